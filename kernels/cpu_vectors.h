@@ -1,0 +1,88 @@
+/* Vectors as wide as the CPU's registers: AVX-512, AVX2, or 16 bytes of standard OpenCL C.
+ *
+ * POCL turns add_sat() into compares and blends and shuffle() into a scalar call, so the x86 forms use Clang's
+ * builtins, which are one instruction each. Operators, comparisons and `?:` work on all of these types. */
+#ifndef CPU_VECTORS_H
+#define CPU_VECTORS_H
+
+#include "vendor.h"
+
+#define BYTE_LANES VECTOR_BYTES
+#define SHORT_LANES (VECTOR_BYTES / 2)
+#define INT_LANES (VECTOR_BYTES / 4)
+
+#if VECTOR_BYTES > 16
+
+typedef char char_vector __attribute__((ext_vector_type(BYTE_LANES)));
+typedef uchar uchar_vector __attribute__((ext_vector_type(BYTE_LANES)));
+typedef short short_vector __attribute__((ext_vector_type(SHORT_LANES)));
+typedef int int_vector __attribute__((ext_vector_type(INT_LANES)));
+typedef float float_vector __attribute__((ext_vector_type(INT_LANES)));
+typedef char unaligned_vector __attribute__((ext_vector_type(BYTE_LANES), aligned(1)));
+typedef char builtin_bytes __attribute__((vector_size(VECTOR_BYTES)));
+
+#define VECTOR_MAX __builtin_elementwise_max
+#define VECTOR_MIN __builtin_elementwise_min
+#define VECTOR_ADD_SATURATED __builtin_elementwise_add_sat
+#define VECTOR_SUBTRACT_SATURATED __builtin_elementwise_sub_sat
+/* The same bits as another vector type; `type` is one of the names above. */
+#define VECTOR_AS(type, vector) __builtin_astype(vector, type)
+/* VECTOR_BYTES bytes from any address in global memory. */
+#define VECTOR_LOAD_BYTES(address) (*(global const unaligned_vector *)(address))
+
+/* In each 16 bytes on its own: table[index & 15], or 0 where the index is negative. */
+INLINE char_vector vector_look_up(char_vector table, char_vector index)
+{
+#if VECTOR_BYTES == 64
+    return VECTOR_AS(char_vector,
+                     __builtin_ia32_pshufb512(VECTOR_AS(builtin_bytes, table), VECTOR_AS(builtin_bytes, index)));
+#else
+    return VECTOR_AS(char_vector,
+                     __builtin_ia32_pshufb256(VECTOR_AS(builtin_bytes, table), VECTOR_AS(builtin_bytes, index)));
+#endif
+}
+
+/* Bit i is set where byte i is negative, as a true comparison is. */
+INLINE ulong vector_sign_bits(char_vector bytes)
+{
+#if VECTOR_BYTES == 64
+    return __builtin_ia32_cvtb2mask512(VECTOR_AS(builtin_bytes, bytes));
+#else
+    return (uint)__builtin_ia32_pmovmskb256(VECTOR_AS(builtin_bytes, bytes));
+#endif
+}
+
+#else
+
+typedef char16 char_vector;
+typedef uchar16 uchar_vector;
+typedef short8 short_vector;
+typedef int4 int_vector;
+typedef float4 float_vector;
+
+#define VECTOR_MAX max
+#define VECTOR_MIN min
+#define VECTOR_ADD_SATURATED add_sat
+#define VECTOR_SUBTRACT_SATURATED sub_sat
+#define as_char_vector as_char16
+#define as_uchar_vector as_uchar16
+#define as_short_vector as_short8
+#define as_int_vector as_int4
+#define as_float_vector as_float4
+#define VECTOR_AS(type, vector) JOIN(as_, type)(vector)
+#define VECTOR_LOAD_BYTES(address) vload16(0, (global const char *)(address))
+
+INLINE char_vector vector_look_up(char_vector table, char_vector index)
+{
+    return shuffle(table, as_uchar16(index)) & (index >= (char)0);
+}
+
+INLINE ulong vector_sign_bits(char_vector bytes)
+{
+    const ulong2 gathered = (as_ulong2(bytes) & 0x8080808080808080UL) * 0x0002040810204081UL >> 56;
+
+    return gathered.x | gathered.y << 8;
+}
+
+#endif
+#endif

@@ -1,0 +1,32 @@
+/* The fields that every aligning kind shares: both sides' sequences, the alphabet and the scoring. */
+#pragma once
+
+#include "kinds/kind.h"
+#include "seq/scoring.h"
+
+/* clang-format off */
+#define ALIGNMENT_INPUT_FIELDS                                                                                         \
+    { "query", FIELD_SEQUENCES }, { "target", FIELD_SEQUENCES }, { "alphabet", FIELD_STRING },                         \
+    { "preset", FIELD_STRING }, { "matrix", FIELD_STRING }, { "match", FIELD_NUMBER }, { "mismatch", FIELD_NUMBER },   \
+    { "gap_open", FIELD_NUMBER }, { "gap_extend", FIELD_NUMBER }
+/* clang-format on */
+
+struct alignment_inputs {
+    struct sequence_set *queries, *targets;
+    struct scoring scoring;
+};
+
+struct input_rules {
+    const char *default_preset;
+    bool allows_extend_above_open;
+};
+
+/* Reads those fields into the zeroed `inputs` and checks the letters and the lengths' limits. Adds its warnings to
+ * `task`, and the size of inline sequences to its memory. Clear `inputs` whether or not this succeeds. */
+MUST_USE bool alignment_inputs_parse(struct alignment_inputs *inputs, const struct request *request,
+                                     const struct limits *limits, const struct input_rules *rules, struct task *task,
+                                     struct error *err);
+void alignment_inputs_clear(struct alignment_inputs *inputs);
+
+/* The JSON object that echoes a job's scoring. */
+void scoring_write_json(const struct scoring *scoring, struct bytes *out);

@@ -1,0 +1,24 @@
+/* The fields that `align` and `search` share beyond their inputs: mode, strand and detail. */
+#pragma once
+
+#include "kinds/alignment/inputs.h"
+#include "kinds/alignment/report.h"
+
+/* clang-format off */
+#define ALIGNMENT_OPTION_FIELDS                                                                                        \
+    { "mode", FIELD_STRING }, { "free_ends", FIELD_WORDS }, { "strand", FIELD_STRING }, { "detail", FIELD_STRING }
+/* clang-format on */
+
+struct alignment_options {
+    enum alignment_mode mode;
+    bool both_strands;
+    enum report_detail detail;
+};
+
+/* Also refuses a job whose scores in that mode could pass SCORING_MOST, and sets the task's formats. */
+MUST_USE bool alignment_options_parse(struct alignment_options *options, const struct request *request,
+                                      const struct alignment_inputs *inputs, bool dna_defaults_to_both_strands,
+                                      struct task *task, struct error *err);
+
+/* `free_ends` names the ends of the query as given, so they swap for its reverse complement. */
+enum alignment_mode alignment_mode_on_strand(enum alignment_mode mode, bool is_reverse);

@@ -1,0 +1,135 @@
+/* The interface between a kind of job and everything that runs jobs. The scheduler and the routes never name a kind.
+ *
+ * A job is a series of phases, and a phase is a row of units. Workers take ranges of units, called shards; a shard's
+ * partial result is plain bytes that are merged into the job's state. Unit numbers do not depend on the device, and
+ * a shard needs only the task and its phase, so it can run on any device of any node, and run again after a failure. */
+#pragma once
+
+#include "base/limits.h"
+#include "base/warnings.h"
+#include "device/worker.h"
+#include "kinds/request.h"
+
+enum result_format { FORMAT_JSON, FORMAT_TSV, FORMAT_SAM, FORMAT_PAIR, FORMAT_BED, FORMAT_COUNT };
+#define FORMAT_BIT(format) (1u << (format))
+
+/* A checked request. Immutable, so any thread may read it. Each kind's own task starts with this. */
+struct task {
+    const struct job_kind *kind;
+    unsigned formats; /* FORMAT_BIT() of each form that the result can take. */
+    double work;      /* What `stats` reports, in the kind's `work_name`. */
+    double cost;      /* The expected sum of all shards' costs; progress is measured against it. */
+    uint64_t memory;  /* Bytes that task, state and result may come to hold, attachments aside. */
+    struct warnings warnings;
+};
+
+struct range {
+    uint64_t first, count;
+};
+
+#define PHASE_RATE_CLASSES 16
+
+struct phase {
+    uint32_t step;       /* The kind's own label for what this phase does. */
+    uint32_t rate_class; /* Phases of one kind and class run at about the same cost a second on a device. */
+    uint64_t units;      /* 0: the job is done. */
+    struct bytes input;  /* What the shards need from earlier phases. Freed by the caller of plan(). */
+};
+
+struct shard {
+    const struct phase *phase;
+    struct range range;
+    struct worker *worker;
+    double deadline;      /* On clock_seconds(). Work that goes on much past it should pause. */
+    struct bytes partial; /* The result; kept across pauses. */
+    /* Set by run() before it pauses. The same shard then comes back, to any worker of the same device. Whatever ends
+     * the shard, `discard(resume)` is called if `resume` is set. */
+    void *resume;
+    void (*discard)(void *resume);
+    double progress; /* From 0 to 1. */
+};
+
+/* Where a render stands. Starts as zeros; `item` and `part` are the kind's to use. */
+struct render_cursor {
+    uint64_t item, part;
+    bool is_done;
+};
+
+/* render() may return once `out` holds this much. */
+#define RENDER_CHUNK_BYTES ((size_t)128 << 10)
+
+/* A request, and the text of the `results` that it must give. */
+struct known_answer {
+    const char *request, *results;
+};
+
+struct job_kind {
+    const char *name;
+    const char *work_name;           /* "cells", or what stands for it in `stats`. */
+    const struct field_spec *fields; /* Ends in a NULL name. Unknown fields are refused before parse(). */
+    struct known_answer self_test;   /* Run on each device before it takes jobs. */
+
+    /* Checks every field and limit. Keeps its own references to what it needs of `request`. The same request must
+     * give the same units on every node. */
+    struct task *(*parse)(const struct request *request, const struct limits *limits, struct error *err);
+    /* Frees the task, its warnings included. */
+    void (*destroy)(struct task *task);
+
+    /* The job's state starts as `state_size` zero bytes. plan(), merge() and clear_state() never overlap on it. */
+    size_t state_size;
+    void (*clear_state)(void *state);
+
+    /* Fills the zeroed `next`: at the start, and after each phase's last merge. */
+    bool (*plan)(const struct task *task, void *state, struct phase *next, struct error *err);
+    /* The cost of the phase's first `units` units, in cells or the like. Quick, and never falls as `units` grows. */
+    double (*cost)(const struct task *task, const struct phase *phase, uint64_t units);
+    /* Optional. For shards that are efficient only when wide and pause between launches: how many slices of time a
+     * shard that starts at unit `first` would like to last on `device`. Without it, 1. */
+    double (*stretch)(const struct task *task, const struct phase *phase, uint64_t first, const struct device *device);
+    enum step (*run)(const struct task *task, struct shard *shard, struct error *err);
+    /* Once for each range, in any order. May take over `partial`'s memory and leave it empty. */
+    bool (*merge)(const struct task *task, void *state, const struct phase *phase, struct range range,
+                  struct bytes *partial, struct error *err);
+
+    /* Appends the next piece of the result: for JSON the value of `results`, otherwise the whole document. It only
+     * reads `state`, so several renders may run at once. */
+    void (*render)(const struct task *task, const void *state, enum result_format format, struct render_cursor *cursor,
+                   struct bytes *out);
+    /* Optional. Appends the value of `scoring`, which is otherwise null. */
+    void (*write_scoring)(const struct task *task, struct bytes *out);
+    /* Optional. Appends further members of `stats`, each after a comma. */
+    void (*write_stats)(const struct task *task, const void *state, struct bytes *out);
+    /* Optional. Builds the `index`th of the kernels that the self-test does not reach; false when none is left. */
+    bool (*warm_up)(struct worker *worker, unsigned index);
+};
+
+/* Every kind; ends in NULL. */
+const struct job_kind *const *kinds_all(void);
+/* NULL if there is none. */
+const struct job_kind *kind_find(const char *name);
+
+/* Refuses unknown fields, then parses. */
+struct task *task_parse(const struct job_kind *kind, const struct request *request, const struct limits *limits,
+                        struct error *err);
+void task_destroy(struct task *task); /* Accepts NULL. */
+
+void *task_state_create(const struct task *task, struct error *err);
+void task_state_destroy(const struct task *task, void *state); /* Accepts NULL. */
+
+static inline double task_range_cost(const struct task *task, const struct phase *phase, struct range range)
+{
+    return task->kind->cost(task, phase, range.first + range.count) - task->kind->cost(task, phase, range.first);
+}
+
+/* Runs one slice of `shard` on `worker`, for about `seconds`, and then gives the worker's scratch buffers back. */
+enum step shard_run_slice(const struct task *task, struct shard *shard, struct worker *worker, double seconds,
+                          struct error *err);
+/* Frees the partial result and whatever a pause left. */
+void shard_clear(struct shard *shard);
+
+/* Runs a whole job on one worker, for self-tests and tests. Shards have at most `shard_units` units and slices last
+ * `slice_seconds`. Returns the finished state, or NULL. */
+void *task_run_alone(const struct task *task, struct worker *worker, uint64_t shard_units, double slice_seconds,
+                     struct error *err);
+/* Appends all that the kind's render() writes. */
+void task_render_whole(const struct task *task, const void *state, enum result_format format, struct bytes *out);

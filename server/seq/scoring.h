@@ -1,0 +1,34 @@
+/* How aligned letters and gaps score. Everything is a whole number: the user's value times `scale`. */
+#pragma once
+
+#include "base/error.h"
+#include "seq/letters.h"
+
+#define SCORING_ROW 32 /* LETTER_CODES, rounded up for vector loads. */
+
+struct scoring {
+    enum sequence_type alphabet;
+    const char *matrix_name; /* Such as "BLOSUM62" or "custom"; NULL under match and mismatch. */
+    int32_t match, mismatch; /* When there is no matrix. */
+    int32_t gap_open, gap_extend;
+    int32_t scale; /* The smallest factor that makes every value whole; it divides 1000. */
+    /* By letter_code(), [query][target], for every letter that the alphabet allows; 0 elsewhere. Under match and
+     * mismatch too. In DNA, U scores as T. */
+    int32_t substitution[SCORING_ROW][SCORING_ROW];
+    int32_t best, worst; /* The largest and smallest substitution among the alphabet's letters. */
+};
+
+/* Scaled scores of an accepted job lie within this of zero, which leaves kernels room for a "minus infinity". */
+#define SCORING_MOST 2000000000
+
+/* What a gap of `length` letters costs; 0 for none. */
+static inline int64_t scoring_gap_cost(const struct scoring *scoring, uint64_t length)
+{
+    return length ? scoring->gap_open + (int64_t)(length - 1) * scoring->gap_extend : 0;
+}
+
+/* A scaled score as the user's value, in thousandths. */
+static inline int64_t scoring_thousandths(const struct scoring *scoring, int64_t score)
+{
+    return score * (1000 / scoring->scale);
+}
