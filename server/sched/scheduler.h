@@ -1,0 +1,131 @@
+/* Runs jobs on the devices of this machine: admission, fair shares, shards and the pool of workers. Thread-safe.
+ *
+ * docs/scheduling.md gives the rules. Callbacks run on the scheduler's threads or inside the call that caused them,
+ * never under a lock of the scheduler's, so they may call anything here but scheduler_drain() and scheduler_destroy().
+ * They hold up a worker, so they should be quick. */
+#pragma once
+
+#include "kinds/kind.h"
+
+struct scheduler;
+struct job;
+
+struct scheduler_options {
+    unsigned workers_per_device;         /* 0 for 2. */
+    uint64_t max_waiting_jobs;           /* Admitted and not yet finished. 0 for no limit. */
+    uint64_t max_memory;                 /* Of jobs and reservations. 0 for scheduler_default_memory(). */
+    const char *node;                    /* This machine's name in `stats.devices`. NULL for the host name. */
+    const struct job_kind *const *kinds; /* Those to self-test and warm up; ends in NULL. NULL for kinds_all(). */
+    double slice_seconds;                /* How long a shard runs between choices. 0 for 20 ms. */
+    double retry_seconds;                /* The first wait before a failed device is tested again. 0 for 1 s. */
+};
+
+/* Half of the memory that the machine, or the process's control group, allows. */
+uint64_t scheduler_default_memory(void);
+
+/* Borrows `devices`, which must outlive the scheduler. Returns at once, while the self-tests run. Jobs that are
+ * submitted meanwhile wait for them. */
+struct scheduler *scheduler_create(const struct device_list *devices, const struct scheduler_options *options,
+                                   struct error *err);
+/* Refuses new jobs from now on, and waits up to `seconds` for the admitted ones. True if none is left. */
+bool scheduler_drain(struct scheduler *scheduler, double seconds);
+/* Ends every unfinished job with ERROR_UNAVAILABLE, and returns after their callbacks. Accepts NULL. Jobs, result
+ * streams and reservations that are still held may be read and released afterwards, but before the devices close. */
+void scheduler_destroy(struct scheduler *scheduler);
+
+/* True when no self-test of the start is still running, some device works, and the scheduler is not draining.
+ * Otherwise `err` is ERROR_UNAVAILABLE and says why. */
+MUST_USE bool scheduler_check_ready(struct scheduler *scheduler, struct error *err);
+/* The same, after waiting for the self-tests of the start. */
+MUST_USE bool scheduler_await_ready(struct scheduler *scheduler, struct error *err);
+
+/* Counts memory that is not a job's, such as a body in flight, against the same budget. ERROR_BUSY if it does not fit
+ * now, and ERROR_TOO_LARGE if it never could. Takes no lock. */
+MUST_USE bool scheduler_reserve_memory(struct scheduler *scheduler, uint64_t bytes, struct error *err);
+void scheduler_release_memory(struct scheduler *scheduler, uint64_t bytes);
+/* What scheduler_admit() would say to a job of no size, so that a body can be refused before it is read. */
+MUST_USE bool scheduler_check_room(struct scheduler *scheduler, const char *owner, struct error *err);
+
+struct submission {
+    struct task *task;      /* Taken over, on failure too. */
+    struct request request; /* What `task` was parsed from. Taken over, on failure too. If empty, no other node helps. */
+    const char *owner;      /* The name of the API key, for fair shares; NULL without keys. Copied. */
+    uint64_t input_memory;  /* What `request` holds on the heap. Counted with `task->memory` until the job is freed. */
+    bool is_recovered;      /* Accepted before a restart, so it waits for room and is not refused for lack of it. */
+    uint64_t tag;           /* For scheduler_sole_tag(). */
+    /* Optional. Called once, before the job's first step. */
+    void (*on_start)(struct job *job, void *context);
+    /* Optional. Called exactly once for an admitted job, however it ends, when nothing of it runs any more. It may
+     * come before job_start() or scheduler_submit() returns. `job` is borrowed. */
+    void (*on_finish)(struct job *job, void *context);
+    void *context;
+};
+
+/* Gives the job its place in the queue and its memory, and returns a reference for the caller to release. It runs
+ * after job_start(); job_cancel() gives the place back. Refusals: ERROR_BUSY (queue or memory full for now),
+ * ERROR_LIMIT (larger than the whole memory budget) and ERROR_UNAVAILABLE (draining, or no device works). */
+struct job *scheduler_admit(struct scheduler *scheduler, struct submission *submission, struct error *err);
+void job_start(struct job *job);
+/* scheduler_admit() and job_start(). */
+struct job *scheduler_submit(struct scheduler *scheduler, struct submission *submission, struct error *err);
+
+struct job *job_retain(struct job *job);
+void job_release(struct job *job); /* Accepts NULL. Does not cancel. */
+
+/* Ends the job as JOB_CANCELLED within a slice, unless it has ended already. Does not block. */
+void job_cancel(struct job *job);
+/* Likewise, but as JOB_FAILED with `reason`, such as a deadline. */
+void job_fail(struct job *job, const struct error *reason);
+
+enum job_state { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED, JOB_CANCELLED };
+
+/* These take no lock. */
+enum job_state job_state(const struct job *job);
+double job_progress(const struct job *job); /* Never falls; 1 only after success. */
+const struct task *job_task(const struct job *job);
+/* Why a job is JOB_FAILED or JOB_CANCELLED (ERROR_CANCELLED); NULL in any other state. */
+const struct error *job_error(const struct job *job);
+
+/* The tag of the one job that has started and not ended; 0 if there are none or several. Async-signal-safe. */
+uint64_t scheduler_sole_tag(const struct scheduler *scheduler);
+
+/* The result of a job that succeeded, piece by piece: for JSON the whole envelope, otherwise the kind's document.
+ * Several streams may read one job at once. */
+struct result_stream {
+    struct job *job;
+    enum result_format format;
+    struct render_cursor cursor;
+    struct bytes chunk; /* The piece that result_stream_next() made. */
+    bool has_begun, is_done;
+};
+
+/* Retains `job`. `format` must be among its task's `formats`. */
+void result_stream_open(struct result_stream *stream, struct job *job, enum result_format format);
+/* Replaces `chunk` with the next piece, of about RENDER_CHUNK_BYTES, and sets `is_done` with the last one. A small
+ * result is one piece. Only the last may be empty. */
+MUST_USE bool result_stream_next(struct result_stream *stream, struct error *err);
+void result_stream_close(struct result_stream *stream); /* Accepts a zeroed stream. */
+
+enum device_health { DEVICE_TESTING, DEVICE_READY, DEVICE_FAILED };
+
+struct device_status {
+    const struct device *device;
+    enum device_health health;
+    char error[512]; /* Its latest failure, kept after it recovers; "" if it has had none. */
+    unsigned workers;
+    uint64_t shards, failures;
+    double cells;        /* The cost of its finished shards: cells, or what stands for them in the job's kind. */
+    double busy_seconds; /* While at least one of its workers ran a shard. */
+};
+
+struct scheduler_status {
+    size_t device_count;
+    uint64_t jobs_queued, jobs_running; /* Now. */
+    uint64_t jobs_succeeded, jobs_failed, jobs_cancelled, jobs_refused;
+    uint64_t memory_held, memory_budget;
+    bool is_draining;
+};
+
+void scheduler_status(struct scheduler *scheduler, struct scheduler_status *status);
+/* `index` counts the devices of the list that the scheduler was created with. */
+void scheduler_device_status(struct scheduler *scheduler, size_t index, struct device_status *status);
