@@ -1,0 +1,12 @@
+/* The route tables. Adding a resource takes its own file and one line here. */
+#include "api/route.h"
+
+/* clang-format off */
+const struct route *const route_tables[] = {
+    compute_routes,
+
+    status_routes,
+
+    NULL,
+};
+/* clang-format on */

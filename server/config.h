@@ -1,0 +1,30 @@
+/* The server's settings. Each is a flag and an environment variable: --data-dir is ALIGND_DATA_DIR. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/limits.h"
+#include "device/device.h"
+
+/* Strings point into the command line or the environment, and are NULL when not set. */
+struct config {
+    const char *listen;
+    const char *data_dir; /* Never NULL. */
+    struct device_options devices;
+    uint64_t workers; /* In all; 0 for two on each device. */
+    uint64_t threads; /* CPU threads; never 0. */
+    const char *api_keys_file;
+    bool allow_anonymous;
+    const char *cors_origins; /* With commas between. */
+    const char *tls_cert, *tls_key;
+    const char *broker, *advertise, *cluster_secret_file;
+    uint64_t drain_seconds;
+    struct limits limits; /* With the defaults that depend on the machine worked out. */
+    bool wants_help, wants_version, wants_device_list;
+    char *owned_data_dir, *owned_cors_origins;
+};
+
+/* Flags win over the environment. Clear `config` whether or not this succeeds. */
+MUST_USE bool config_read(struct config *config, int argument_count, char **arguments, struct error *err);
+void config_clear(struct config *config);
+void config_print_help(FILE *out);
