@@ -16,7 +16,7 @@ struct rig {
  * narrows the first. */
 struct rig *rigs_all(void);
 
-#define FOR_EACH_RIG(rig) for (struct rig * (rig) = rigs_all(); (rig)->name; (rig)++)
+#define FOR_EACH_RIG(each) for (struct rig * (each) = rigs_all(); (each)->name; (each)++)
 
 /* Where a job is cut. */
 struct cut {
