@@ -12,3 +12,6 @@ struct sequence_set *sequence_field_read(const struct request *request, const ch
  * DNA, as in "alphabet is dna". Quick unless it fails. */
 MUST_USE bool sequence_field_check_dna(const struct sequence_set *set, const char *name, const char *reason,
                                        struct error *err);
+/* The same for a letter whose bit letter_code() is not in `allowed_codes`; `complaint` follows the letter. */
+MUST_USE bool sequence_field_check_letters(const struct sequence_set *set, const char *name, uint32_t allowed_codes,
+                                           const char *complaint, struct error *err);

@@ -11,6 +11,9 @@ static inline bool letter_is_iupac(uint8_t letter)
     return IUPAC_CODES >> letter_code(letter) & 1;
 }
 
+/* Adds the counts of `size` bytes to `histogram`. */
+void composition_count(uint64_t histogram[256], const uint8_t *letters, size_t size);
+
 /* Bit letter_code() is set for each letter that occurs. */
 uint32_t composition_codes(const uint64_t histogram[256]);
 

@@ -16,6 +16,12 @@ static inline uint8_t letter_code(uint8_t letter)
     return letter == '*' ? LETTER_STOP : letter & 31;
 }
 
+/* In capitals. */
+static inline char letter_of_code(uint8_t code)
+{
+    return code == LETTER_STOP ? '*' : (char)('@' + code);
+}
+
 /* The complement of an IUPAC code, in the same case. U gives A, and A gives T. */
 static inline uint8_t letter_complement(uint8_t letter)
 {

@@ -12,6 +12,9 @@ struct byte_budget {
     uint64_t most, used;
 };
 
+/* Counts `size` more bytes; ERROR_TOO_LARGE past the bound. Accepts NULL for no bound. */
+MUST_USE bool byte_budget_spend(struct byte_budget *budget, size_t size, struct error *err);
+
 struct unzip;
 
 /* Borrows `budget`, which may be NULL for no bound. */
