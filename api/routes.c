@@ -4,6 +4,7 @@
 /* clang-format off */
 const struct route *const route_tables[] = {
     compute_routes,
+    dataset_routes,
 
     status_routes,
 

@@ -1,0 +1,370 @@
+/* The names are kept in memory as well as in the catalogue, so that looking one up never waits for a commit. */
+#include "store/datasets.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "store/parts.h"
+#include "store/shelf.h"
+
+struct named {
+    struct dataset dataset;
+    struct warnings warnings;
+};
+
+struct dataset_names {
+    pthread_mutex_t change_lock; /* Held through a change, its commit included. Taken first. */
+    pthread_mutex_t lock;        /* Either lock is enough to read `sorted`. */
+    struct bytes sorted;         /* Of struct named, by name. Each holds its key. */
+    struct dataset_peers peers;
+};
+
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-+"
+
+bool dataset_check_name(const char *name, struct error *err)
+{
+    const size_t length = strspn(name, NAME_CHARACTERS);
+
+    if (length && length <= DATASET_NAME_LENGTH && !name[length] && !strchr(".-+", name[0]))
+        return true;
+    return error_set(err, ERROR_INVALID,
+                     "\"%.140s\" cannot name a dataset; a name has 1 to %d letters, digits and . _ - +, and does not "
+                     "start with . - or +",
+                     name, DATASET_NAME_LENGTH);
+}
+
+/* Where `name` is, or would go. */
+static size_t place_of(const struct dataset_names *names, const char *name)
+{
+    size_t low = 0, high = BYTES_COUNT(&names->sorted, struct named);
+
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+
+        if (strcmp(BYTES_ITEMS(&names->sorted, struct named)[middle].dataset.name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct named *find(const struct dataset_names *names, const char *name)
+{
+    const size_t place = place_of(names, name);
+    struct named *all = BYTES_ITEMS(&names->sorted, struct named);
+
+    if (place == BYTES_COUNT(&names->sorted, struct named) || strcmp(all[place].dataset.name, name) != 0)
+        return NULL;
+    return &all[place];
+}
+
+static bool refuse_unknown(const char *name, struct error *err)
+{
+    return error_set(err, ERROR_NOT_FOUND, "there is no dataset \"%.140s\"; GET /v1/datasets lists those there are",
+                     name);
+}
+
+static void name_the_damage(const char *name, struct error *err)
+{
+    if (err->code == ERROR_DAMAGED || err->code == ERROR_NOT_FOUND)
+        error_fill(err, ERROR_DAMAGED, "", "the dataset \"%s\" cannot be used: %s; upload it again", name,
+                   err->message);
+}
+
+static bool load_row(void *context, struct sql_row *row, struct error *err)
+{
+    struct store *store = context;
+    struct named *named = bytes_extend(&store->names->sorted, sizeof *named);
+    struct error damage;
+    size_t size;
+
+    if (!named)
+        return error_no_memory(err);
+    *named = (struct named){ 0 };
+    struct dataset *dataset = &named->dataset;
+    row_copy_text(row, dataset->name, sizeof dataset->name);
+    row_copy_text(row, dataset->owner, sizeof dataset->owner);
+    row_copy_text(row, dataset->sha256, sizeof dataset->sha256);
+    row_copy_text(row, dataset->key.text, sizeof dataset->key.text);
+    const uint64_t type = (uint64_t)row_integer(row);
+    dataset->type = (enum sequence_type)MIN(type, SEQUENCE_TEXT);
+    dataset->sequences = (uint64_t)row_integer(row);
+    dataset->letters = (uint64_t)row_integer(row);
+    dataset->created = row_integer(row);
+    const char *texts = row_blob(row, &size);
+    if (size && !texts[size - 1])
+        bytes_append(&named->warnings.texts, texts, size);
+    named->warnings.count = (uint64_t)row_integer(row);
+
+    if (!shelf_hold(store->shelf, &dataset->key, err))
+        return false;
+    /* A file that is missing may be another node's. */
+    if (!shelf_glance(store->shelf, &dataset->key, &damage) && damage.code != ERROR_NOT_FOUND) {
+        name_the_damage(dataset->name, &damage);
+        log_error("%s", damage.message);
+    }
+    return true;
+}
+
+bool dataset_names_load(struct store *store, struct error *err)
+{
+    if (!(store->names = allocate(1, sizeof *store->names, err)))
+        return false;
+    pthread_mutex_init(&store->names->change_lock, NULL);
+    pthread_mutex_init(&store->names->lock, NULL);
+    return database_query(store->database,
+                          "SELECT name, owner, sha256, key, type, sequences, letters, created, warnings, warning_count"
+                          " FROM datasets ORDER BY name",
+                          NULL, load_row, store, err);
+}
+
+void dataset_names_destroy(struct dataset_names *names)
+{
+    if (!names)
+        return;
+    for (size_t i = 0; i < BYTES_COUNT(&names->sorted, struct named); i++)
+        warnings_free(&BYTES_ITEMS(&names->sorted, struct named)[i].warnings);
+    bytes_free(&names->sorted);
+    pthread_mutex_destroy(&names->lock);
+    pthread_mutex_destroy(&names->change_lock);
+    free(names);
+}
+
+void dataset_set_peers(struct store *store, const struct dataset_peers *peers)
+{
+    store->names->peers = *peers;
+}
+
+/* Reading. */
+
+bool dataset_describe(struct store *store, const char *name, struct dataset *dataset, struct warnings *warnings,
+                      struct error *err)
+{
+    pthread_mutex_lock(&store->names->lock);
+    const struct named *named = find(store->names, name);
+    if (named) {
+        *dataset = named->dataset;
+        dataset->is_damaged = shelf_is_damaged(store->shelf, &dataset->key);
+        if (warnings)
+            warnings_add_all(warnings, NULL, &named->warnings);
+    }
+    pthread_mutex_unlock(&store->names->lock);
+    return named || refuse_unknown(name, err);
+}
+
+void dataset_list(struct store *store, struct bytes *datasets)
+{
+    pthread_mutex_lock(&store->names->lock);
+    for (size_t i = 0; i < BYTES_COUNT(&store->names->sorted, struct named); i++) {
+        struct dataset dataset = BYTES_ITEMS(&store->names->sorted, struct named)[i].dataset;
+
+        dataset.is_damaged = shelf_is_damaged(store->shelf, &dataset.key);
+        bytes_append(datasets, &dataset, sizeof dataset);
+    }
+    pthread_mutex_unlock(&store->names->lock);
+}
+
+struct sequence_set *dataset_open_if_ready(struct store *store, const char *name)
+{
+    struct dataset dataset;
+    struct error ignored;
+
+    if (store->names->peers.open || !dataset_describe(store, name, &dataset, NULL, &ignored))
+        return NULL;
+    return shelf_get_if_ready(store->shelf, &dataset.key);
+}
+
+/* The hold keeps the file, should the name be deleted or replaced before it is mapped. */
+static bool hold_by_name(struct store *store, const char *name, struct set_key *key, struct error *err)
+{
+    pthread_mutex_lock(&store->names->lock);
+    const struct named *named = find(store->names, name);
+    if (named)
+        *key = named->dataset.key;
+    const bool ok = named ? shelf_hold(store->shelf, key, err) : refuse_unknown(name, err);
+    pthread_mutex_unlock(&store->names->lock);
+    return ok;
+}
+
+struct sequence_set *dataset_open(struct store *store, const char *name, struct error *err)
+{
+    const struct dataset_peers *peers = &store->names->peers;
+    struct set_key key;
+
+    if (peers->open)
+        return peers->open(peers->context, name, err);
+    if (!hold_by_name(store, name, &key, err))
+        return NULL;
+    struct sequence_set *set = shelf_get(store->shelf, &key, err);
+    if (!set && (err->code == ERROR_NOT_FOUND || err->code == ERROR_DAMAGED) && peers->fetch) {
+        struct error remote;
+
+        set = peers->fetch(peers->context, &key, &remote);
+        if (!set && err->code == ERROR_NOT_FOUND)
+            *err = remote;
+    }
+    shelf_let_go(store->shelf, &key);
+    if (!set)
+        name_the_damage(name, err);
+    return set;
+}
+
+/* Changing. */
+
+struct change {
+    struct store *store;
+    const char *name;
+    const char *owner;         /* NULL when it is not to be checked. */
+    const struct named *fresh; /* NULL to delete. Its warnings are taken over on success. */
+    struct named earlier;      /* Its name is "" if there was none. */
+};
+
+static bool check_owner(const struct named *named, const char *owner, struct error *err)
+{
+    if (!named || !owner || !owner[0] || !named->dataset.owner[0] || strcmp(named->dataset.owner, owner) == 0)
+        return true;
+    return error_set(err, ERROR_FORBIDDEN, "the dataset \"%s\" belongs to another API key, which alone may change it",
+                     named->dataset.name);
+}
+
+bool dataset_check_owner(struct store *store, const char *name, const char *owner, struct error *err)
+{
+    pthread_mutex_lock(&store->names->lock);
+    const bool ok = check_owner(find(store->names, name), owner, err);
+    pthread_mutex_unlock(&store->names->lock);
+    return ok;
+}
+
+static bool delete_row(void *context, struct error *err)
+{
+    const struct change *change = context;
+
+    return database_run(change->store->database, "DELETE FROM datasets WHERE name = ?",
+                        SQL_VALUES(sql_text(change->name)), err);
+}
+
+static bool write_row(struct store *store, const struct named *named, struct error *err)
+{
+    const struct dataset *dataset = &named->dataset;
+
+    return database_run(store->database, "INSERT OR REPLACE INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                        SQL_VALUES(sql_text(dataset->name), sql_text(dataset->owner), sql_text(dataset->sha256),
+                                   sql_text(dataset->key.text), sql_integer(dataset->type),
+                                   sql_integer(dataset->sequences), sql_integer(dataset->letters),
+                                   sql_integer(dataset->created),
+                                   sql_blob(named->warnings.texts.data, named->warnings.texts.size),
+                                   sql_integer(named->warnings.count)),
+                        err);
+}
+
+/* Beforehand, so that nothing can fail after the commit. */
+static bool make_room(struct dataset_names *names, struct error *err)
+{
+    pthread_mutex_lock(&names->lock);
+    const bool ok = bytes_extend(&names->sorted, sizeof(struct named)) != NULL;
+    if (ok)
+        names->sorted.size -= sizeof(struct named);
+    names->sorted.failed = false;
+    pthread_mutex_unlock(&names->lock);
+    return ok || error_no_memory(err);
+}
+
+static void change_in_memory(struct dataset_names *names, struct change *change)
+{
+    pthread_mutex_lock(&names->lock);
+    struct named *all = BYTES_ITEMS(&names->sorted, struct named);
+    const size_t place = place_of(names, change->name);
+    const size_t removed = find(names, change->name) != NULL, added = change->fresh != NULL;
+    const size_t following = BYTES_COUNT(&names->sorted, struct named) - place - removed;
+
+    if (removed)
+        change->earlier = all[place];
+    memmove(all + place + added, all + place + removed, following * sizeof *all);
+    if (added)
+        all[place] = *change->fresh;
+    names->sorted.size = (place + added + following) * sizeof *all;
+    pthread_mutex_unlock(&names->lock);
+}
+
+static bool apply(struct change *change, struct error *err)
+{
+    struct store *store = change->store;
+    struct dataset_names *names = store->names;
+
+    pthread_mutex_lock(&names->change_lock);
+    bool ok = check_owner(find(names, change->name), change->owner, err);
+    if (ok && change->fresh)
+        ok = make_room(names, err) && write_row(store, change->fresh, err);
+    else if (ok)
+        ok = find(names, change->name) ? store_transact_urgently(store, delete_row, change, err)
+                                       : refuse_unknown(change->name, err);
+    if (ok)
+        change_in_memory(names, change);
+    pthread_mutex_unlock(&names->change_lock);
+
+    if (change->earlier.dataset.name[0]) {
+        store_set_uncache(store, &change->earlier.dataset.key);
+        shelf_let_go(store->shelf, &change->earlier.dataset.key);
+        warnings_free(&change->earlier.warnings);
+    }
+    if (ok)
+        store_restore_reserve(store);
+    return ok;
+}
+
+static bool put(struct store *store, const struct dataset *dataset, const struct warnings *warnings, const char *owner,
+                bool *has_replaced, struct error *err)
+{
+    struct named fresh = { .dataset = *dataset };
+    struct change change = { .store = store, .name = dataset->name, .owner = owner, .fresh = &fresh };
+
+    if (!shelf_hold(store->shelf, &dataset->key, err))
+        return false;
+    if (warnings)
+        warnings_add_all(&fresh.warnings, NULL, warnings);
+    if (apply(&change, err)) {
+        *has_replaced = change.earlier.dataset.name[0] != 0;
+        return true;
+    }
+    warnings_free(&fresh.warnings);
+    shelf_let_go(store->shelf, &dataset->key);
+    return false;
+}
+
+bool dataset_put(struct store *store, const struct dataset *dataset, const struct warnings *warnings,
+                 bool *has_replaced, struct error *err)
+{
+    const struct dataset_peers *peers = &store->names->peers;
+
+    if (!put(store, dataset, warnings, dataset->owner, has_replaced, err))
+        return false;
+    if (peers->was_put)
+        peers->was_put(peers->context, dataset);
+    return true;
+}
+
+bool dataset_delete(struct store *store, const char *name, const char *owner, struct error *err)
+{
+    const struct dataset_peers *peers = &store->names->peers;
+    struct change change = { .store = store, .name = name, .owner = owner };
+
+    if (!apply(&change, err))
+        return false;
+    if (peers->was_deleted)
+        peers->was_deleted(peers->context, &change.earlier.dataset);
+    return true;
+}
+
+bool dataset_mirror_put(struct store *store, const struct dataset *dataset, struct error *err)
+{
+    bool has_replaced;
+
+    return dataset_check_name(dataset->name, err) && put(store, dataset, NULL, NULL, &has_replaced, err);
+}
+
+bool dataset_mirror_delete(struct store *store, const char *name, struct error *err)
+{
+    return apply(&(struct change){ .store = store, .name = name }, err);
+}

@@ -1,0 +1,38 @@
+/* What a store is made of, for the files of this folder alone. */
+#pragma once
+
+#include "store/database.h"
+#include "store/datasets.h"
+
+struct store {
+    int directory, lock;   /* Descriptors, like the next two. */
+    int drafts, documents; /* Folders. */
+    struct database *database;
+    struct shelf *shelf;
+    struct dataset_names *names;
+    char id[STORE_ID_LENGTH + 1];
+};
+
+extern const struct migrations store_migrations;
+
+/* database_transact() for a change that makes room or ends work, and so must succeed on a full disk too: it may use up
+ * a file kept in reserve. `body` may run twice. */
+MUST_USE bool store_transact_urgently(struct store *store, transaction_body *body, void *context, struct error *err);
+/* Puts the reserve back if it was used and there is room. */
+void store_restore_reserve(struct store *store);
+
+/* Each of these reads its tables at the start, and holds the files that they refer to. */
+MUST_USE bool dataset_names_load(struct store *store, struct error *err);
+MUST_USE bool set_cache_load(struct store *store, struct error *err);
+void dataset_names_destroy(struct dataset_names *names); /* Accepts NULL. */
+
+/* Holds the key in the only column of each row that `sql` gives. */
+MUST_USE bool store_hold_keys(struct store *store, const char *sql, struct error *err);
+/* Drops from the cache what has not been used for SET_CACHE_SECONDS. */
+void set_cache_expire(struct store *store);
+
+/* ERROR_FORBIDDEN if the name is another owner's. */
+MUST_USE bool dataset_check_owner(struct store *store, const char *name, const char *owner, struct error *err);
+/* Gives the name to a set that is installed and held, for a client, and tells the peers. */
+MUST_USE bool dataset_put(struct store *store, const struct dataset *dataset, const struct warnings *warnings,
+                          bool *has_replaced, struct error *err);

@@ -1,0 +1,34 @@
+/* The catalogue's tables, which docs/storage.md describes. To change them, add a step. */
+#include "store/parts.h"
+
+static const char *const steps[] = {
+    "CREATE TABLE identity (id TEXT NOT NULL);"
+    "INSERT INTO identity VALUES (lower(hex(randomblob(4))));"
+
+    "CREATE TABLE datasets ("
+    "  name TEXT PRIMARY KEY, owner TEXT NOT NULL, sha256 TEXT NOT NULL, key TEXT NOT NULL, type INTEGER NOT NULL,"
+    "  sequences INTEGER NOT NULL, letters INTEGER NOT NULL, created INTEGER NOT NULL,"
+    "  warnings BLOB, warning_count INTEGER NOT NULL);"
+
+    "CREATE TABLE cached_sets (key TEXT PRIMARY KEY, used INTEGER NOT NULL);"
+
+    "CREATE TABLE jobs ("
+    "  number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, kind TEXT NOT NULL,"
+    "  state TEXT NOT NULL, created INTEGER NOT NULL, started INTEGER, finished INTEGER,"
+    "  formats INTEGER NOT NULL, warnings TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT,"
+    "  error_code TEXT, error_message TEXT, error_pointer TEXT,"
+    "  crashes INTEGER NOT NULL DEFAULT 0, runs_alone INTEGER NOT NULL DEFAULT 0);"
+    "CREATE INDEX jobs_by_owner ON jobs (owner, number);"
+    "CREATE INDEX jobs_by_end ON jobs (finished);"
+    "CREATE UNIQUE INDEX jobs_by_idempotency_key ON jobs (owner, idempotency_key) WHERE idempotency_key IS NOT NULL;"
+
+    "CREATE TABLE job_inputs ("
+    "  job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE, field TEXT NOT NULL, key TEXT NOT NULL,"
+    "  PRIMARY KEY (job, field)) WITHOUT ROWID;"
+
+    "CREATE TABLE job_documents ("
+    "  job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE, name TEXT NOT NULL, size INTEGER NOT NULL,"
+    "  crc32 INTEGER NOT NULL, file TEXT UNIQUE, content BLOB, PRIMARY KEY (job, name));",
+};
+
+const struct migrations store_migrations = { steps, COUNT_OF(steps) };
