@@ -42,6 +42,21 @@ INLINE char_vector vector_look_up(char_vector table, char_vector index)
 #endif
 }
 
+typedef char unaligned_sixteen __attribute__((ext_vector_type(16), aligned(1)));
+#define LOAD_SIXTEEN(address) (*(global const unaligned_sixteen *)(address))
+
+#define PAIRS_2(i) i, BYTE_LANES + i, i + 1, BYTE_LANES + i + 1
+#define PAIRS_8(i) PAIRS_2(i), PAIRS_2(i + 2), PAIRS_2(i + 4), PAIRS_2(i + 6)
+#if VECTOR_BYTES == 64
+#define INTERLEAVED(i) PAIRS_8(i), PAIRS_8(i + 16), PAIRS_8(i + 32), PAIRS_8(i + 48)
+#else
+#define INTERLEAVED(i) PAIRS_8(i), PAIRS_8(i + 16)
+#endif
+
+/* In each 16 bytes on its own: the first, or the last, 8 bytes of `a` and of `b` in turn. */
+#define vector_interleave_low(a, b) __builtin_shufflevector(a, b, INTERLEAVED(0))
+#define vector_interleave_high(a, b) __builtin_shufflevector(a, b, INTERLEAVED(8))
+
 /* Bit i is set where byte i is negative, as a true comparison is. */
 INLINE ulong vector_sign_bits(char_vector bytes)
 {
@@ -76,6 +91,10 @@ INLINE char_vector vector_look_up(char_vector table, char_vector index)
 {
     return shuffle(table, as_uchar16(index)) & (index >= (char)0);
 }
+
+#define LOAD_SIXTEEN VECTOR_LOAD_BYTES
+#define vector_interleave_low(a, b) ((char16)((a).lo, (b).lo).s08192a3b4c5d6e7f)
+#define vector_interleave_high(a, b) ((char16)((a).hi, (b).hi).s08192a3b4c5d6e7f)
 
 INLINE ulong vector_sign_bits(char_vector bytes)
 {

@@ -17,21 +17,21 @@
 /* `value` of the work-item at `lane` of this warp. */
 INLINE uint warp_from_lane(local uint *exchange, uint value, uint lane)
 {
-    asm volatile("shfl.sync.idx.b32 %0,%0,%1,31,-1;" : "+r"(value) : "r"(lane));
+    __asm__ volatile("shfl.sync.idx.b32 %0,%0,%1,31,-1;" : "+r"(value) : "r"(lane));
     return value;
 }
 
 /* `value` of the work-item before this one in its run of `width` lanes; the first of a run gets its own. */
 INLINE uint warp_from_previous(local uint *exchange, uint value, uint width)
 {
-    asm volatile("shfl.sync.up.b32 %0,%0,1,%1,-1;" : "+r"(value) : "r"((WARP - width) << 8));
+    __asm__ volatile("shfl.sync.up.b32 %0,%0,1,%1,-1;" : "+r"(value) : "r"((WARP - width) << 8));
     return value;
 }
 
 /* Makes this warp's earlier writes to memory visible to all of its work-items. */
 INLINE void warp_fence(void)
 {
-    asm volatile("bar.warp.sync -1;" ::: "memory");
+    __asm__ volatile("bar.warp.sync -1;" ::: "memory");
 }
 
 #else
@@ -68,7 +68,7 @@ INLINE void warp_fence(void)
     INLINE uint name(uint a, uint b, uint c)                                                                           \
     {                                                                                                                  \
         uint result;                                                                                                   \
-        asm(text : "=r"(result) : "r"(a), "r"(b), "r"(c));                                                             \
+        __asm__(text : "=r"(result) : "r"(a), "r"(b), "r"(c));                                                         \
         return result;                                                                                                 \
     }
 
@@ -81,7 +81,7 @@ INLINE uint halves_add(uint a, uint b)
 {
     uint sum;
 
-    asm("add.s16x2 %0,%1,%2;" : "=r"(sum) : "r"(a), "r"(b));
+    __asm__("add.s16x2 %0,%1,%2;" : "=r"(sum) : "r"(a), "r"(b));
     return sum;
 }
 
@@ -116,7 +116,7 @@ INLINE uint pick_bytes(uint low, uint high, uint selector)
 {
     uint picked = 0;
 #if HAS_PTX
-    asm("prmt.b32 %0,%1,%2,%3;" : "=r"(picked) : "r"(low), "r"(high), "r"(selector));
+    __asm__("prmt.b32 %0,%1,%2,%3;" : "=r"(picked) : "r"(low), "r"(high), "r"(selector));
 #else
 #pragma unroll
     for (int i = 0; i < 4; i++) {

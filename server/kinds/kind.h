@@ -42,8 +42,8 @@ struct shard {
     struct worker *worker;
     double deadline;      /* On clock_seconds(). Work that goes on much past it should pause. */
     struct bytes partial; /* The result; kept across pauses. */
-    /* Set by run() before it pauses. The same shard then comes back, to any worker of the same device. Whatever ends
-     * the shard, `discard(resume)` is called if `resume` is set. */
+    /* What run() keeps across a pause, if anything. A paused shard comes back, to any worker of the same device.
+     * Whatever ends the shard, `discard(resume)` is called if `resume` is set. */
     void *resume;
     void (*discard)(void *resume);
     double progress; /* From 0 to 1. */
@@ -61,6 +61,7 @@ struct render_cursor {
 /* A request, and the text of the `results` that it must give. */
 struct known_answer {
     const char *request, *results;
+    double tolerance; /* 0: the text must be equal. Otherwise numbers may differ by this share. */
 };
 
 struct job_kind {
@@ -74,6 +75,10 @@ struct job_kind {
     struct task *(*parse)(const struct request *request, const struct limits *limits, struct error *err);
     /* Frees the task, its warnings included. */
     void (*destroy)(struct task *task);
+
+    /* Optional. Whether `device` can run the task; if not, `err` says why. Only such devices get its shards, and a
+     * job that none can run is refused with that error. */
+    bool (*runs_on)(const struct task *task, const struct device *device, struct error *err);
 
     /* The job's state starts as `state_size` zero bytes. plan(), merge() and clear_state() never overlap on it. */
     size_t state_size;
