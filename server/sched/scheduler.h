@@ -112,6 +112,7 @@ struct device_status {
     const struct device *device;
     enum device_health health;
     char error[512]; /* Its latest failure, kept after it recovers; "" if it has had none. */
+    bool is_warming; /* Kernels that the self-test does not reach are still being built, whenever no job runs. */
     unsigned workers;
     uint64_t shards, failures;
     double cells;        /* The cost of its finished shards: cells, or what stands for them in the job's kind. */

@@ -1,0 +1,273 @@
+/* What the files of the scheduler share. One lock guards every member that is not atomic or marked otherwise.
+ *
+ * Nothing slow happens under the lock. What must follow a change (waking a worker, freeing a paused shard, telling a
+ * job's owner) is noted in the scheduler and done by scheduler_unlock(). */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+#include "sched/pace.h"
+#include "sched/scheduler.h"
+
+#define MOST_LANES 64 /* The bits of a mask. */
+#define MOST_KINDS 16
+#define BAND_COUNT 14
+
+/* An open shard: running, or paused until a worker of its lane takes it up again. */
+struct piece {
+    struct shard shard; /* Belongs to the worker while `is_running`. */
+    struct job *job;
+    struct lane *lane;
+    bool is_running;
+    double progress;
+    struct pace_sample sample; /* Its cost, and its time so far. */
+    LIST_ENTRY(piece) link;
+};
+LIST_HEAD(piece_list, piece);
+
+/* A thread of the pool. */
+struct hand {
+    struct lane *lane;
+    pthread_t thread;
+    bool has_thread;
+    struct worker *worker; /* The thread's own. */
+    uint64_t failures_seen;
+    struct job *job; /* What it works on, or NULL. */
+    double slice_began, slice_expected; /* On the lane's share clock; `slice_expected` is 0 outside a slice. */
+};
+
+/* A device, as the scheduler sees it. */
+struct lane {
+    struct scheduler *scheduler;
+    struct device *device;
+    size_t index;
+    struct device_status status;
+    struct hand *hands;
+    pthread_cond_t wake;
+    unsigned idle_hands;
+    bool is_waking; /* A hand has been signalled and has not looked yet. */
+
+    /* Advances by 1/n of real time while n slices run, so that a slice is charged for its part of the device. */
+    double share_clock, share_clock_at;
+    unsigned running_slices;
+    struct pace paces[MOST_KINDS][PHASE_RATE_CLASSES];
+
+    size_t next_test; /* The kind to test next in this round of self-tests. */
+    unsigned running_tests, failed_rounds, recent_failures;
+    bool is_in_round, has_been_tested;
+    struct error round_error;
+    double retest_at;
+    pthread_t warmer;
+    bool has_warmer;
+};
+
+/* Owners share the machine, and an owner's bands of job size share its part, each by start-time fair queueing: the
+ * lowest `tag` goes next, service adds to it, and one that was idle rejoins at the tag last served. */
+struct band {
+    TAILQ_HEAD(job_queue, job) jobs; /* In order of arrival. */
+    double tag;
+};
+
+struct owner {
+    char *name;
+    struct band bands[BAND_COUNT];
+    double tag, band_tag_served;
+    uint64_t queued_jobs, admitted_jobs;
+    _Atomic uint64_t memory;
+    LIST_ENTRY(owner) link;
+};
+
+struct job_on_lane {
+    uint64_t shards;
+    bool is_unfit; /* By the kind's runs_on(). */
+    unsigned strikes, shards_since_strike;
+};
+
+/* A device of another node that ran some of a job. */
+struct contribution {
+    char name[128], node[128];
+    uint64_t lane, shards;
+};
+
+enum job_stage {
+    STAGE_ADMITTED,
+    STAGE_PARKED, /* Started, and waiting for memory. */
+    STAGE_TO_PLAN,
+    STAGE_PLANNING,
+    STAGE_SHARDS,
+    STAGE_ENDING, /* Its outcome is fixed; some steps have yet to come back. */
+    STAGE_ENDED,
+};
+
+struct job {
+    struct scheduler *scheduler;
+    _Atomic unsigned references;
+    struct submission submission; /* Never changes. */
+    const struct task *task;
+    size_t kind_slot;
+    uint64_t number, memory;
+    bool holds_memory;
+
+    pthread_mutex_t state_lock; /* Keeps merges apart. */
+    void *state;
+    struct phase phase;
+    uint64_t phase_number;
+    struct bytes pending; /* Of struct range: what nobody has taken, the next one last. */
+    double pending_cost, merged_cost;
+    uint64_t unmerged_units;
+    struct piece_list pieces;
+
+    enum job_stage stage;
+    unsigned busy_steps; /* Plans, slices, merges and discards under way outside the lock. */
+    enum job_state outcome;
+    struct error error;
+    double waiting_since;      /* When it last had a step to give and none under way. */
+    double started_at, seconds;
+    _Atomic enum job_state public_state;
+    _Atomic double progress;
+
+    struct owner *owner;
+    struct band *band; /* NULL while it is in no queue. */
+    double served_seconds, expected_seconds;
+    TAILQ_ENTRY(job) in_band;
+    TAILQ_ENTRY(job) in_scheduler; /* Among the unfinished, then among those to be told. */
+
+    /* A part is a range of another node's job: it borrows task and phase, and collects results instead of merging. */
+    bool is_part, is_announced;
+    double part_seconds;
+    struct bytes collected;
+    double remote_rate;
+    struct bytes contributions;
+
+    struct job_on_lane lanes[];
+};
+
+struct scheduler {
+    pthread_mutex_t lock;
+    pthread_cond_t changed; /* Health, and the last job's end. */
+    /* One for its creator, one for each job and one for each reserved byte, since all may outlive its threads. */
+    _Atomic uint64_t references;
+    struct scheduler_options options;
+    char node[128];
+    struct lane *lanes;
+    size_t lane_count;
+    struct {
+        const struct job_kind *kind;
+        uint32_t first_class; /* Of its latest job's first phase: the guess for a job that is not planned yet. */
+    } kinds[MOST_KINDS];
+
+    LIST_HEAD(, owner) owners;
+    double owner_tag_served;
+    uint64_t job_numbers, queued_jobs;
+    struct job_queue jobs;
+    struct scheduler_status status;
+    _Atomic uint64_t memory_held, parked_jobs, untold_jobs, sole_tag;
+    uint64_t started_jobs, started_tags; /* The count and the exclusive or, over jobs that run. */
+    _Atomic bool is_draining;
+    bool is_stopping;
+
+    void (*announce)(struct job *job, void *context);
+    void *announce_context;
+    double announce_seconds;
+
+    uint64_t lanes_to_wake;
+    struct piece_list dropped_pieces;
+    struct job_queue ended_jobs;
+};
+
+/* Unless marked, what follows needs the lock. */
+
+/* scheduler.c */
+void scheduler_lock(struct scheduler *scheduler);
+void scheduler_unlock(struct scheduler *scheduler);
+bool scheduler_has_chores(const struct scheduler *scheduler);
+void scheduler_wait(struct scheduler *scheduler, pthread_cond_t *condition, double until); /* 0: for ever. */
+void scheduler_unreference(struct scheduler *scheduler, uint64_t count);                   /* Without the lock. */
+
+/* admission.c */
+struct job *job_create(struct scheduler *scheduler, const struct task *task, struct error *err); /* Without the lock. */
+MUST_USE bool job_enlist(struct job *job, const char *owner, struct error *err);
+bool job_take_memory(struct job *job);
+void job_return_memory(struct job *job); /* Without the lock. */
+
+/* job.c */
+void job_enqueue(struct job *job, enum job_stage stage);
+void job_mark_started(struct job *job);
+/* Fixes the outcome, unless it has one. `reason` is NULL for success. */
+void job_end(struct job *job, const struct error *reason);
+void job_step_returned(struct job *job);
+void job_tell_owner(struct job *job); /* Without the lock. */
+void job_put_back(struct job *job, struct range range);
+/* Takes the first units of the next pending range: as many as `cost` pays for, and at least one. */
+struct range job_take_range(struct job *job, double cost);
+void job_count_merged(struct job *job, struct range range, double cost);
+void job_update_progress(struct job *job);
+/* Hands a paused piece to scheduler_unlock(), and its range back to the job. */
+void piece_drop(struct piece *piece);
+
+static inline struct range *job_next_range(const struct job *job)
+{
+    return job->pending.size ? BYTES_ITEMS(&job->pending, struct range) + BYTES_COUNT(&job->pending, struct range) - 1
+                             : NULL;
+}
+
+static inline struct pace *job_pace(const struct job *job, struct lane *lane)
+{
+    const uint32_t class = job->phase_number ? job->phase.rate_class : job->scheduler->kinds[job->kind_slot].first_class;
+
+    return &lane->paces[job->kind_slot][class % PHASE_RATE_CLASSES];
+}
+
+/* fair_queue.c */
+struct owner *owner_find(struct scheduler *scheduler, const char *name, struct error *err);
+void owners_free(struct scheduler *scheduler);
+/* Puts the job in the band for its size, or moves it there. */
+void queue_place(struct job *job);
+void queue_remove(struct job *job);
+/* The job whose turn it is among those that have a step for `lane`, or NULL. */
+struct job *queue_next(struct lane *lane, double now);
+/* Notes that `job` takes its turn. */
+void queue_serve(struct job *job);
+/* `seconds` of the whole machine; negative to correct an earlier charge. */
+void queue_charge(struct job *job, double seconds);
+bool job_is_tiny(const struct job *job);
+
+/* placement.c */
+bool lane_may_run(const struct lane *lane, const struct job *job);
+/* The cost a second of all devices that may run the job. */
+double job_machine_rate(const struct job *job);
+struct piece *job_paused_piece(const struct job *job, const struct lane *lane);
+bool job_has_step_for(const struct job *job, struct lane *lane, double now);
+/* How long a full shard from the job's next unit should last on `lane`. */
+double shard_aim(const struct job *job, const struct lane *lane);
+double shard_cost(const struct job *job, struct lane *lane, double aim, double now);
+double lane_share_clock(const struct lane *lane, double now);
+
+/* pool.c */
+void *hand_main(void *hand);
+/* Has scheduler_unlock() wake a hand of each lane that has something to do. */
+void pool_wake(struct scheduler *scheduler);
+
+/* health.c */
+/* Runs a self-test or waits for the next round, with the lock released meanwhile. */
+void health_step(struct hand *hand);
+/* A slice of `job` failed on `lane` in a way that is the device's doing. */
+void health_strike(struct lane *lane, struct job *job, const struct error *cause);
+void health_forgive(struct lane *lane, struct job *job);
+bool lane_is_barred(const struct lane *lane, const struct job *job);
+/* False, with ERROR_UNAVAILABLE, when every device has failed its self-test again and again. */
+MUST_USE bool health_check_hope(const struct scheduler *scheduler, struct error *err);
+/* Notes which devices the kind rules out for a new job. False, with the kind's reason, if no working one is left. */
+MUST_USE bool health_check_fit(struct job *job, struct error *err);
+/* Makes sure that the hand has a worker made since its device last failed. Without the lock. */
+MUST_USE bool hand_prepare(struct hand *hand, uint64_t failures, struct error *err);
+void *warmer_main(void *lane);
+
+/* remote.c */
+void part_collect(struct job *job, const struct piece *piece); /* Under `state_lock` alone. */
+/* Before each new shard: tells the cluster of a job that is worth sharing. */
+void remote_consider(struct job *job);
+/* After each finished shard: a part that is out of time gives up what it has not begun. */
+void part_check_time(struct job *job, double now);

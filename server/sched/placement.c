@@ -1,0 +1,221 @@
+/* Which device takes a job's next range, and how much of it.
+ *
+ * What is left of a phase is shared out so that all devices would end together, given when each comes free and how
+ * fast it is. A device takes no more than its share, and nothing if even one unit would hold up the end. */
+#include <math.h>
+
+#include "sched/internal.h"
+
+#define SLOW_DEVICE_DISCOUNT 0.75 /* An overrun on a slow device costs far more than the help that it forgoes. */
+#define LEAST_SPLIT_SECONDS 1e-3  /* Less work than this is not worth a second worker's wake-up. */
+
+struct prospect {
+    double start; /* Seconds until a new shard would get going. */
+    double rate;  /* 0 for a lane that takes no part. */
+};
+
+struct forecast {
+    struct prospect lanes[MOST_LANES];
+    size_t count;
+    double end; /* Seconds until the work is done, if it can be cut anywhere. */
+};
+
+bool lane_may_run(const struct lane *lane, const struct job *job)
+{
+    return lane->status.health == DEVICE_READY && !lane_is_barred(lane, job);
+}
+
+double job_machine_rate(const struct job *job)
+{
+    const struct scheduler *scheduler = job->scheduler;
+    double rate = 0;
+
+    for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + scheduler->lane_count; lane++)
+        if (lane_may_run(lane, job))
+            rate += job_pace(job, lane)->rate;
+    return rate > 0 ? rate : job_pace(job, scheduler->lanes)->rate;
+}
+
+double lane_share_clock(const struct lane *lane, double now)
+{
+    return lane->share_clock + (lane->running_slices ? (now - lane->share_clock_at) / lane->running_slices : 0);
+}
+
+struct piece *job_paused_piece(const struct job *job, const struct lane *lane)
+{
+    struct piece *piece, *oldest = NULL;
+
+    LIST_FOREACH (piece, &job->pieces, link)
+        if (piece->lane == lane && !piece->is_running)
+            oldest = piece;
+    return oldest;
+}
+
+/* Until the lane is through its running slices and the job's open shards. A slice that is late is taken to need as
+ * long again, so that a stuck device loses its claim. */
+static double seconds_until_free(const struct job *job, struct lane *lane, double now)
+{
+    const double clock = lane_share_clock(lane, now), rate = job_pace(job, lane)->rate;
+    double slices = 0, shards = 0;
+    const struct piece *piece;
+
+    for (const struct hand *hand = lane->hands; hand < lane->hands + lane->status.workers; hand++) {
+        if (hand->slice_expected > 0) {
+            slices += fabs(hand->slice_expected - (clock - hand->slice_began));
+            if (hand->job == job)
+                shards -= clock - hand->slice_began;
+        }
+    }
+    LIST_FOREACH (piece, &job->pieces, link)
+        if (piece->lane == lane)
+            shards += (1 - piece->progress) * piece->sample.cost / rate;
+    return MAX(slices, shards);
+}
+
+/* The time at which the lanes, each joining when it can, have together done `cost`. */
+static double common_end(const struct forecast *forecast, double cost)
+{
+    double end = INFINITY;
+
+    /* Each pass leaves out the lanes that would join after the previous pass's end, which can only bring it nearer. */
+    for (size_t pass = 0; pass < forecast->count; pass++) {
+        double rate = 0, head_start = 0;
+
+        for (const struct prospect *lane = forecast->lanes; lane < forecast->lanes + forecast->count; lane++) {
+            if (lane->start <= end) {
+                rate += lane->rate;
+                head_start += lane->rate * lane->start;
+            }
+        }
+        if (rate == 0 || (cost + head_start) / rate >= end)
+            break;
+        end = (cost + head_start) / rate;
+    }
+    return end;
+}
+
+static void make_forecast(struct forecast *forecast, const struct job *job, const struct lane *asking, double cost,
+                          double now)
+{
+    const struct scheduler *scheduler = job->scheduler;
+    /* A job that busy lanes have left waiting is behind others there, and likely to wait as long again. */
+    const double neglect = job->busy_steps ? 0 : now - job->waiting_since;
+    double fastest = 0;
+
+    forecast->count = scheduler->lane_count;
+    for (size_t i = 0; i < forecast->count; i++) {
+        struct lane *lane = &scheduler->lanes[i];
+        const struct pace *pace = job_pace(job, lane);
+        const bool is_crowded = lane != asking && !lane->idle_hands;
+
+        forecast->lanes[i] = (struct prospect){
+            .start = seconds_until_free(job, lane, now) + pace->overhead + (is_crowded ? neglect : 0),
+            .rate = lane_may_run(lane, job) ? pace->rate : 0,
+        };
+        fastest = MAX(fastest, forecast->lanes[i].rate);
+    }
+    for (size_t i = 0; i < forecast->count; i++)
+        if (forecast->lanes[i].rate < fastest / 2)
+            forecast->lanes[i].rate *= SLOW_DEVICE_DISCOUNT;
+    forecast->end = common_end(forecast, cost);
+}
+
+static double finish_time(const struct prospect *lane, double cost)
+{
+    return lane->rate > 0 ? lane->start + cost / lane->rate : INFINITY;
+}
+
+/* Whether `lane` should begin on work of cost `total`, of which it must take at least `least`. The lane that would
+ * finish `least` soonest always should, so some lane always does. */
+static bool is_worth_taking(const struct job *job, const struct lane *lane, double total, double least, double now)
+{
+    struct forecast forecast;
+
+    make_forecast(&forecast, job, lane, total, now);
+    const struct prospect *own = &forecast.lanes[lane->index];
+    const double finish = finish_time(own, least);
+
+    if (finish + LEAST_SPLIT_SECONDS / 4 <= forecast.end)
+        return true;
+    for (size_t i = 0; i < forecast.count; i++)
+        if (finish_time(&forecast.lanes[i], least) < finish)
+            return false;
+    return true;
+}
+
+static bool is_too_small_to_split(const struct job *job, double cost)
+{
+    return cost < LEAST_SPLIT_SECONDS * job_machine_rate(job);
+}
+
+bool job_has_step_for(const struct job *job, struct lane *lane, double now)
+{
+    const bool is_alone = job->scheduler->lane_count == 1;
+
+    if (!lane_may_run(lane, job))
+        return false;
+    if (job->stage == STAGE_TO_PLAN) {
+        const double cost = MAX(job->task->cost - job->merged_cost, 0);
+
+        return is_alone || is_worth_taking(job, lane, cost, cost, now);
+    }
+    if (job_paused_piece(job, lane))
+        return true;
+    const struct range *next = job_next_range(job);
+    if (job->stage != STAGE_SHARDS || !next)
+        return false;
+    if (is_alone)
+        return true;
+    const double least = is_too_small_to_split(job, job->pending_cost)
+                             ? job->pending_cost
+                             : task_range_cost(job->task, &job->phase, (struct range){ next->first, 1 });
+    return is_worth_taking(job, lane, job->pending_cost, least, now);
+}
+
+double shard_aim(const struct job *job, const struct lane *lane)
+{
+    const struct job_kind *kind = job->task->kind;
+    const double stretch =
+        kind->stretch ? kind->stretch(job->task, &job->phase, job_next_range(job)->first, lane->device) : 1;
+
+    return job->scheduler->options.slice_seconds * MAX(stretch, 1);
+}
+
+static double lane_share(const struct job *job, struct lane *lane, double now)
+{
+    struct forecast forecast;
+
+    if (job->scheduler->lane_count == 1 || is_too_small_to_split(job, job->pending_cost))
+        return job->pending_cost;
+    make_forecast(&forecast, job, lane, job->pending_cost, now);
+    const struct prospect *own = &forecast.lanes[lane->index];
+
+    /* A crumb that is left over costs more in overhead than it saves. */
+    if (finish_time(own, job->pending_cost) <= 1.03 * forecast.end + LEAST_SPLIT_SECONDS / 4)
+        return job->pending_cost;
+    return own->rate * MAX(forecast.end - own->start, LEAST_SPLIT_SECONDS / 4);
+}
+
+/* On a CPU, a second shard's packing and merging overlap the first one's kernel. A GPU does better with one wide
+ * shard. Halving only while the other workers have nothing keeps the tail from crumbling into ever smaller shards. */
+static bool should_leave_half(const struct job *job, struct lane *lane, double share)
+{
+    return lane->device->is_cpu && lane->device->compute_units > 1 && lane->idle_hands &&
+           !lane->running_slices && share > 2 * LEAST_SPLIT_SECONDS * job_pace(job, lane)->rate;
+}
+
+double shard_cost(const struct job *job, struct lane *lane, double aim, double now)
+{
+    const struct pace *pace = job_pace(job, lane);
+    double share = lane_share(job, lane, now), full = pace_cost(pace, aim);
+
+    if (job->remote_rate > 0) {
+        const double of_cluster = job->pending_cost * pace->rate / (job_machine_rate(job) + job->remote_rate);
+        const double one_slice = pace_cost(pace, job->scheduler->options.slice_seconds);
+
+        full = MIN(full, MAX(of_cluster / lane->status.workers, one_slice));
+    }
+    if (should_leave_half(job, lane, share))
+        share /= 2;
+    return share <= 1.25 * full ? share : full;
+}

@@ -1,0 +1,250 @@
+/* The scheduler's life: its threads, its lock, and what it reports. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "sched/internal.h"
+
+/* Kernels of POCL's `basic` device run on the worker's own stack. */
+#define THREAD_STACK_BYTES ((size_t)8 << 20)
+
+void scheduler_lock(struct scheduler *scheduler)
+{
+    pthread_mutex_lock(&scheduler->lock);
+}
+
+bool scheduler_has_chores(const struct scheduler *scheduler)
+{
+    return scheduler->lanes_to_wake || !LIST_EMPTY(&scheduler->dropped_pieces) || !TAILQ_EMPTY(&scheduler->ended_jobs);
+}
+
+static void free_dropped_pieces(struct scheduler *scheduler)
+{
+    for (struct piece *piece; (piece = LIST_FIRST(&scheduler->dropped_pieces));) {
+        LIST_REMOVE(piece, link); /* NOLINT(clang-analyzer-unix.Malloc): it takes the freed piece off the head. */
+        pthread_mutex_unlock(&scheduler->lock);
+        shard_clear(&piece->shard);
+        pthread_mutex_lock(&scheduler->lock);
+        job_step_returned(piece->job);
+        free(piece);
+    }
+}
+
+void scheduler_unlock(struct scheduler *scheduler)
+{
+    struct job_queue ended = TAILQ_HEAD_INITIALIZER(ended);
+
+    free_dropped_pieces(scheduler);
+    TAILQ_CONCAT(&ended, &scheduler->ended_jobs, in_scheduler);
+    uint64_t to_wake = scheduler->lanes_to_wake;
+    scheduler->lanes_to_wake = 0;
+    pthread_mutex_unlock(&scheduler->lock);
+
+    for (; to_wake; to_wake &= to_wake - 1)
+        pthread_cond_signal(&scheduler->lanes[__builtin_ctzll(to_wake)].wake);
+    for (struct job *job = TAILQ_FIRST(&ended), *next; job; job = next) {
+        next = TAILQ_NEXT(job, in_scheduler);
+        job_tell_owner(job);
+    }
+}
+
+void scheduler_wait(struct scheduler *scheduler, pthread_cond_t *condition, double until)
+{
+    if (until > 0) {
+        const struct timespec time = { (time_t)until, (long)((until - floor(until)) * 1e9) };
+
+        pthread_cond_timedwait(condition, &scheduler->lock, &time);
+    } else {
+        pthread_cond_wait(condition, &scheduler->lock);
+    }
+}
+
+void scheduler_unreference(struct scheduler *scheduler, uint64_t count)
+{
+    if (!count || atomic_fetch_sub(&scheduler->references, count) != count)
+        return;
+    for (size_t i = 0; i < scheduler->lane_count; i++) {
+        pthread_cond_destroy(&scheduler->lanes[i].wake);
+        free(scheduler->lanes[i].hands);
+    }
+    owners_free(scheduler);
+    pthread_cond_destroy(&scheduler->changed);
+    pthread_mutex_destroy(&scheduler->lock);
+    free(scheduler->lanes);
+    free(scheduler);
+}
+
+static void init_condition(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+static void settle_options(struct scheduler *scheduler, const struct scheduler_options *given)
+{
+    scheduler->options = (struct scheduler_options){
+        .workers_per_device = given->workers_per_device ? given->workers_per_device : 2,
+        .max_waiting_jobs = given->max_waiting_jobs ? given->max_waiting_jobs : UINT64_MAX,
+        .max_memory = given->max_memory ? given->max_memory : scheduler_default_memory(),
+        .node = scheduler->node,
+        .kinds = given->kinds ? given->kinds : kinds_all(),
+        .slice_seconds = given->slice_seconds > 0 ? given->slice_seconds : 0.02,
+        .retry_seconds = given->retry_seconds > 0 ? given->retry_seconds : 1,
+    };
+    if (given->node)
+        snprintf(scheduler->node, sizeof scheduler->node, "%s", given->node);
+    else
+        gethostname(scheduler->node, sizeof scheduler->node - 1);
+}
+
+static bool add_lane(struct scheduler *scheduler, struct device *device, struct error *err)
+{
+    struct lane *lane = &scheduler->lanes[scheduler->lane_count];
+
+    lane->scheduler = scheduler;
+    lane->device = device;
+    lane->index = scheduler->lane_count++;
+    lane->status = (struct device_status){ .device = device, .health = DEVICE_TESTING, .is_warming = true };
+    init_condition(&lane->wake);
+    for (size_t kind = 0; kind < MOST_KINDS; kind++)
+        for (size_t class = 0; class < PHASE_RATE_CLASSES; class ++)
+            lane->paces[kind][class] = pace_guess(device);
+    lane->hands = allocate(scheduler->options.workers_per_device, sizeof *lane->hands, err);
+    if (!lane->hands)
+        return false;
+    lane->status.workers = scheduler->options.workers_per_device;
+    for (unsigned i = 0; i < lane->status.workers; i++)
+        lane->hands[i].lane = lane;
+    return true;
+}
+
+static bool start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument, struct error *err)
+{
+    pthread_attr_t attributes;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+    const int status = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
+    if (status)
+        return error_system(err, status, "cannot start a thread");
+    pthread_setname_np(*thread, name);
+    return true;
+}
+
+static bool start_lane(struct lane *lane, struct error *err)
+{
+    for (struct hand *hand = lane->hands; hand < lane->hands + lane->status.workers; hand++) {
+        hand->has_thread = start_thread(&hand->thread, "worker", hand_main, hand, err);
+        if (!hand->has_thread)
+            return false;
+    }
+    lane->has_warmer = start_thread(&lane->warmer, "warm-up", warmer_main, lane, err);
+    return lane->has_warmer;
+}
+
+struct scheduler *scheduler_create(const struct device_list *devices, const struct scheduler_options *options,
+                                   struct error *err)
+{
+    if (!devices->count || devices->count > MOST_LANES) {
+        error_fill(err, ERROR_INVALID, "", "%zu devices are selected; from 1 to %d can be used", devices->count,
+                   MOST_LANES);
+        return NULL;
+    }
+    struct scheduler *scheduler = allocate(1, sizeof *scheduler, err);
+    if (!scheduler)
+        return NULL;
+    scheduler->references = 1;
+    pthread_mutex_init(&scheduler->lock, NULL);
+    init_condition(&scheduler->changed);
+    TAILQ_INIT(&scheduler->jobs);
+    TAILQ_INIT(&scheduler->ended_jobs);
+    settle_options(scheduler, options);
+    scheduler->lanes = allocate(devices->count, sizeof *scheduler->lanes, err);
+
+    bool ok = scheduler->lanes;
+    for (size_t i = 0; ok && i < devices->count; i++)
+        ok = add_lane(scheduler, devices->devices[i], err);
+    for (size_t i = 0; ok && i < devices->count; i++)
+        ok = start_lane(&scheduler->lanes[i], err);
+    if (ok)
+        return scheduler;
+    scheduler_destroy(scheduler);
+    return NULL;
+}
+
+bool scheduler_drain(struct scheduler *scheduler, double seconds)
+{
+    const double until = clock_seconds() + seconds;
+
+    scheduler_lock(scheduler);
+    scheduler->is_draining = true;
+    pthread_cond_broadcast(&scheduler->changed);
+    while (scheduler->untold_jobs && clock_seconds() < until)
+        scheduler_wait(scheduler, &scheduler->changed, MIN(until, clock_seconds() + 3600));
+    const bool is_empty = !scheduler->untold_jobs;
+    scheduler_unlock(scheduler);
+    return is_empty;
+}
+
+static void join_lane(struct lane *lane)
+{
+    for (struct hand *hand = lane->hands; hand < lane->hands + lane->status.workers; hand++)
+        if (hand->has_thread)
+            pthread_join(hand->thread, NULL);
+    if (lane->has_warmer)
+        pthread_join(lane->warmer, NULL);
+}
+
+void scheduler_destroy(struct scheduler *scheduler)
+{
+    struct error reason;
+
+    if (!scheduler)
+        return;
+    error_fill(&reason, ERROR_UNAVAILABLE, "", "the server is stopping");
+    scheduler_lock(scheduler);
+    scheduler->is_draining = true;
+    for (struct job *job = TAILQ_FIRST(&scheduler->jobs), *next; job; job = next) {
+        next = TAILQ_NEXT(job, in_scheduler);
+        job_end(job, &reason);
+    }
+    scheduler->is_stopping = true;
+    for (size_t i = 0; i < scheduler->lane_count; i++)
+        pthread_cond_broadcast(&scheduler->lanes[i].wake);
+    scheduler_unlock(scheduler);
+
+    scheduler_drain(scheduler, INFINITY);
+    for (size_t i = 0; i < scheduler->lane_count; i++)
+        join_lane(&scheduler->lanes[i]);
+    scheduler_unreference(scheduler, 1);
+}
+
+uint64_t scheduler_sole_tag(const struct scheduler *scheduler)
+{
+    return scheduler->sole_tag;
+}
+
+void scheduler_status(struct scheduler *scheduler, struct scheduler_status *status)
+{
+    scheduler_lock(scheduler);
+    *status = scheduler->status;
+    scheduler_unlock(scheduler);
+    status->device_count = scheduler->lane_count;
+    status->memory_held = scheduler->memory_held;
+    status->memory_budget = scheduler->options.max_memory;
+    status->is_draining = scheduler->is_draining;
+}
+
+void scheduler_device_status(struct scheduler *scheduler, size_t index, struct device_status *status)
+{
+    scheduler_lock(scheduler);
+    *status = scheduler->lanes[index].status;
+    scheduler_unlock(scheduler);
+}
