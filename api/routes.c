@@ -8,6 +8,8 @@ const struct route *const route_tables[] = {
 
     status_routes,
 
+    page_routes,
+
     NULL,
 };
 /* clang-format on */
