@@ -63,3 +63,12 @@ void alignment_list_free(struct alignment_list *list);
 /* A list as plain bytes, for a shard's partial result, and back onto the end of a list. */
 void alignment_list_pack(const struct alignment_list *list, struct bytes *packed);
 MUST_USE bool alignment_list_unpack(struct alignment_list *list, const struct bytes *packed, struct error *err);
+
+struct alignment_counts {
+    uint64_t length, identities, mismatches;
+    uint64_t gaps, gap_opens; /* Letters that face a gap, and runs of them. */
+};
+
+struct alignment_counts cigar_count(const uint32_t *operations, size_t count);
+/* The CIGAR as text, without quotes. Neighbours of one kind are joined. */
+void cigar_write(const uint32_t *operations, size_t count, struct bytes *out);

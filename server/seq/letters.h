@@ -16,6 +16,11 @@ static inline uint8_t letter_code(uint8_t letter)
     return letter == '*' ? LETTER_STOP : letter & 31;
 }
 
+/* Sets of letters are masks of these bits. */
+#define CODE_BIT(code) (UINT32_C(1) << (code))
+#define LETTER_BIT(letter) CODE_BIT(letter_code(letter))
+#define ALL_LETTER_CODES (CODE_BIT(LETTER_CODES) - 2)
+
 /* In capitals. */
 static inline char letter_of_code(uint8_t code)
 {

@@ -1,7 +1,7 @@
 /* How aligned letters and gaps score. Everything is a whole number: the user's value times `scale`. */
 #pragma once
 
-#include "base/error.h"
+#include "base/bytes.h"
 #include "seq/letters.h"
 
 #define SCORING_ROW 32 /* LETTER_CODES, rounded up for vector loads. */
@@ -15,8 +15,28 @@ struct scoring {
     /* By letter_code(), [query][target], for every letter that the alphabet allows; 0 elsewhere. Under match and
      * mismatch too. In DNA, U scores as T. */
     int32_t substitution[SCORING_ROW][SCORING_ROW];
-    int32_t best, worst; /* The largest and smallest substitution among the alphabet's letters. */
+    int32_t best, worst;   /* The largest and smallest substitution among the alphabet's letters. */
+    uint32_t letter_codes; /* CODE_BIT() of each letter that has scores. Only a custom matrix may leave some out. */
 };
+
+struct matrix;
+
+/* A scoring as users state it, in thousandths. */
+struct scoring_terms {
+    const struct matrix *matrix; /* NULL under match and mismatch. */
+    int32_t match, mismatch, gap_open, gap_extend;
+};
+
+/* Keeps only the matrix's name. */
+void scoring_build(struct scoring *scoring, enum sequence_type alphabet, const struct scoring_terms *terms);
+
+/* The JSON object that echoes a job's scoring. */
+void scoring_write_json(const struct scoring *scoring, struct bytes *out);
+
+/* The presets' names; ends in NULL. */
+extern const char *const preset_names[];
+/* The terms of the preset that has this index among them. */
+struct scoring_terms preset_terms(size_t index, enum sequence_type alphabet);
 
 /* Scaled scores of an accepted job lie within this of zero, which leaves kernels room for a "minus infinity". */
 #define SCORING_MOST 2000000000

@@ -3,6 +3,7 @@
 
 #include "kinds/kind.h"
 #include "seq/scoring.h"
+#include "seq/statistics.h"
 
 /* clang-format off */
 #define ALIGNMENT_INPUT_FIELDS                                                                                         \
@@ -14,6 +15,7 @@
 struct alignment_inputs {
     struct sequence_set *queries, *targets;
     struct scoring scoring;
+    const struct karlin_parameters *statistics; /* Of local alignments under that scoring, or NULL. */
 };
 
 struct input_rules {
@@ -27,6 +29,3 @@ MUST_USE bool alignment_inputs_parse(struct alignment_inputs *inputs, const stru
                                      const struct limits *limits, const struct input_rules *rules, struct task *task,
                                      struct error *err);
 void alignment_inputs_clear(struct alignment_inputs *inputs);
-
-/* The JSON object that echoes a job's scoring. */
-void scoring_write_json(const struct scoring *scoring, struct bytes *out);

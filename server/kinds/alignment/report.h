@@ -17,7 +17,8 @@ struct report {
  * which starts at 0. True once it is whole. */
 bool report_write_header(const struct report *report, enum result_format format, uint64_t *position, struct bytes *out);
 
-/* One alignment; for JSON one object, without a comma. `is_primary` marks the best alignment of its query, for SAM. */
+/* One alignment; for JSON one object, without a comma. `is_primary` marks the best alignment of its query, for SAM.
+ * The other formats need its operations, and leave out an empty alignment, or in SAM call its query unmapped. */
 void report_write_row(const struct report *report, enum result_format format, const struct alignment *alignment,
                       const uint32_t *operations, bool is_primary, struct bytes *out);
 

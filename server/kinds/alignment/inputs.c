@@ -1,0 +1,240 @@
+#include "kinds/alignment/inputs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/fields.h"
+#include "kinds/sequence_field.h"
+#include "seq/composition.h"
+#include "seq/matrix.h"
+
+#define SIDES 2
+
+/* A peptide of fewer letters may well consist of A, C, G, T and N. */
+#define SURELY_DNA_LETTERS 20
+
+static const char *const side_names[SIDES] = { "query", "target" }, *const side_pointers[SIDES] = { "/query",
+                                                                                                    "/target" };
+static const char *const type_names[] = { [SEQUENCE_DNA] = "dna", [SEQUENCE_PROTEIN] = "protein" };
+
+/* What fixes the alphabet, if anything does. */
+struct fixed_alphabet {
+    const char *reason; /* As in "alphabet is dna"; NULL while it is open. */
+    enum sequence_type type;
+};
+
+static bool refuse_matrix_name(const char *name, struct error *err)
+{
+    struct bytes known = { 0 };
+
+    for (size_t i = 0; matrix_at(i); i++)
+        bytes_printf(&known, "%s, ", matrix_at(i)->name);
+    error_fill(err, ERROR_INVALID, "/matrix", "matrix is \"%.40s\"; it must be %sor a matrix's own text in NCBI layout",
+               name, bytes_text(&known));
+    bytes_free(&known);
+    return false;
+}
+
+static bool has_one_score_for_t_and_u(const struct matrix *matrix)
+{
+    const uint8_t t = letter_code('T'), u = letter_code('U');
+
+    if (matrix->alphabet != SEQUENCE_DNA || !(matrix->codes & CODE_BIT(t)) || !(matrix->codes & CODE_BIT(u)))
+        return true;
+    for (size_t code = 0; code < LETTER_CODES; code++)
+        if (matrix->thousandths[t][code] != matrix->thousandths[u][code] ||
+            matrix->thousandths[code][t] != matrix->thousandths[code][u])
+            return false;
+    return true;
+}
+
+/* Leaves `*matrix` NULL, or points it at a built-in one or at `custom`. */
+static bool read_matrix(const json_t *fields, struct matrix *custom, const struct matrix **matrix, struct error *err)
+{
+    const char *text = NULL;
+
+    if (!field_string(fields, "matrix", &text, err))
+        return false;
+    if (!text)
+        return true;
+    if (field_get(fields, "match") || field_get(fields, "mismatch"))
+        return error_at(err, ERROR_INVALID, "/matrix", "give either matrix, or match and mismatch, not both");
+    if (!strpbrk(text, "\r\n"))
+        return (*matrix = matrix_find(text)) || refuse_matrix_name(text, err);
+    if (!matrix_parse(span_of(text), custom, err))
+        return error_at(err, err->code, "/matrix", "matrix: %s", err->message);
+    *matrix = custom;
+    return has_one_score_for_t_and_u(custom) ||
+           error_at(err, ERROR_INVALID, "/matrix", "matrix: T and U have different scores, but in DNA U is T");
+}
+
+static bool fix_alphabet(struct fixed_alphabet *fixed, enum sequence_type type, const char *const reasons[2],
+                         const char *pointer, struct error *err)
+{
+    if (fixed->reason && fixed->type != type)
+        return error_at(err, ERROR_INVALID, pointer, "%s, but %s", reasons[type], fixed->reason);
+    if (!fixed->reason)
+        *fixed = (struct fixed_alphabet){ reasons[type], type };
+    return true;
+}
+
+#define REASONS(start)                                                                                                 \
+    {                                                                                                                  \
+        [SEQUENCE_DNA] = start " dna", [SEQUENCE_PROTEIN] = start " protein"                                           \
+    }
+
+static bool find_fixed_alphabet(const json_t *fields, const struct matrix *matrix,
+                                const struct sequence_set *const sides[SIDES], struct fixed_alphabet *fixed,
+                                struct error *err)
+{
+    static const char *const choices[] = { "auto", "dna", "protein", NULL };
+    static const char *const by_field[] = REASONS("alphabet is"), *const by_matrix[] = REASONS("the matrix is for");
+    static const char *const by_dataset[SIDES][2] = { REASONS("the query dataset is"),
+                                                      REASONS("the target dataset is") };
+    int choice = 0;
+
+    if (!field_choice(fields, "alphabet", choices, &choice, err))
+        return false;
+    if (choice && !fix_alphabet(fixed, choice == 1 ? SEQUENCE_DNA : SEQUENCE_PROTEIN, by_field, "/alphabet", err))
+        return false;
+    for (size_t side = 0; side < SIDES; side++)
+        if (sides[side]->is_dataset &&
+            !fix_alphabet(fixed, sides[side]->type, by_dataset[side], side_pointers[side], err))
+            return false;
+    return !matrix || fix_alphabet(fixed, matrix->alphabet, by_matrix, "/matrix", err);
+}
+
+static enum sequence_type detect_alphabet(const struct sequence_set *const sides[SIDES], struct warnings *warnings)
+{
+    for (size_t side = 0; side < SIDES; side++) {
+        if (sides[side]->type != SEQUENCE_DNA)
+            continue;
+        const uint32_t others = composition_codes(sides[!side]->histogram) & ~IUPAC_CODES;
+        if (!others)
+            return SEQUENCE_DNA;
+        warnings_add(warnings, "%s looks like DNA, but %s has letters such as %c, so both were aligned as protein",
+                     side_names[side], side_names[!side], letter_of_code((uint8_t)__builtin_ctz(others)));
+    }
+    return SEQUENCE_PROTEIN;
+}
+
+static bool choose_alphabet(const json_t *fields, const struct matrix *matrix,
+                            const struct sequence_set *const sides[SIDES], enum sequence_type *alphabet,
+                            struct warnings *warnings, struct error *err)
+{
+    struct fixed_alphabet fixed = { 0 };
+
+    if (!find_fixed_alphabet(fields, matrix, sides, &fixed, err))
+        return false;
+    *alphabet = fixed.reason ? fixed.type : detect_alphabet(sides, warnings);
+    for (size_t side = 0; fixed.reason && side < SIDES; side++) {
+        if (fixed.type == SEQUENCE_DNA && !sequence_field_check_dna(sides[side], side_names[side], fixed.reason, err))
+            return false;
+        if (fixed.type == SEQUENCE_PROTEIN && sides[side]->type == SEQUENCE_DNA &&
+            sides[side]->letter_count >= SURELY_DNA_LETTERS)
+            warnings_add(warnings, "%s looks like DNA, but was aligned as protein because %s", side_names[side],
+                         fixed.reason);
+    }
+    return true;
+}
+
+/* Overrides `*term` with the field if it is given. `sign` is that of the values that are allowed, beside zero. */
+static bool read_term(const json_t *fields, const char *name, int sign, int32_t *term, struct error *err)
+{
+    int64_t value = *term;
+    char pointer[16];
+
+    if (!field_thousandths(fields, name, &value, err))
+        return false;
+    *term = (int32_t)value;
+    if (value * sign >= 0)
+        return true;
+    snprintf(pointer, sizeof pointer, "/%s", name);
+    return error_at(err, ERROR_INVALID, pointer, "%s is %.10g; it must be %s or zero%s", name, (double)value / 1000,
+                    sign > 0 ? "positive" : "negative", name[0] == 'g' ? ", since penalties are subtracted" : "");
+}
+
+static bool read_terms(const json_t *fields, const struct input_rules *rules, enum sequence_type alphabet,
+                       const struct matrix *matrix, struct scoring_terms *terms, struct error *err)
+{
+    const bool has_match = field_get(fields, "match"), has_mismatch = field_get(fields, "mismatch");
+    int preset = 0;
+
+    while (rules->default_preset && preset_names[preset + 1] &&
+           strcmp(preset_names[preset], rules->default_preset) != 0)
+        preset++;
+    if (!field_choice(fields, "preset", preset_names, &preset, err))
+        return false;
+    *terms = preset_terms((size_t)preset, alphabet);
+    if (terms->matrix && has_match != has_mismatch)
+        return error_at(err, ERROR_INVALID, has_match ? "/mismatch" : "/match",
+                        "give both match and mismatch: for %s the preset %s has a matrix, which supplies neither",
+                        type_names[alphabet], preset_names[preset]);
+    if (matrix || has_match)
+        terms->matrix = matrix;
+    if (!read_term(fields, "match", 1, &terms->match, err) ||
+        !read_term(fields, "mismatch", -1, &terms->mismatch, err) ||
+        !read_term(fields, "gap_open", 1, &terms->gap_open, err) ||
+        !read_term(fields, "gap_extend", 1, &terms->gap_extend, err))
+        return false;
+    return terms->gap_extend <= terms->gap_open || rules->allows_extend_above_open ||
+           error_at(err, ERROR_INVALID, "/gap_extend",
+                    "gap_extend is %.10g%s; it may not exceed gap_open, %.10g%s. A gap of length k costs gap_open + "
+                    "(k - 1) * gap_extend",
+                    terms->gap_extend / 1000.0, field_get(fields, "gap_extend") ? "" : " (from the preset)",
+                    terms->gap_open / 1000.0, field_get(fields, "gap_open") ? "" : " (from the preset)");
+}
+
+static bool check_length(const struct sequence_set *set, size_t side, const char *limit_name, uint64_t limit,
+                         struct error *err)
+{
+    uint64_t record = 0;
+    char what[128];
+
+    limit = MIN(limit, UINT32_MAX); /* Positions have 32 bits. */
+    if (set->longest <= limit)
+        return true;
+    while (record + 1 < set->count && sequence_length(set, record) <= limit)
+        record++;
+    snprintf(what, sizeof what, "the length of %s record %" PRIu64 " (%.60s)", side_names[side], record + 1,
+             sequence_id(set, record));
+    return check_named_limit(limit_name, limit, (double)sequence_length(set, record), side_pointers[side], what, err);
+}
+
+bool alignment_inputs_parse(struct alignment_inputs *inputs, const struct request *request, const struct limits *limits,
+                            const struct input_rules *rules, struct task *task, struct error *err)
+{
+    if (!(inputs->queries = sequence_field_read(request, "query", task, err)) ||
+        !(inputs->targets = sequence_field_read(request, "target", task, err)))
+        return false;
+
+    const struct sequence_set *const sides[SIDES] = { inputs->queries, inputs->targets };
+    const struct matrix *matrix = NULL;
+    enum sequence_type alphabet;
+    struct scoring_terms terms;
+    struct matrix custom;
+
+    if (!check_length(sides[0], 0, "max_query_length", limits->max_query_length, err) ||
+        !check_length(sides[1], 1, "max_target_length", limits->max_target_length, err) ||
+        !read_matrix(request->fields, &custom, &matrix, err) ||
+        !choose_alphabet(request->fields, matrix, sides, &alphabet, &task->warnings, err) ||
+        !read_terms(request->fields, rules, alphabet, matrix, &terms, err))
+        return false;
+    scoring_build(&inputs->scoring, alphabet, &terms);
+    inputs->statistics = statistics_find(&inputs->scoring);
+    for (size_t side = 0; matrix == &custom && side < SIDES; side++)
+        if (!sequence_field_check_letters(sides[side], side_names[side], inputs->scoring.letter_codes,
+                                          alphabet == SEQUENCE_DNA
+                                              ? "is not in the matrix"
+                                              : "is not in the matrix, which has no X to stand for it",
+                                          err))
+            return false;
+    return true;
+}
+
+void alignment_inputs_clear(struct alignment_inputs *inputs)
+{
+    sequence_set_release(inputs->queries);
+    sequence_set_release(inputs->targets);
+    inputs->queries = inputs->targets = NULL;
+}

@@ -1,0 +1,138 @@
+#include <math.h>
+
+#include "kinds/alignment/report_formats.h"
+#include "kinds/alignment/sam_names.h"
+
+enum sam_flag { SAM_UNMAPPED = 4, SAM_REVERSE = 16, SAM_SECONDARY = 256 };
+
+bool report_write_sam_header(const struct report *report, uint64_t *position, struct bytes *out)
+{
+    const struct sequence_set *targets = report->inputs->targets;
+
+    if (!*position)
+        bytes_append_text(out, "@HD\tVN:1.6\tSO:unsorted\tGO:query\n");
+    while (*position < targets->count) {
+        bytes_append_text(out, "@SQ\tSN:");
+        sam_write_reference_name(targets, *position, out);
+        bytes_append_text(out, "\tLN:");
+        bytes_append_integer(out, (int64_t)sequence_length(targets, *position));
+        bytes_append_byte(out, '\n');
+        if (++*position == targets->count)
+            bytes_append_text(out, "@PG\tID:alignd\tPN:alignd\tVN:" ALIGND_VERSION "\n");
+        else if (out->size >= RENDER_CHUNK_BYTES || out->failed)
+            return false;
+    }
+    return true;
+}
+
+/* SAM has no *, and samtools would turn U into N. */
+static uint8_t sam_letter(enum sequence_type alphabet, uint8_t letter)
+{
+    const uint8_t capital = (uint8_t)letter_of_code(letter_code(letter));
+
+    return capital == '*' ? 'X' : capital == 'U' && alphabet == SEQUENCE_DNA ? 'T' : capital;
+}
+
+static void write_letters_and_qualities(const struct alignment_inputs *inputs, uint32_t index, bool is_reverse,
+                                        struct bytes *out)
+{
+    const struct sequence_set *queries = inputs->queries;
+    const uint64_t start = queries->starts[index], length = sequence_length(queries, index);
+    uint8_t *letters = bytes_extend(out, length + 1 + (queries->qualities ? length : 1));
+
+    if (!letters)
+        return;
+    uint8_t *qualities = letters + length + 1;
+    letters[length] = '\t';
+    qualities[0] = '*';
+    for (uint64_t i = 0; i < length; i++) {
+        const uint64_t at = start + (is_reverse ? length - 1 - i : i);
+        const uint8_t letter = queries->letters[at];
+
+        letters[i] = sam_letter(inputs->scoring.alphabet, is_reverse ? letter_complement(letter) : letter);
+        if (queries->qualities)
+            qualities[i] = queries->qualities[at];
+    }
+}
+
+static void write_column(int64_t value, struct bytes *out)
+{
+    bytes_append_byte(out, '\t');
+    bytes_append_integer(out, value);
+    bytes_append_byte(out, '\t');
+}
+
+void report_write_sam_unmapped(const struct report *report, uint32_t query_index, struct bytes *out)
+{
+    sam_write_query_name(report->inputs->queries, query_index, out);
+    write_column(SAM_UNMAPPED, out);
+    bytes_append_text(out, "*\t0\t0\t*\t*\t0\t0\t");
+    write_letters_and_qualities(report->inputs, query_index, false, out);
+    bytes_append_byte(out, '\n');
+}
+
+static void write_clip(uint64_t length, struct bytes *out)
+{
+    if (length) {
+        bytes_append_integer(out, (int64_t)length);
+        bytes_append_byte(out, 'S');
+    }
+}
+
+/* To samtools, N differs even from N. */
+static uint64_t edit_distance(const struct report_row *row)
+{
+    const struct alignment *alignment = row->alignment;
+    const uint8_t *target = sequence_letters(row->targets, alignment->target_index) + alignment->target_begin;
+    const bool is_dna = row->report->inputs->scoring.alphabet == SEQUENCE_DNA;
+    uint64_t distance = 0;
+
+    for (uint32_t i = 0; i < alignment->operation_count; i++) {
+        const enum operation_kind kind = OPERATION_KIND(row->operations[i]);
+        const uint32_t length = OPERATION_LENGTH(row->operations[i]);
+
+        if (kind != OPERATION_SAME)
+            distance += length;
+        for (uint32_t j = 0; is_dna && kind == OPERATION_SAME && j < length; j++)
+            distance += (target[j] | 32) == 'n';
+        target += kind == OPERATION_INSERTION ? 0 : length;
+    }
+    return distance;
+}
+
+static void write_tags(const struct report_row *row, struct bytes *out)
+{
+    const struct scoring *scoring = &row->report->inputs->scoring;
+
+    bytes_append_text(out, "\tNM:i:");
+    bytes_append_integer(out, (int64_t)edit_distance(row));
+    bytes_append_text(out, "\tAS:i:");
+    bytes_append_integer(out, llround((double)row->alignment->score / scoring->scale));
+    if (scoring->scale > 1) {
+        bytes_append_text(out, "\tzs:f:");
+        bytes_append_thousandths(out, scoring_thousandths(scoring, row->alignment->score));
+    }
+}
+
+void report_write_sam(const struct report_row *row, bool is_primary, struct bytes *out)
+{
+    const struct alignment *alignment = row->alignment;
+
+    if (alignment->query_begin == alignment->query_end || alignment->target_begin == alignment->target_end) {
+        if (is_primary)
+            report_write_sam_unmapped(row->report, alignment->query_index, out);
+        return;
+    }
+    sam_write_query_name(row->queries, alignment->query_index, out);
+    write_column((alignment->is_reverse ? SAM_REVERSE : 0) | (is_primary ? 0 : SAM_SECONDARY), out);
+    sam_write_reference_name(row->targets, alignment->target_index, out);
+    write_column((int64_t)alignment->target_begin + 1, out);
+    bytes_append_text(out, "255\t");
+    write_clip(alignment->query_begin, out);
+    cigar_write(row->operations, alignment->operation_count, out);
+    write_clip(sequence_length(row->queries, alignment->query_index) - alignment->query_end, out);
+    bytes_append_text(out, "\t*\t0\t0\t");
+    write_letters_and_qualities(row->report->inputs, alignment->query_index, alignment->is_reverse, out);
+    write_tags(row, out);
+    bytes_append_byte(out, '\n');
+}
