@@ -73,9 +73,8 @@ static bool publish(struct dataset_upload *upload, const struct sequence_set *su
     dataset->type = summary->type;
     dataset->sequences = summary->count;
     dataset->letters = summary->letter_count;
-    bool ok = shelf_install(shelf, &dataset->key, draft, err);
-    dataset->created = wall_clock_milliseconds();
-    ok = ok && dataset_put(upload->store, dataset, &summary->warnings, has_replaced, err);
+    const bool ok = shelf_install(shelf, &dataset->key, draft, err) &&
+                    dataset_put(upload->store, dataset, &summary->warnings, has_replaced, err);
     shelf_let_go(shelf, &dataset->key);
     return ok;
 }

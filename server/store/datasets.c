@@ -171,7 +171,7 @@ struct sequence_set *dataset_open_if_ready(struct store *store, const char *name
     struct dataset dataset;
     struct error ignored;
 
-    if (store->names->peers.open || !dataset_describe(store, name, &dataset, NULL, &ignored))
+    if (!dataset_describe(store, name, &dataset, NULL, &ignored))
         return NULL;
     return shelf_get_if_ready(store->shelf, &dataset.key);
 }
@@ -193,8 +193,6 @@ struct sequence_set *dataset_open(struct store *store, const char *name, struct 
     const struct dataset_peers *peers = &store->names->peers;
     struct set_key key;
 
-    if (peers->open)
-        return peers->open(peers->context, name, err);
     if (!hold_by_name(store, name, &key, err))
         return NULL;
     struct sequence_set *set = shelf_get(store->shelf, &key, err);
@@ -216,9 +214,11 @@ struct sequence_set *dataset_open(struct store *store, const char *name, struct 
 struct change {
     struct store *store;
     const char *name;
-    const char *owner;         /* NULL when it is not to be checked. */
-    const struct named *fresh; /* NULL to delete. Its warnings are taken over on success. */
-    struct named earlier;      /* Its name is "" if there was none. */
+    const char *owner;   /* NULL when the change mirrors another node's. */
+    struct named *fresh; /* NULL to delete. Taken over if the change is made. */
+    int64_t created;     /* Of the version that another node deleted. */
+    bool is_made;
+    struct named earlier; /* Its name is "" if there was none. */
 };
 
 static bool check_owner(const struct named *named, const char *owner, struct error *err)
@@ -288,19 +288,37 @@ static void change_in_memory(struct dataset_names *names, struct change *change)
     pthread_mutex_unlock(&names->lock);
 }
 
+static bool is_outdated(const struct change *change, const struct named *present)
+{
+    if (change->owner || !present)
+        return !change->owner && !change->fresh;
+    if (!change->fresh)
+        return present->dataset.created > change->created;
+    const struct dataset *ours = &present->dataset, *theirs = &change->fresh->dataset;
+    return ours->created != theirs->created ? ours->created > theirs->created
+                                            : strcmp(ours->key.text, theirs->key.text) >= 0;
+}
+
+static bool change_on_disk(struct change *change, const struct named *present, struct error *err)
+{
+    if (!change->fresh)
+        return present ? store_transact_urgently(change->store, delete_row, change, err)
+                       : refuse_unknown(change->name, err);
+    if (change->owner) /* Later than the version that it replaces, whatever the clocks say. */
+        change->fresh->dataset.created = MAX(wall_clock_milliseconds(), present ? present->dataset.created + 1 : 0);
+    return make_room(change->store->names, err) && write_row(change->store, change->fresh, err);
+}
+
 static bool apply(struct change *change, struct error *err)
 {
     struct store *store = change->store;
     struct dataset_names *names = store->names;
 
     pthread_mutex_lock(&names->change_lock);
-    bool ok = check_owner(find(names, change->name), change->owner, err);
-    if (ok && change->fresh)
-        ok = make_room(names, err) && write_row(store, change->fresh, err);
-    else if (ok)
-        ok = find(names, change->name) ? store_transact_urgently(store, delete_row, change, err)
-                                       : refuse_unknown(change->name, err);
-    if (ok)
+    const struct named *present = find(names, change->name);
+    const bool is_moot = is_outdated(change, present);
+    change->is_made = !is_moot && check_owner(present, change->owner, err) && change_on_disk(change, present, err);
+    if (change->is_made)
         change_in_memory(names, change);
     pthread_mutex_unlock(&names->change_lock);
 
@@ -309,12 +327,12 @@ static bool apply(struct change *change, struct error *err)
         shelf_let_go(store->shelf, &change->earlier.dataset.key);
         warnings_free(&change->earlier.warnings);
     }
-    if (ok)
+    if (change->is_made)
         store_restore_reserve(store);
-    return ok;
+    return change->is_made || is_moot;
 }
 
-static bool put(struct store *store, const struct dataset *dataset, const struct warnings *warnings, const char *owner,
+static bool put(struct store *store, struct dataset *dataset, const struct warnings *warnings, const char *owner,
                 bool *has_replaced, struct error *err)
 {
     struct named fresh = { .dataset = *dataset };
@@ -324,17 +342,18 @@ static bool put(struct store *store, const struct dataset *dataset, const struct
         return false;
     if (warnings)
         warnings_add_all(&fresh.warnings, NULL, warnings);
-    if (apply(&change, err)) {
-        *has_replaced = change.earlier.dataset.name[0] != 0;
-        return true;
+    const bool ok = apply(&change, err);
+    dataset->created = fresh.dataset.created;
+    *has_replaced = change.earlier.dataset.name[0] != 0;
+    if (!change.is_made) {
+        warnings_free(&fresh.warnings);
+        shelf_let_go(store->shelf, &dataset->key);
     }
-    warnings_free(&fresh.warnings);
-    shelf_let_go(store->shelf, &dataset->key);
-    return false;
+    return ok;
 }
 
-bool dataset_put(struct store *store, const struct dataset *dataset, const struct warnings *warnings,
-                 bool *has_replaced, struct error *err)
+bool dataset_put(struct store *store, struct dataset *dataset, const struct warnings *warnings, bool *has_replaced,
+                 struct error *err)
 {
     const struct dataset_peers *peers = &store->names->peers;
 
@@ -359,12 +378,13 @@ bool dataset_delete(struct store *store, const char *name, const char *owner, st
 
 bool dataset_mirror_put(struct store *store, const struct dataset *dataset, struct error *err)
 {
+    struct dataset copy = *dataset;
     bool has_replaced;
 
-    return dataset_check_name(dataset->name, err) && put(store, dataset, NULL, NULL, &has_replaced, err);
+    return dataset_check_name(dataset->name, err) && put(store, &copy, NULL, NULL, &has_replaced, err);
 }
 
-bool dataset_mirror_delete(struct store *store, const char *name, struct error *err)
+bool dataset_mirror_delete(struct store *store, const char *name, int64_t created, struct error *err)
 {
-    return apply(&(struct change){ .store = store, .name = name }, err);
+    return apply(&(struct change){ .store = store, .name = name, .created = created }, err);
 }

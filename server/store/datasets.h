@@ -60,9 +60,6 @@ struct dataset_peers {
     /* After a client's put or delete is on disk here. */
     void (*was_put)(void *context, const struct dataset *dataset);
     void (*was_deleted)(void *context, const struct dataset *dataset);
-    /* Takes the place of the local look-up in dataset_open(), and turns dataset_open_if_ready() off. It will find the
-     * name's key, here or elsewhere, and end in store_set_open() or an import. */
-    struct sequence_set *(*open)(void *context, const char *name, struct error *err);
     /* Brings in a file that a name refers to but that is not here, or is damaged, by an import. */
     struct sequence_set *(*fetch)(void *context, const struct set_key *key, struct error *err);
 };
@@ -70,6 +67,7 @@ struct dataset_peers {
 /* Copies `peers`. Call it before the store has other users. */
 void dataset_set_peers(struct store *store, const struct dataset_peers *peers);
 /* These mirror another node's put or delete: no owner is checked and no peer is told. The file need not be here yet;
- * `fetch` is asked on first use. */
+ * `fetch` is asked on first use. The latest version wins, by `created` and then by key, so neither touches a later one.
+ */
 MUST_USE bool dataset_mirror_put(struct store *store, const struct dataset *dataset, struct error *err);
-MUST_USE bool dataset_mirror_delete(struct store *store, const char *name, struct error *err);
+MUST_USE bool dataset_mirror_delete(struct store *store, const char *name, int64_t created, struct error *err);

@@ -13,6 +13,8 @@ struct store {
     char id[STORE_ID_LENGTH + 1];
 };
 
+#define REQUEST_DOCUMENT "request"
+
 extern const struct migrations store_migrations;
 
 /* database_transact() for a change that makes room or ends work, and so must succeed on a full disk too: it may use up
@@ -28,11 +30,14 @@ void dataset_names_destroy(struct dataset_names *names); /* Accepts NULL. */
 
 /* Holds the key in the only column of each row that `sql` gives. */
 MUST_USE bool store_hold_keys(struct store *store, const char *sql, struct error *err);
+/* A row_reader that adds its column to `context`, a struct bytes of struct set_key. */
+bool row_append_key(void *context, struct sql_row *row, struct error *err);
+void store_let_go_of_keys(struct store *store, const struct bytes *keys);
 /* Drops from the cache what has not been used for SET_CACHE_SECONDS. */
 void set_cache_expire(struct store *store);
 
 /* ERROR_FORBIDDEN if the name is another owner's. */
 MUST_USE bool dataset_check_owner(struct store *store, const char *name, const char *owner, struct error *err);
-/* Gives the name to a set that is installed and held, for a client, and tells the peers. */
-MUST_USE bool dataset_put(struct store *store, const struct dataset *dataset, const struct warnings *warnings,
+/* Gives the name to a set that is installed and held, for a client, sets `created` and tells the peers. */
+MUST_USE bool dataset_put(struct store *store, struct dataset *dataset, const struct warnings *warnings,
                           bool *has_replaced, struct error *err);

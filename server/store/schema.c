@@ -13,12 +13,12 @@ static const char *const steps[] = {
     "CREATE TABLE cached_sets (key TEXT PRIMARY KEY, used INTEGER NOT NULL);"
 
     "CREATE TABLE jobs ("
-    "  number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, kind TEXT NOT NULL,"
+    "  number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, kind TEXT NOT NULL,"
     "  state TEXT NOT NULL, created INTEGER NOT NULL, started INTEGER, finished INTEGER,"
     "  formats INTEGER NOT NULL, warnings TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT,"
     "  error_code TEXT, error_message TEXT, error_pointer TEXT,"
     "  crashes INTEGER NOT NULL DEFAULT 0, runs_alone INTEGER NOT NULL DEFAULT 0);"
-    "CREATE INDEX jobs_by_owner ON jobs (owner, number);"
+    "CREATE INDEX jobs_by_owner ON jobs (owner, created, id);"
     "CREATE INDEX jobs_by_end ON jobs (finished);"
     "CREATE UNIQUE INDEX jobs_by_idempotency_key ON jobs (owner, idempotency_key) WHERE idempotency_key IS NOT NULL;"
 

@@ -22,6 +22,21 @@ bool set_key_parse(const char *text, struct set_key *key)
     return true;
 }
 
+bool row_append_key(void *context, struct sql_row *row, struct error *err)
+{
+    struct set_key *key = bytes_extend(context, sizeof *key);
+
+    if (key)
+        row_copy_text(row, key->text, sizeof key->text);
+    return bytes_check(context, err);
+}
+
+void store_let_go_of_keys(struct store *store, const struct bytes *keys)
+{
+    for (size_t i = 0; i < BYTES_COUNT(keys, struct set_key); i++)
+        shelf_let_go(store->shelf, &BYTES_ITEMS(keys, struct set_key)[i]);
+}
+
 static bool hold_row(void *context, struct sql_row *row, struct error *err)
 {
     struct set_key key;
@@ -90,15 +105,6 @@ struct eviction {
     struct bytes keys;
 };
 
-static bool note_key(void *context, struct sql_row *row, struct error *err)
-{
-    struct set_key *key = bytes_extend(context, sizeof *key);
-
-    if (key)
-        row_copy_text(row, key->text, sizeof key->text);
-    return bytes_check(context, err);
-}
-
 static bool delete_cached(void *context, struct error *err)
 {
     struct eviction *eviction = context;
@@ -106,7 +112,7 @@ static bool delete_cached(void *context, struct error *err)
     eviction->keys.size = 0;
     return database_query(
         eviction->store->database, "DELETE FROM cached_sets WHERE key = coalesce(?, key) AND used < ? RETURNING key",
-        SQL_VALUES(sql_text(eviction->key), sql_integer(eviction->used_before)), note_key, &eviction->keys, err);
+        SQL_VALUES(sql_text(eviction->key), sql_integer(eviction->used_before)), row_append_key, &eviction->keys, err);
 }
 
 static void evict(struct store *store, const char *key, int64_t used_before)
@@ -115,8 +121,7 @@ static void evict(struct store *store, const char *key, int64_t used_before)
     struct error ignored; /* What stays expires later. */
 
     if (store_transact_urgently(store, delete_cached, &eviction, &ignored))
-        for (size_t i = 0; i < BYTES_COUNT(&eviction.keys, struct set_key); i++)
-            shelf_let_go(store->shelf, &BYTES_ITEMS(&eviction.keys, struct set_key)[i]);
+        store_let_go_of_keys(store, &eviction.keys);
     bytes_free(&eviction.keys);
 }
 
