@@ -1,0 +1,118 @@
+/* What the matching kernels and their host side must agree on. Both include this file. */
+#ifndef MATCH_LAYOUT_H
+#define MATCH_LAYOUT_H
+
+#ifdef __OPENCL_VERSION__
+#define uint8_t uchar
+#define uint32_t uint
+#define uint64_t ulong
+#else
+#include <stdint.h>
+#endif
+
+#define MATCH_MOST_PASSES 40
+#define MATCH_GPU_GROUP 128
+
+/* A distinct pattern on one strand. Its letters and its cares lie in two arrays, padded with zeros to whole rounds. A
+ * byte of the text fits a letter where they agree in every bit of the care. A care of 0 marks an IUPAC code that
+ * stands for several bases. */
+struct needle {
+    uint32_t first_round, length, is_degenerate;
+};
+
+#define NEEDLE_ROUND 16
+
+/* The bases that a letter stands for, by its low five bits: A is 1, C 2, G 4 and T 8. */
+#define BASE_SETS                                                                                                      \
+    {                                                                                                                  \
+        0, 1, 14, 2, 13, 0, 0, 4, 11, 0, 0, 12, 0, 3, 15, 0, 0, 0, 5, 6, 8, 8, 7, 9, 0, 10, 0, 0, 0, 0, 0, 0           \
+    }
+
+/* With k mismatches a needle is cut into k + 1 parts, so that one of them must match exactly. */
+#define PART_START(length, parts, part) ((uint32_t)((uint64_t)(length) * (part) / (parts)))
+
+/* What a launch writes; one 32-bit count for each needle follows it. */
+struct tally {
+    uint32_t hit_count;                  /* Past the capacity, the launch is void. */
+    uint32_t work[MATCH_MOST_PASSES];    /* In WORK_BATCH comparisons. Past the allowance, the launch is void. */
+    uint32_t cursors[MATCH_MOST_PASSES]; /* Pieces of work that a CPU's work-items have taken. */
+};
+
+#define WORK_BATCH 1024
+
+struct hit {
+    uint32_t start, needle, mismatches;
+};
+
+/* The sizes of one pass's tables. */
+struct pass_shape {
+    uint64_t low_mask, high_mask; /* The bits of 16 letters that make a q-gram; see GRAM_KEY. */
+    uint64_t fold_mask;           /* In each byte, the bits that any case or spelling of a letter shares. */
+    uint32_t member_count, shortest, longest;
+    uint32_t reach; /* The largest offset in a needle at which a filter can see it. */
+    uint32_t stride, filter_shift, bucket_shift;
+    uint32_t class_count, dense_states;
+    uint32_t is_dna;
+};
+
+/* Positions count from the start of the text's buffer. A launch finds the matches that start in [begin, end). */
+struct launch {
+    struct pass_shape shape;
+    uint64_t base;                     /* Where the buffer starts among the set's letters. */
+    uint32_t begin, end, limit;        /* The buffer's letters end at `limit`. */
+    uint32_t first_record, end_record; /* Those that the launch can touch. */
+    uint32_t needle_count, max_mismatches;
+    uint32_t hit_capacity; /* 0 when only counts are wanted. */
+    uint32_t pass, allowance;
+};
+
+/* Rare bytes: a needle, and the few of its letters that are compared at every position. */
+struct probed_needle {
+    uint32_t needle, first_probe, probe_count;
+    uint32_t is_complete; /* Passing the probes proves a match. */
+};
+
+struct probe {
+    uint32_t offset;
+    uint8_t letter, care, unused[2];
+};
+
+#define PROBE_TABLE_BYTES 64 /* A table of 16 bytes, repeated to fill the widest vector. */
+
+/* Nibble tables: one for the low and one for the high nibble of each of so many bytes. */
+#define NIBBLE_WINDOW 4
+#define NIBBLE_BUCKETS 8
+
+/* Up to 8 letters are a q-gram as they stand. Up to 16 share one word by their low nibbles. */
+#define LOW_NIBBLES 0x0f0f0f0f0f0f0f0fUL
+#define GRAM_KEY(low, high, low_mask, high_mask) (((low) & (low_mask)) | ((high) << 4 & (high_mask)))
+#define GRAM_HASH(key) ((key)*0x9e3779b97f4a7c15UL)
+#define LOCAL_FILTER_BITS 17 /* A GPU copies a filter of up to this many address bits into local memory. */
+
+/* A place in a needle at which a filter sees it. */
+struct entry {
+    uint64_t key; /* The needle's letters from there, as far as the shift leaves them. */
+    uint32_t needle;
+    uint32_t offset_and_shift; /* The offset above 8 bits of shift. */
+};
+
+#define ENTRY_MASK(shift, is_wide) (~0UL >> (shift) | ((is_wide) ? LOW_NIBBLES : 0))
+
+/* A trie of reversed needles. States are numbered by depth, so children lie together, in the order of their classes. */
+struct state {
+    uint32_t first_child, class_in;
+    uint32_t fallback; /* The deepest other state that the same text leads to. */
+    uint32_t ending;   /* The longest needle that starts here, or 0. */
+};
+
+struct ending {
+    uint32_t needle;
+    uint32_t shorter; /* The longest needle that is a prefix of this one, or 0. */
+};
+
+/* For each byte of the text. Class 0 holds the bytes that no needle has. */
+struct byte_class {
+    uint32_t number, shift;
+};
+
+#endif

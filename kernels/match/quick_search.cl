@@ -1,0 +1,57 @@
+/* Sunday's Quick Search, one needle at a time: compare the window, then shift it by the byte that follows it.
+ *
+ * A work-group builds a needle's shift table in local memory. A CPU's work-item then searches a whole piece of the
+ * text, and a GPU's work-items a share of it each. */
+#include "match/scan.h"
+
+#define QUICK_SHARE (GPU_FAMILY ? 512u : 128u << 10)
+#define QUICK_PIECE (GPU_FAMILY ? QUICK_SHARE * MATCH_GPU_GROUP : QUICK_SHARE)
+
+/* Bytes that differ only outside `fold` share a shift, which is then the smallest of theirs. */
+INLINE void build_shifts(local uint *shifts, global const uchar *letters, uint length, uchar fold)
+{
+    GROUP_BARRIER();
+    FOR_GROUP(byte, 256)
+    shifts[byte] = length + 1;
+    GROUP_BARRIER();
+    FOR_GROUP(i, length)
+    if (GPU_FAMILY)
+        atomic_min(shifts + (letters[i] & fold), length - i);
+    else
+        shifts[letters[i] & fold] = length - i;
+    GROUP_BARRIER();
+}
+
+INLINE void search_needle(struct scan *scan, local uint *shifts, uint number, uint from, uint to)
+{
+    const struct needle needle = scan->needles[number];
+    const size_t word = 2 * (size_t)needle.first_round;
+    const ulong head = scan->letters[word], head_cares = scan->cares[word];
+    const uchar fold = scan->launch.shape.fold_mask;
+
+    build_shifts(shifts, (global const uchar *)(scan->letters + word), needle.length, fold);
+    for (uint start = from; start < to && start + needle.length <= scan->launch.limit && !scan->is_stopped;
+         start += shifts[scan->text[start + needle.length] & fold])
+        if (!((load_word(scan->text + start) ^ head) & head_cares))
+            verify(scan, number, start, NO_SEED);
+}
+
+kernel void quick_search(SCAN_PARAMETERS, global const uint *members, global const uchar *unused_1,
+                         global const uchar *unused_2, global const uchar *unused_3)
+{
+    local uint shifts[256];
+    const uint member_count = launch.shape.member_count;
+    const ulong searches = (ulong)member_count * ((launch.end - launch.begin + QUICK_PIECE - 1) / QUICK_PIECE);
+
+    SCAN_BEGIN;
+#if GPU_FAMILY
+    for (ulong search = get_group_id(0); search < searches; search += get_num_groups(0)) {
+#else
+    for (ulong search; (search = atomic_inc(tally->cursors + launch.pass)) < searches && !scan->is_stopped;) {
+#endif
+        const uint from = launch.begin + (uint)(search / member_count) * QUICK_PIECE + get_local_id(0) * QUICK_SHARE;
+
+        search_needle(scan, shifts, members[search % member_count], from, min(from + QUICK_SHARE, launch.end));
+    }
+    scan_end(scan);
+}

@@ -1,0 +1,53 @@
+/* The distinct patterns of a job, each on one strand, in the form that the kernels compare. */
+#pragma once
+
+#include "base/bytes.h"
+#include "kernels/match/layout.h"
+
+enum match_alphabet {
+    MATCH_BYTES,
+    MATCH_ANY_CASE, /* Bytes, except that ASCII letters match in either case. */
+    MATCH_DNA,      /* IUPAC codes in either case; U is T. */
+};
+
+/* Longer needles would not fit an entry's offset, nor the overlap between the text's pieces. */
+#define NEEDLE_MOST_LETTERS (1u << 20)
+
+/* Starts as zeros and its alphabet. */
+struct needle_set {
+    enum match_alphabet alphabet;
+    uint32_t count;
+    struct bytes needles, letters, cares;
+    uint64_t *slots; /* While adding: a hash above a needle's number plus one, or 0. */
+    size_t slot_count;
+};
+
+/* An upper bound on the memory of a set with so many needles and letters. */
+uint64_t needle_set_bytes(uint64_t needles, uint64_t letters);
+
+/* Makes room for `count` additions; call it once, first. */
+MUST_USE bool needle_set_reserve(struct needle_set *set, size_t count, struct error *err);
+/* Gives the number of the needle for these letters, or for their reverse complement. Equal needles share a number. */
+MUST_USE bool needle_set_add(struct needle_set *set, const uint8_t *letters, uint32_t length, bool is_reverse,
+                             uint32_t *number, struct error *err);
+/* Frees what only adding needs. */
+void needle_set_seal(struct needle_set *set);
+void needle_set_clear(struct needle_set *set);
+
+static inline const struct needle *needle_at(const struct needle_set *set, uint32_t number)
+{
+    return BYTES_ITEMS(&set->needles, struct needle) + number;
+}
+
+static inline const uint8_t *needle_letters(const struct needle_set *set, uint32_t number)
+{
+    return set->letters.data + (size_t)needle_at(set, number)->first_round * NEEDLE_ROUND;
+}
+
+/* The letter that a needle would hold for `byte`, and its care. */
+uint8_t alphabet_letter(enum match_alphabet alphabet, uint8_t byte);
+uint8_t alphabet_care(enum match_alphabet alphabet, uint8_t letter);
+/* Whether `byte` in the text matches a needle's `letter`. */
+bool alphabet_fits(enum match_alphabet alphabet, uint8_t letter, uint8_t byte);
+/* The bits in which all bytes agree that fit the same plain letter. */
+uint8_t alphabet_fold(enum match_alphabet alphabet);
