@@ -8,7 +8,9 @@
 
 static const char *const dataset_columns[] = { "name", "type", "sequences", "letters", "sha256", NULL };
 static const char *const job_columns[] = { "id", "kind", "state", "progress", "created", "finished", "error", NULL };
-static const char *const device_columns[] = { "index", "name", "type", "state", NULL };
+static const char *const device_columns[] = {
+    "index", "name", "type", "compute_units", "memory_bytes", "health", NULL
+};
 
 static void write_json(struct bytes *out, const json_t *value, size_t flags)
 {

@@ -140,8 +140,6 @@ function summary(row) {
     length > 0 && ["Gaps", number(row.gaps)],
     length > 0 && ["Query", range(row.query_start, row.query_end) + (row.strand === "-" ? ", reversed" : "")],
     length > 0 && ["Target", range(row.target_start, row.target_end)],
-    row.gap_length !== undefined && ["Gap", number(row.gap_length)],
-    row.gap_length !== undefined && ["Mismatches", number(row.mismatches)],
   ]);
 }
 

@@ -102,10 +102,9 @@ function resultHead(job, headline, facts) {
 
 /** @param {Result} result */
 function describeRun({ scoring, stats }) {
-  const scores = scoring?.matrix?.includes("\n") ? "Custom matrix" : scoring?.matrix;
   return [
     scoring &&
-      `${scores ?? `Scores ${scoring.match}/${scoring.mismatch}`}, gaps ${scoring.gap_open}/${scoring.gap_extend}`,
+      `${scoring.matrix ?? `Scores ${scoring.match}/${scoring.mismatch}`}, gaps ${scoring.gap_open}/${scoring.gap_extend}`,
     `${stats.cells ? `${compact(stats.cells)} cells in ` : ""}${duration(stats.seconds)}`,
     stats.gcups && stats.gcups >= 1 && `${significant(stats.gcups, 3)} GCUPS`,
   ]
