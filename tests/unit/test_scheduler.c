@@ -1,0 +1,357 @@
+/* Jobs from admission to their end, on a fake kind. */
+#include <pthread.h>
+
+#include "tests/support/fake_jobs.h"
+#include "tests/support/random.h"
+
+#define DEFAULTS ((struct scheduler_options){ 0 })
+#define ENDLESS 20000000 /* Units that take minutes at 1e5 a second. */
+
+static const struct fake_spec tiny = { .units = 1 };
+
+static void cancel_and_release(struct job *job)
+{
+    job_cancel(job);
+    await_failure(job, ERROR_CANCELLED, "cancelled");
+}
+
+static void expect_refusal(struct scheduler *scheduler, const char *owner, const struct fake_spec *spec,
+                           enum error_code code, const char *words)
+{
+    struct error err;
+
+    assert_null(fake_try(scheduler, owner, spec, &err));
+    EXPECT(err.code == code && strstr(err.message, words), "%s: %s", error_code_name(err.code), err.message);
+}
+
+static void test_every_unit_is_merged_once_on_any_pool(void **state)
+{
+    static const struct fake_spec specs[] = {
+        { .units = 0 },
+        { .units = 1, .phases = 50 },
+        { .units = 30000, .phases = 3 },
+        { .units = 30000, .pauses = 3, .stretch = 4 },
+        { .units = 10, .padding = 3 * RENDER_CHUNK_BYTES },
+    };
+    struct job *jobs[COUNT_OF(specs)];
+
+    (void)state;
+    for (size_t devices = 1; devices <= 3; devices++) {
+        for (unsigned workers = 1; workers <= 3; workers++) {
+            struct scheduler *scheduler =
+                fake_scheduler(devices, (struct scheduler_options){ .workers_per_device = workers });
+
+            for (size_t i = 0; i < devices; i++)
+                fake_world.units_per_second[i] = 1e6 / (double)(1 + 3 * i);
+            for (size_t i = 0; i < COUNT_OF(specs); i++)
+                jobs[i] = fake_submit(scheduler, NULL, &specs[i]);
+            for (size_t i = 0; i < COUNT_OF(specs); i++)
+                await_answer(jobs[i], &specs[i]);
+            assert_in_range(fake_world.most_paused_shards, 1, devices * workers);
+            fake_scheduler_end(scheduler);
+        }
+    }
+}
+
+static void test_envelope_names_the_devices_that_took_part(void **state)
+{
+    struct scheduler *scheduler = fake_scheduler(3, (struct scheduler_options){ .node = "a \"node\"" });
+    const struct fake_spec spec = { .units = 40000, .unfit_devices = 1 << 1 };
+    const char *kind, *nodes[2];
+    json_int_t cells, shards[2];
+    double seconds, gcups;
+
+    (void)state;
+    fake_world.units_per_second[0] = fake_world.units_per_second[2] = 1e5;
+    json_t *envelope = await_envelope(fake_submit(scheduler, NULL, &spec), &spec);
+    assert_int_equal(json_unpack(envelope, "{ss sn s[!] s{sF sI sF s[{ss sI} {ss sI} !]}}", "kind", &kind, "scoring",
+                                 "warnings", "stats", "seconds", &seconds, "cells", &cells, "gcups", &gcups, "devices",
+                                 "node", &nodes[0], "shards", &shards[0], "node", &nodes[1], "shards", &shards[1]),
+                     0);
+    assert_string_equal(kind, "fake");
+    assert_string_equal(nodes[1], "a \"node\"");
+    assert_int_equal(cells, 400000000);
+    assert_float_equal((gcups * seconds), 0.4, 1e-4);
+    for (size_t i = 0; i < 3; i++) {
+        struct device_status device;
+
+        scheduler_device_status(scheduler, i, &device);
+        assert_int_equal(device.shards, i == 1 ? 0 : shards[i / 2]);
+        assert_int_equal(device.busy_seconds > 0, i != 1);
+    }
+    json_decref(envelope);
+    expect_refusal(scheduler, NULL, &(struct fake_spec){ .units = 1, .unfit_devices = 7 }, ERROR_INVALID, "unfit");
+    fake_scheduler_end(scheduler);
+}
+
+static void test_a_kinds_own_error_ends_the_job_and_spares_the_device(void **state)
+{
+    struct scheduler *scheduler = fake_scheduler(1, DEFAULTS);
+    const struct fake_spec poisoned = { .units = 9000, .pauses = 1, .poisoned_unit = 5000, .poison = ERROR_LIMIT };
+    struct device_status device;
+
+    (void)state;
+    await_failure(fake_submit(scheduler, NULL, &poisoned), ERROR_LIMIT, "poisoned");
+    await_failure(fake_submit(scheduler, NULL, &(struct fake_spec){ .units = 9, .fails_to_merge = true }),
+                  ERROR_NO_MEMORY, "merge");
+    await_failure(fake_submit(scheduler, NULL, &(struct fake_spec){ .units = 9, .fails_to_plan = true }), ERROR_LIMIT,
+                  "plan");
+    scheduler_device_status(scheduler, 0, &device);
+    assert_int_equal(device.failures, 0);
+    fake_scheduler_end(scheduler);
+}
+
+struct calls {
+    struct fake_probe probe;
+    _Atomic int starts, finishes, running_at_finish;
+};
+
+static void count_start(struct job *job, void *calls)
+{
+    (void)job;
+    ((struct calls *)calls)->starts++;
+}
+
+static void count_finish(struct job *job, void *context)
+{
+    struct calls *calls = context;
+
+    (void)job;
+    calls->running_at_finish += calls->probe.slices_running;
+    calls->finishes++;
+}
+
+static struct job *admit_counted(struct scheduler *scheduler, struct calls *calls, uint64_t tag)
+{
+    const struct fake_spec spec = { .units = ENDLESS, .pauses = 5, .probe = &calls->probe };
+    struct submission submission = {
+        .task = fake_task(&spec), .tag = tag, .on_start = count_start, .on_finish = count_finish, .context = calls
+    };
+    struct error err;
+    struct job *job = scheduler_admit(scheduler, &submission, &err);
+
+    EXPECT_OK(job, err);
+    return job;
+}
+
+static void test_cancelling_waits_for_running_slices_and_calls_back_once(void **state)
+{
+    struct scheduler *scheduler = fake_scheduler(1, DEFAULTS);
+    struct calls running = { .probe.is_held = true }, unstarted = { 0 };
+    struct job *job = admit_counted(scheduler, &running, 77), *other = admit_counted(scheduler, &unstarted, 88);
+
+    (void)state;
+    assert_int_equal(scheduler_sole_tag(scheduler), 0);
+    job_start(job);
+    AWAIT(running.probe.slices_running == 2);
+    assert_int_equal(scheduler_sole_tag(scheduler), 77);
+    job_cancel(other);
+    job_start(other);
+    assert_int_equal(unstarted.finishes, 1);
+    job_cancel(job);
+    assert_int_equal(job_state(job), JOB_RUNNING);
+    running.probe.is_held = false;
+    cancel_and_release(job);
+    cancel_and_release(other);
+    AWAIT(scheduler_sole_tag(scheduler) == 0);
+    fake_scheduler_end(scheduler);
+    assert_int_equal(running.probe.slices_begun, 2);
+    assert_true(running.starts == 1 && running.finishes == 1 && running.running_at_finish == 0);
+    assert_true(unstarted.starts == 0 && unstarted.finishes == 1);
+}
+
+static void test_stopping_ends_jobs_which_outlive_the_scheduler(void **state)
+{
+    struct scheduler *scheduler = fake_scheduler(2, DEFAULTS);
+    struct job *done = fake_submit(scheduler, NULL, &tiny);
+    struct calls calls = { 0 };
+    struct error err;
+
+    (void)state;
+    await_end(done);
+    fake_world.units_per_second[0] = fake_world.units_per_second[1] = 1e5;
+    struct job *endless = admit_counted(scheduler, &calls, 0);
+    job_start(endless);
+    EXPECT_OK(scheduler_reserve_memory(scheduler, 100, &err), err);
+    assert_false(scheduler_drain(scheduler, 0.02));
+    assert_false(scheduler_check_ready(scheduler, &err));
+    expect_refusal(scheduler, NULL, &tiny, ERROR_UNAVAILABLE, "stopping");
+    scheduler_destroy(scheduler);
+    assert_int_equal(calls.finishes, 1);
+    await_failure(endless, ERROR_UNAVAILABLE, "stopping");
+    await_answer(done, &tiny);
+    scheduler_release_memory(scheduler, 100);
+    assert_int_equal(fake_world.live_tasks + fake_world.paused_shards, 0);
+}
+
+static void test_queue_is_bounded_and_keeps_room_for_other_keys(void **state)
+{
+    struct scheduler *scheduler = fake_scheduler(1, (struct scheduler_options){ .max_waiting_jobs = 16 });
+    struct fake_probe probe = { .is_held = true };
+    const struct fake_spec held = { .units = 1, .probe = &probe };
+    struct job *jobs[16];
+    struct error err;
+
+    (void)state;
+    for (size_t i = 0; i < 16; i++)
+        jobs[i] = fake_submit(scheduler, "greedy", &held);
+    expect_refusal(scheduler, "greedy", &held, ERROR_BUSY, "max_waiting_jobs");
+    assert_false(scheduler_check_room(scheduler, "modest", &err));
+    cancel_and_release(jobs[15]);
+    cancel_and_release(jobs[14]);
+    expect_refusal(scheduler, "greedy", &held, ERROR_BUSY, "other keys");
+    jobs[14] = fake_submit(scheduler, "modest", &held);
+    jobs[15] = fake_submit(scheduler, "modest", &held);
+    probe.is_held = false;
+    for (size_t i = 0; i < 16; i++)
+        await_answer(jobs[i], &held);
+    fake_scheduler_end(scheduler);
+}
+
+static void test_memory_is_bounded_and_recovered_jobs_wait_for_it(void **state)
+{
+    struct scheduler *scheduler = fake_scheduler(1, (struct scheduler_options){ .max_memory = 1000 });
+    const struct fake_spec large = { .units = 1, .memory = 600 };
+    struct job *first = fake_submit(scheduler, NULL, &large);
+    struct error err;
+
+    (void)state;
+    await_end(first); /* Its result holds the memory until it is released. */
+    expect_refusal(scheduler, NULL, &large, ERROR_BUSY, "max_job_memory");
+    expect_refusal(scheduler, NULL, &(struct fake_spec){ .memory = 1001 }, ERROR_LIMIT, "max_job_memory");
+    assert_true(!scheduler_reserve_memory(scheduler, 1001, &err) && err.code == ERROR_TOO_LARGE);
+    assert_true(!scheduler_reserve_memory(scheduler, 401, &err) && err.code == ERROR_BUSY);
+    EXPECT_OK(scheduler_reserve_memory(scheduler, 400, &err), err);
+
+    struct submission submission = { .task = fake_task(&large), .input_memory = 400, .is_recovered = true };
+    struct job *recovered = scheduler_submit(scheduler, &submission, &err);
+    EXPECT_OK(recovered, err);
+    await_answer(first, &large);
+    await_answer(fake_submit(scheduler, NULL, &tiny), &tiny);
+    assert_int_equal(job_state(recovered), JOB_QUEUED);
+    scheduler_release_memory(scheduler, 400);
+    await_answer(recovered, &large);
+    fake_scheduler_end(scheduler);
+}
+
+static void test_keys_get_equal_shares_however_many_jobs_they_have(void **state)
+{
+    struct scheduler *scheduler = fake_scheduler(1, (struct scheduler_options){ .workers_per_device = 1 });
+    struct fake_probe many = { 0 }, one = { 0 };
+    struct job *jobs[9];
+
+    (void)state;
+    fake_world.units_per_second[0] = 1e5;
+    for (size_t i = 0; i < 8; i++)
+        jobs[i] = fake_submit(scheduler, "many", &(struct fake_spec){ .units = ENDLESS >> i, .probe = &many });
+    AWAIT(many.slices_begun >= 50); /* A head start must earn the late key no credit, and cost it nothing. */
+    jobs[8] = fake_submit(scheduler, "one", &(struct fake_spec){ .units = ENDLESS, .probe = &one });
+    const int head_start = many.slices_begun;
+    AWAIT(one.slices_begun >= 200);
+    assert_in_range((many.slices_begun - head_start) * 100 / one.slices_begun, 40, 250);
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        cancel_and_release(jobs[i]);
+    fake_scheduler_end(scheduler);
+}
+
+static void test_small_jobs_pass_large_ones_without_starving_them(void **state)
+{
+    struct scheduler *scheduler = fake_scheduler(1, (struct scheduler_options){ .workers_per_device = 1 });
+    struct fake_probe first = { 0 }, second = { 0 }, last_small = { .is_held = true };
+    const struct fake_spec small = { .units = 40 };
+    struct job *smalls[400];
+
+    (void)state;
+    fake_world.units_per_second[0] = 1e5;
+    struct job *large = fake_submit(scheduler, NULL, &(struct fake_spec){ .units = ENDLESS, .probe = &first });
+    AWAIT(first.slices_begun >= 10);
+    first.is_held = true;
+    AWAIT(first.slices_running);
+    struct job *same_size = fake_submit(scheduler, NULL, &(struct fake_spec){ .units = ENDLESS, .probe = &second });
+    for (size_t i = 0; i < COUNT_OF(smalls); i++)
+        smalls[i] = fake_submit(scheduler, NULL, &small);
+    struct job *last = fake_submit(scheduler, NULL, &(struct fake_spec){ .units = 40, .probe = &last_small });
+    const int before = first.slices_begun + second.slices_begun;
+    first.is_held = false;
+
+    /* The small jobs add up to 40 slices. In turn with the large ones they would let 400 pass. */
+    AWAIT(last_small.slices_running);
+    assert_in_range(first.slices_begun + second.slices_begun - before, 1, 150);
+    last_small.is_held = false;
+    await_answer(last, &small);
+    for (size_t i = 0; i < COUNT_OF(smalls); i++)
+        await_answer(smalls[i], &small);
+    cancel_and_release(large);
+    cancel_and_release(same_size);
+    fake_scheduler_end(scheduler);
+}
+
+struct client {
+    struct scheduler *scheduler;
+    struct random random;
+};
+
+static void *submit_at_random(void *context)
+{
+    struct client *client = context;
+    struct random *random = &client->random;
+
+    for (int round = 0; round < 150; round++) {
+        const struct fake_spec spec = { .units = (uint64_t)1 << random_between(random, 0, 13),
+                                        .phases = (unsigned)random_between(random, 1, 3),
+                                        .pauses = (unsigned)random_between(random, 0, 2),
+                                        .memory = 10 };
+        struct job *job = fake_submit(client->scheduler, round % 2 ? "odd" : "even", &spec);
+
+        if (random_between(random, 0, 3) == 0) {
+            sleep_seconds((double)random_between(random, 0, 2000) * 1e-6);
+            job_cancel(job);
+        }
+        if (random_between(random, 0, 60) == 0)
+            fake_world.failures_to_come[random_between(random, 1, 2)] = 1;
+        if (await_end(job) == JOB_CANCELLED)
+            job_release(job);
+        else
+            await_answer(job, &spec);
+    }
+    return NULL;
+}
+
+static void test_concurrent_clients_with_cancels_and_failures(void **state)
+{
+    struct scheduler *scheduler = fake_scheduler(3, DEFAULTS);
+    struct client clients[8];
+    pthread_t threads[COUNT_OF(clients)];
+    struct scheduler_status status;
+
+    (void)state;
+    for (size_t i = 0; i < 3; i++)
+        fake_world.units_per_second[i] = 2e6 / (double)(i + 1);
+    for (size_t i = 0; i < COUNT_OF(clients); i++) {
+        clients[i] = (struct client){ scheduler, { i + 1 } };
+        assert_int_equal(pthread_create(&threads[i], NULL, submit_at_random, &clients[i]), 0);
+    }
+    for (size_t i = 0; i < COUNT_OF(clients); i++)
+        pthread_join(threads[i], NULL);
+    scheduler_status(scheduler, &status);
+    assert_int_equal(status.jobs_succeeded + status.jobs_cancelled, 150 * COUNT_OF(clients));
+    fake_scheduler_end(scheduler);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_every_unit_is_merged_once_on_any_pool),
+        cmocka_unit_test(test_envelope_names_the_devices_that_took_part),
+        cmocka_unit_test(test_a_kinds_own_error_ends_the_job_and_spares_the_device),
+        cmocka_unit_test(test_cancelling_waits_for_running_slices_and_calls_back_once),
+        cmocka_unit_test(test_stopping_ends_jobs_which_outlive_the_scheduler),
+        cmocka_unit_test(test_queue_is_bounded_and_keeps_room_for_other_keys),
+        cmocka_unit_test(test_memory_is_bounded_and_recovered_jobs_wait_for_it),
+        cmocka_unit_test(test_keys_get_equal_shares_however_many_jobs_they_have),
+        cmocka_unit_test(test_small_jobs_pass_large_ones_without_starving_them),
+        cmocka_unit_test(test_concurrent_clients_with_cancels_and_failures),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

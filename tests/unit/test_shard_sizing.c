@@ -1,0 +1,193 @@
+/* The pace that is learnt and the ranges that follow from it, on a simulated clock. */
+#include <math.h>
+
+#include "sched/internal.h"
+#include "tests/support/fake_kind.h"
+#include "tests/support/testing.h"
+
+#define SLICE 0.02
+
+static void learn(struct pace *pace, double cost, double seconds, double *now)
+{
+    pace_learn(pace, &(struct pace_sample){ cost, seconds, SLICE, *now, *now + seconds });
+    *now += seconds;
+}
+
+/* Runs `count` full shards on a device with that true pace, and returns the seconds of the last. */
+static double run_full_shards(struct pace *pace, double rate, double overhead, int count, double *now)
+{
+    double seconds = 0;
+
+    while (count--) {
+        seconds = overhead + pace_cost(pace, SLICE) / rate;
+        learn(pace, pace_cost(pace, SLICE), seconds, now);
+    }
+    return seconds;
+}
+
+static void test_a_wrong_guess_is_mended_within_a_few_shards(void **state)
+{
+    (void)state;
+    for (int power = -3; power <= 3; power++) {
+        struct pace pace = { .rate = 1e9, .overhead = 50e-6 };
+        double now = 1;
+        const double seconds = run_full_shards(&pace, 1e9 * pow(10, power), 1e-4, 7, &now);
+
+        EXPECT(fabs(seconds - SLICE) < SLICE / 4, "wrong by 10^%d: %g s", power, seconds);
+    }
+}
+
+static void test_tiny_shards_and_compiles_leave_the_rate_alone(void **state)
+{
+    struct pace pace = { .rate = 1e10, .overhead = 50e-6 };
+    double now = 1;
+
+    (void)state;
+    for (int i = 0; i < 200; i++)
+        learn(&pace, 1e4, i % 10 ? 200e-6 : SLICE, &now);
+    const struct pace_sample compile = { 1e4, 0.8, SLICE, now, now + 0.8 };
+    pace_learn(&pace, &compile);
+    pace_learn(&pace, &compile); /* The other worker waited for the same build. */
+    assert_true(pace.rate == 1e10);
+    assert_true(fabs(pace.overhead - 200e-6) < 70e-6);
+    run_full_shards(&pace, 1e10, 0, 1, &now);
+    learn(&pace, 1e10 * SLICE, 0.8, &now);
+    assert_true(pace.rate >= 0.7e10);
+}
+
+static void test_a_large_fixed_cost_does_not_shrink_shards_to_nothing(void **state)
+{
+    (void)state;
+    for (int doublings = 0; doublings < 4; doublings++) {
+        const double overhead = ldexp(SLICE, doublings);
+        struct pace pace = { .rate = 1e10, .overhead = 50e-6 };
+        double now = 1;
+
+        run_full_shards(&pace, 1e10, overhead, 500, &now);
+        const double useful = 1 - 500 * overhead / (now - 1);
+        EXPECT(useful > 0.4 && useful < 0.9, "%g of the time went into work, at %g s a shard", useful, overhead);
+    }
+}
+
+/* Idle devices of the given rates, and a job at the start of its phase. */
+struct scene {
+    struct scheduler scheduler;
+    struct lane lanes[2];
+    struct device devices[2];
+    struct hand hands[2][2];
+    struct job *job;
+};
+
+static struct scene *scene_create(double fast_rate, double slow_rate, uint64_t units)
+{
+    struct scene *scene = calloc(1, sizeof *scene);
+
+    EXPECT(scene, "out of memory");
+    scene->scheduler.lanes = scene->lanes;
+    scene->scheduler.lane_count = slow_rate > 0 ? 2 : 1;
+    scene->scheduler.options.slice_seconds = SLICE;
+    for (size_t i = 0; i < 2; i++) {
+        scene->lanes[i] = (struct lane){ &scene->scheduler, &scene->devices[i], i, .hands = scene->hands[i],
+                                         .status = { .health = DEVICE_READY, .workers = 2 }, .idle_hands = 1 };
+        scene->lanes[i].paces[0][0] = (struct pace){ .rate = i ? slow_rate : fast_rate, .overhead = 50e-6 };
+    }
+    scene->job = calloc(1, sizeof *scene->job + 2 * sizeof scene->job->lanes[0]);
+    EXPECT(scene->job, "out of memory");
+    scene->job->scheduler = &scene->scheduler;
+    scene->job->task = fake_task(&(struct fake_spec){ .units = units });
+    scene->job->stage = STAGE_SHARDS;
+    job_put_back(scene->job, (struct range){ 0, units });
+    return scene;
+}
+
+static void scene_destroy(struct scene *scene)
+{
+    task_destroy((struct task *)scene->job->task);
+    bytes_free(&scene->job->pending);
+    free(scene->job);
+    free(scene);
+}
+
+/* The units that the lane would take now; 0 if it declines. */
+static uint64_t units_taken(struct scene *scene, size_t index, double aim)
+{
+    struct lane *lane = &scene->lanes[index];
+
+    if (!job_has_step_for(scene->job, lane, 0))
+        return 0;
+    const struct range range = job_take_range(scene->job, shard_cost(scene->job, lane, aim, 0));
+    job_put_back(scene->job, range);
+    return range.count;
+}
+
+static void test_ranges_follow_the_rates(void **state)
+{
+    /* At a rate of 1e9, a slice is 2,000 units. */
+    static const struct {
+        const char *name;
+        double fast, slow, aim;
+        uint64_t units, fast_units, slow_units;
+    } cases[] = {
+        { "a slice each", 1e9, 1e8, SLICE, 1000000, 2000, 200 },
+        { "stretched", 1e9, 1e8, 10 * SLICE, 1000000, 20000, 2000 },
+        { "equals halve the tail", 1e9, 1e9, SLICE, 3000, 1500, 1500 },
+        { "a slow device gets less than its share", 1e9, 2e8, 10 * SLICE, 11500, 10000, 1500 },
+        { "a unit that would hold up the end", 1e9, 1e5, SLICE, 1500, 1500, 0 },
+        { "a tiny job goes whole to the faster", 1e9, 5e8, SLICE, 50, 50, 0 },
+        { "no crumb is left", 1e9, 0, SLICE, 2300, 2300, 0 },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct scene *scene = scene_create(cases[i].fast, cases[i].slow, cases[i].units);
+        const double fast = (double)units_taken(scene, 0, cases[i].aim);
+        const double slow = cases[i].slow > 0 ? (double)units_taken(scene, 1, cases[i].aim) : 0;
+
+        EXPECT(fabs(fast - (double)cases[i].fast_units) <= fast / 500 + 0.5 &&
+                   fabs(slow - (double)cases[i].slow_units) <= slow / 100,
+               "%s: %g and %g", cases[i].name, fast, slow);
+        scene_destroy(scene);
+    }
+}
+
+static void test_a_tiny_job_goes_where_it_finishes_soonest(void **state)
+{
+    struct scene *scene = scene_create(1e12, 1e9, 1);
+
+    (void)state;
+    assert_true(units_taken(scene, 0, SLICE) == 1 && units_taken(scene, 1, SLICE) == 0);
+    scene->hands[0][0].slice_expected = SLICE;
+    assert_true(units_taken(scene, 0, SLICE) == 0 && units_taken(scene, 1, SLICE) == 1);
+    scene->hands[0][0].slice_expected = 0;
+    scene->lanes[0].paces[0][0].overhead = 200e-6;
+    assert_true(units_taken(scene, 0, SLICE) == 0 && units_taken(scene, 1, SLICE) == 1);
+    scene_destroy(scene);
+}
+
+static void test_only_a_cpu_leaves_half_for_its_other_worker(void **state)
+{
+    struct scene *scene = scene_create(1e9, 0, 1000);
+
+    (void)state;
+    scene->devices[0].compute_units = 8;
+    assert_int_equal(units_taken(scene, 0, SLICE), 1000);
+    scene->devices[0].is_cpu = true;
+    assert_int_equal(units_taken(scene, 0, SLICE), 500);
+    scene->lanes[0].running_slices = 1;
+    assert_int_equal(units_taken(scene, 0, SLICE), 1000);
+    scene_destroy(scene);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_wrong_guess_is_mended_within_a_few_shards),
+        cmocka_unit_test(test_tiny_shards_and_compiles_leave_the_rate_alone),
+        cmocka_unit_test(test_a_large_fixed_cost_does_not_shrink_shards_to_nothing),
+        cmocka_unit_test(test_ranges_follow_the_rates),
+        cmocka_unit_test(test_a_tiny_job_goes_where_it_finishes_soonest),
+        cmocka_unit_test(test_only_a_cpu_leaves_half_for_its_other_worker),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
