@@ -9,6 +9,16 @@ struct pace pace_guess(const struct device *device)
     return (struct pace){ .rate = per_unit * MAX(device->compute_units, 1), .overhead = 50e-6 };
 }
 
+/* Judged by the line through this shard and the larger one that overran before it. */
+static bool is_mostly_fixed_cost(const struct pace *pace, const struct pace_sample *sample)
+{
+    if (sample->cost >= 0.55 * pace->late_cost)
+        return false;
+    const double seconds_per_cost = (pace->late_seconds - sample->seconds) / (pace->late_cost - sample->cost);
+
+    return seconds_per_cost * sample->cost < sample->seconds / 2;
+}
+
 /* Where each shard has a large fixed cost, cutting it smaller lowers the measured rate, which would cut the next one
  * smaller still, down to single units. */
 static void watch_for_fixed_cost(struct pace *pace, const struct pace_sample *sample)
@@ -19,9 +29,8 @@ static void watch_for_fixed_cost(struct pace *pace, const struct pace_sample *sa
     } else if (sample->cost > pace->late_cost) {
         pace->late_cost = sample->cost;
         pace->late_seconds = sample->seconds;
-    } else if (sample->cost < 0.55 * pace->late_cost &&
-               sample->cost / sample->seconds < 0.75 * pace->late_cost / pace->late_seconds) {
-        pace->least_cost = MAX(pace->least_cost, pace->late_cost * MIN(sample->seconds / sample->aim, 4));
+    } else if (is_mostly_fixed_cost(pace, sample)) {
+        pace->least_cost = MAX(pace->least_cost, 4 * sample->cost);
         pace->late_cost = pace->late_seconds = 0;
     }
 }

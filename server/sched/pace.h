@@ -11,7 +11,7 @@ struct pace {
     double overhead; /* Seconds that even an empty shard takes. */
     /* Shards are not cut below this cost, because smaller ones were seen to take about as long. Fades. */
     double least_cost;
-    double late_cost, late_seconds; /* The first of a run of shards that overran; zeros outside such a run. */
+    double late_cost, late_seconds; /* The largest of a run of shards that overran; zeros outside such a run. */
     double stalled_at;              /* When the previous shard ended, if it took several times too long; else 0. */
 };
 
