@@ -18,6 +18,9 @@ const struct service *exchange_service(const struct exchange *exchange);
 void *exchange_state(struct exchange *exchange);
 /* The name of the client's API key; "" when the server has none. */
 const char *exchange_owner(const struct exchange *exchange);
+const char *exchange_method(const struct exchange *exchange);
+/* The path and the query as they were sent, still escaped. */
+const char *exchange_target(const struct exchange *exchange);
 /* The decoded segment that the route's `index`th {name} stands for, from 0. It may hold slashes and any byte but NUL.
  */
 const char *exchange_segment(const struct exchange *exchange, unsigned index);
@@ -43,6 +46,9 @@ const struct bytes *exchange_body(const struct exchange *exchange);
  * the body's "kind" field sets it and is taken out. Clear `request` whether or not this succeeds. */
 MUST_USE bool exchange_read_job(struct exchange *exchange, const struct job_kind **kind, struct request *request,
                                 struct error *err);
+/* What the request that exchange_read_job() filled holds on the heap. The exchange stops counting it against the memory
+ * budget, so pass it on as the submission's `input_memory`. */
+uint64_t exchange_take_input_memory(struct exchange *exchange);
 
 /* Going on later. If the client hangs up meanwhile, `next` may never run; the route's finish() always does. */
 
@@ -53,6 +59,9 @@ void exchange_offload(struct exchange *exchange, exchange_step next);
 void exchange_wait(struct exchange *exchange, double deadline, exchange_step next);
 /* Thread-safe, quick, and safe under the caller's own locks. A wake that comes before the wait is kept. */
 void exchange_wake(struct exchange *exchange);
+/* For a waker that finish() cannot call off: while it holds a reference, exchange_wake() stays safe. Thread-safe. */
+struct exchange *exchange_retain(struct exchange *exchange);
+void exchange_release(struct exchange *exchange);
 /* True from SIGTERM on: long polls and event streams should answer with what they have. */
 bool exchange_is_draining(const struct exchange *exchange);
 
@@ -60,7 +69,10 @@ bool exchange_is_draining(const struct exchange *exchange);
 
 #define MEDIA_JSON "application/json"
 
+extern const char *const format_names[FORMAT_COUNT + 1]; /* Ends in NULL. */
 const char *format_media_type(enum result_format format);
+/* Appends the problem document for `err`. */
+void problem_write_json(const struct error *err, struct bytes *out);
 
 /* Adds a header to the reply that follows. Both strings are copied. */
 void reply_header(struct exchange *exchange, const char *name, const char *value);
@@ -81,6 +93,8 @@ typedef enum step (*exchange_pull)(struct exchange *exchange, struct bytes *out)
 
 /* A 200 whose body is pulled as the client takes it. A body of one piece goes out with its length. */
 void reply_stream(struct exchange *exchange, const char *media_type, exchange_pull pull);
-/* Server-sent events. After a pull that pauses without appending anything, the stream sleeps until exchange_wake(), a
- * heartbeat, or the start of draining. */
+/* A body that is made elsewhere. After a pull that pauses without appending anything, the stream sleeps until
+ * exchange_wake() or the start of draining. */
+void reply_relay(struct exchange *exchange, unsigned status, const char *media_type, exchange_pull pull);
+/* Server-sent events: the same, with a heartbeat while it sleeps. */
 void reply_events(struct exchange *exchange, exchange_pull pull);

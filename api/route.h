@@ -25,6 +25,9 @@ struct route {
     bool is_slow;           /* begin(), handle() and finish() may block on the disk, so they run on the pool. */
     size_t state_size;      /* Zeroed bytes for exchange_state(). */
 
+    /* Optional. Runs on an HTTP thread before anything else, and without state. A route that it returns serves the
+     * request in this one's place; its path must have the same shape. */
+    const struct route *(*divert)(struct exchange *exchange);
     /* Optional. Runs before the body is read; false refuses the request. */
     bool (*begin)(struct exchange *exchange, struct error *err);
     /* For BODY_STREAM. Runs on the pool, in order, with large blocks; false refuses the request. */

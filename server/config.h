@@ -6,12 +6,15 @@
 #include "base/limits.h"
 #include "device/device.h"
 
+/* So many connections past max_connections are accepted, to be told that the server is full. */
+#define CONFIG_SURPLUS_CONNECTIONS 128
+
 /* Strings point into the command line or the environment, and are NULL when not set. */
 struct config {
     const char *listen;
     const char *data_dir; /* Never NULL. */
     struct device_options devices;
-    uint64_t workers; /* In all; 0 for two on each device. */
+    uint64_t workers; /* On each device. */
     uint64_t threads; /* CPU threads; never 0. */
     const char *api_keys_file;
     bool allow_anonymous;
@@ -28,3 +31,6 @@ struct config {
 MUST_USE bool config_read(struct config *config, int argument_count, char **arguments, struct error *err);
 void config_clear(struct config *config);
 void config_print_help(FILE *out);
+
+/* Which instructions a device's kernels use, as --list-devices and /v1/devices name them. */
+const char *config_device_instructions(const struct device *device);

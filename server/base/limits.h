@@ -20,6 +20,9 @@
     X(max_waiting_jobs, 1024, "Jobs admitted and not yet finished")                                                    \
     X(max_job_memory, 0, "Bytes held by admitted jobs")                                                                \
     X(max_request_seconds, 300, "Seconds a direct request may take")                                                   \
+    X(max_connections, 4096, "Open connections")                                                                       \
+    X(max_stall_seconds, 60, "Seconds a client may stay silent, or take over a request's headers")                     \
+    X(min_upload_rate, 1024, "Bytes a second that a body must keep up")                                                \
     X(max_job_age_seconds, 7 * 24 * 3600, "Seconds a finished job is kept")
 
 struct limits {

@@ -2,7 +2,7 @@
  *
  * The program is $ALIGND_BUILD/alignd, by default the one of the test's own build variant. It listens on a free
  * loopback port, keeps its data in a temporary folder, and dies with the thread that started it. Every response is
- * recorded, and checked against openapi.yaml when the server stops. */
+ * recorded, and checked against openapi.yaml when the test program ends. */
 #pragma once
 
 #include <sys/types.h>
@@ -26,14 +26,16 @@ struct server {
     char url[64];     /* Such as "http://127.0.0.1:40123". */
     char folder[256]; /* Holds its log; tests may put files there. Removed by server_stop(). */
     char data_dir[300];
-    const char *key; /* If set, the secret that requests carry unless they name their own. */
+    const char *key;         /* If set, the secret that requests carry unless they name their own. */
+    const char *certificate; /* If set, the PEM file that an https URL is checked against. */
+    bool skips_recording;
     struct server_private *private;
 };
 
 /* `options` may be NULL, and is copied. */
 struct server *server_start(const struct server_options *options);
 #define SERVER_START(...) server_start(&(struct server_options){ __VA_ARGS__ })
-/* Halts it if it runs, checks its responses, removes its folder and frees it. */
+/* Halts it if it runs, removes its folder and frees it. */
 void server_stop(struct server *server);
 
 /* For cmocka_run_group_tests(): one default server in `*state`. Since cmocka does not count a failed group teardown,
@@ -52,12 +54,22 @@ void server_restart(struct server *server, const struct server_options *options)
 /* For a start that must fail: requires a failing exit status and returns what the program wrote. */
 struct bytes server_refusal(const struct server_options *options);
 
+/* For a server that was started with `skips_ready`. */
+void server_await_ready(struct server *server);
+
+/* The path of the alignd under test. */
+void server_program(char *path, size_t size);
 struct bytes server_log(const struct server *server);
+void server_print_log(const struct server *server);
+/* A size in /proc/PID/status, such as "VmHWM". */
+uint64_t server_status_bytes(const struct server *server, const char *name);
 /* Resident anonymous memory: the heap, without mapped files. */
 uint64_t server_heap_bytes(const struct server *server);
 unsigned server_descriptor_count(const struct server *server);
-/* The value on the line of /metrics that starts with `series`, such as `alignd_jobs{state="running"}`; 0 without it. */
+/* The value of a series of /metrics, such as `alignd_jobs{state="running"}`. A bare name sums over its labels. */
 double server_metric(struct server *server, const char *series);
+/* Waits until it has that value. */
+void server_await_metric(struct server *server, const char *series, double wanted);
 
 /* One field of a form: `value`, or the file at `path`. */
 struct form_part {
@@ -109,5 +121,5 @@ json_t *http_post_json(struct server *server, const char *path, const json_t *fi
 int raw_connect(const struct server *server);
 void raw_send(int connection, const void *data, size_t size);
 /* Reads one response with a Content-Length; status 0 if the connection ends first. It is recorded as the answer to
- * `method` and `path`. */
+ * `method` and `path`, unless `method` is NULL. */
 struct http_response raw_receive(struct server *server, int connection, const char *method, const char *path);

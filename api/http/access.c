@@ -1,0 +1,169 @@
+#include "api/http/access.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <errno.h>
+#include <nettle/memops.h>
+#include <nettle/sha2.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "store/datasets.h"
+
+/* Secrets are compared by digest, so that the time taken tells nothing of their length either. */
+struct api_key {
+    char name[OWNER_LENGTH + 1];
+    uint8_t digest[SHA256_DIGEST_SIZE];
+};
+
+static void digest_secret(const char *secret, size_t length, uint8_t *digest)
+{
+    struct sha256_ctx hash;
+
+    sha256_init(&hash);
+    sha256_update(&hash, length, (const uint8_t *)secret);
+    sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
+}
+
+/* Looks at every key, wherever the match is. */
+static const struct api_key *find_key(const struct access *access, const uint8_t *digest)
+{
+    const struct api_key *keys = BYTES_ITEMS(&access->keys, struct api_key), *found = NULL;
+
+    for (size_t i = 0; i < BYTES_COUNT(&access->keys, struct api_key); i++)
+        if (memeql_sec(keys[i].digest, digest, SHA256_DIGEST_SIZE))
+            found = &keys[i];
+    return found;
+}
+
+static char *trim(char *text)
+{
+    size_t length = strlen(text);
+
+    while (length && isspace((unsigned char)text[length - 1]))
+        text[--length] = 0;
+    return text + strspn(text, " \t");
+}
+
+/* Returns what is wrong with the line, in words that never quote it, or NULL. */
+static const char *add_key(struct access *access, char *line)
+{
+    const char *name = trim(strsep(&line, ":"));
+    struct api_key key = { 0 };
+
+    if (!line)
+        return "it must read name:secret";
+    const char *secret = trim(line);
+    if (!*name || strlen(name) > OWNER_LENGTH)
+        return "the name must have 1 to 128 characters";
+    if (!*secret)
+        return "the secret is empty";
+    memcpy(key.name, name, strlen(name) + 1);
+    digest_secret(secret, strlen(secret), key.digest);
+    if (find_key(access, key.digest))
+        return "an earlier line has the same secret";
+    bytes_append(&access->keys, &key, sizeof key);
+    return NULL;
+}
+
+static bool read_keys(struct access *access, const char *path, struct error *err)
+{
+    FILE *file = fopen(path, "re");
+    const char *flaw = NULL;
+    char *line = NULL;
+    size_t capacity = 0, number = 0;
+
+    if (!file)
+        return error_system(err, errno, "cannot read the API keys in %s", path);
+    while (!flaw && getline(&line, &capacity, file) >= 0) {
+        char *text = trim(line + (++number == 1 && strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0));
+
+        if (*text && *text != '#')
+            flaw = add_key(access, text);
+    }
+    free(line);
+    fclose(file);
+    if (flaw)
+        return error_set(err, ERROR_INVALID, "%s, line %zu: %s", path, number, flaw);
+    return bytes_check(&access->keys, err) &&
+           (access->keys.size || error_set(err, ERROR_INVALID, "%s holds no key; write one name:secret a line", path));
+}
+
+bool access_load(struct access *access, const struct config *config, struct error *err)
+{
+    access->config = config;
+    return !config->api_keys_file || read_keys(access, config->api_keys_file, err);
+}
+
+void access_clear(struct access *access)
+{
+    bytes_free(&access->keys);
+}
+
+bool access_check_key(const struct access *access, const char *authorization, const char **owner, struct error *err)
+{
+    static const char scheme[] = "Bearer ";
+    uint8_t digest[SHA256_DIGEST_SIZE];
+
+    if (!access->keys.size)
+        return true;
+    if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
+        return error_set(err, ERROR_UNAUTHORIZED, "this server needs an API key; send Authorization: Bearer SECRET");
+    const char *secret = authorization + strlen(scheme);
+    secret += strspn(secret, " ");
+    digest_secret(secret, strlen(secret), digest);
+    const struct api_key *key = find_key(access, digest);
+    if (!key)
+        return error_set(err, ERROR_UNAUTHORIZED, "the API key is not known; send its secret alone, without the name");
+    *owner = key->name;
+    return true;
+}
+
+/* An address is no name, so no one else's DNS has a say in it. */
+static bool is_own_host(const char *host, const char *listen)
+{
+    const bool is_bracketed = *host == '[';
+    const size_t length = strcspn(host + is_bracketed, is_bracketed ? "]" : ":");
+    struct in6_addr address;
+    char name[256];
+
+    if (length >= sizeof name)
+        return false;
+    memcpy(name, host + is_bracketed, length);
+    name[length] = 0;
+    return inet_pton(is_bracketed ? AF_INET6 : AF_INET, name, &address) == 1 || strcasecmp(name, "localhost") == 0 ||
+           (strncasecmp(listen, name, length) == 0 && listen[length] == ':');
+}
+
+bool access_check_host(const struct access *access, const char *host, struct error *err)
+{
+    return access->keys.size || access->config->allow_anonymous || !host || is_own_host(host, access->config->listen) ||
+           error_set(err, ERROR_FORBIDDEN,
+                     "the Host \"%.100s\" is not this machine; use localhost or an address, or start the server with "
+                     "--api-keys-file or --allow-anonymous",
+                     host);
+}
+
+bool access_lists_origin(const struct access *access, const char *origin)
+{
+    const char *list = access->config->cors_origins;
+
+    for (size_t length; origin && list && *(list += strspn(list, ", ")); list += length) {
+        length = strcspn(list, ", ");
+        const size_t compared = length - (list[length - 1] == '/'); /* As copied from an address bar. */
+
+        if ((length == 1 && *list == '*') || (strncasecmp(list, origin, compared) == 0 && !origin[compared]))
+            return true;
+    }
+    return false;
+}
+
+bool access_check_origin(const struct access *access, const char *origin, const char *host, struct error *err)
+{
+    const char *authority = origin ? strstr(origin, "://") : NULL;
+
+    return access->keys.size || !origin || (authority && host && strcasecmp(authority + 3, host) == 0) ||
+           access_lists_origin(access, origin) ||
+           error_set(err, ERROR_FORBIDDEN, "pages from \"%.100s\" may not use this server; list it with --cors-origin",
+                     origin);
+}

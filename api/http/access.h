@@ -1,0 +1,26 @@
+/* Who may ask: API keys, and without them the checks that keep other sites' pages away. Immutable once loaded. */
+#pragma once
+
+#include "base/bytes.h"
+#include "config.h"
+
+struct access {
+    const struct config *config;
+    struct bytes keys; /* Of struct api_key. */
+};
+
+/* Reads the keys file, if there is one. Borrows `config`. Clear `access` whether or not this succeeds. */
+MUST_USE bool access_load(struct access *access, const struct config *config, struct error *err);
+void access_clear(struct access *access);
+
+/* Each of these takes a header's value, or NULL when it is absent. */
+
+/* Sets `*owner` to the name of the key. Without keys anyone passes, and `*owner` stays. */
+MUST_USE bool access_check_key(const struct access *access, const char *authorization, const char **owner,
+                               struct error *err);
+/* A name that someone else's DNS could point at this machine would make their pages look like our own. */
+MUST_USE bool access_check_host(const struct access *access, const char *host, struct error *err);
+/* A browser sends simple requests to any site without asking, so without keys the origin is all that tells them apart.
+ */
+MUST_USE bool access_check_origin(const struct access *access, const char *origin, const char *host, struct error *err);
+bool access_lists_origin(const struct access *access, const char *origin);

@@ -1,0 +1,33 @@
+/* The parts of a multipart form, and their conversion to a request by the kind's table of fields. */
+#pragma once
+
+#include "api/http/claim.h"
+
+#define FORM_MOST_PARTS 1024
+#define FORM_NAME_BYTES 64
+
+struct form_field {
+    char name[FORM_NAME_BYTES];
+    bool is_file;
+    struct bytes content; /* As it was sent, so perhaps gzip. */
+};
+
+/* Parts are kept until the end, since "kind" may come last. Starts as { 0 }. */
+struct form {
+    struct bytes fields; /* Of struct form_field. */
+};
+
+/* Begins a part. form_append() adds to the latest one. */
+MUST_USE bool form_begin_field(struct form *form, const char *name, bool is_file, struct memory_claim *claim,
+                               struct error *err);
+MUST_USE bool form_append(struct form *form, const void *data, size_t size, struct memory_claim *claim,
+                          struct error *err);
+/* The text of the field `name`, or NULL. */
+const char *form_text(struct form *form, const char *name);
+
+/* Fills the zeroed `request` and frees each part once it is read. A stored input becomes {"dataset": name}, as in JSON.
+ * Parts that the kind does not know become fields, for task_parse() to refuse. */
+MUST_USE bool form_convert(struct form *form, const struct job_kind *kind, const struct limits *limits,
+                           struct memory_claim *claim, struct request *request, struct error *err);
+/* Leaves the claim to the caller. */
+void form_clear(struct form *form);

@@ -1,0 +1,239 @@
+/* A request's body as it comes: gathered, split into a form's parts, or passed on to the pool in blocks.
+ *
+ * Memory is claimed as bytes arrive and not as they are announced, so a stalled client holds only what it has sent. */
+#include <inttypes.h>
+#include <math.h>
+#include <strings.h>
+
+#include "api/http/internal.h"
+#include "base/clock.h"
+
+/* Parsing more JSON than this would hold up an HTTP thread for over half a millisecond. */
+#define SMALL_BODY_BYTES ((size_t)16 << 10)
+/* A stream's block goes to the pool once it has the first size; at the second, reading waits for the pool. */
+#define BLOCK_LEAST_BYTES ((size_t)128 << 10)
+#define BLOCK_MOST_BYTES ((size_t)1 << 20)
+#define SPLITTER_BYTES ((size_t)32 << 10)
+/* Up to this much of a refused body is read before the answer, which keeps the connection usable. */
+#define SKIPPED_BYTES ((uint64_t)64 << 10)
+/* How long the rest of a refused body is read and dropped. Closing sooner would reset the connection, and a client that
+ * reads only after it has sent everything would never see why. */
+#define LINGER_SECONDS 10.0
+
+static bool check_size(const struct exchange *exchange, uint64_t size, struct error *err)
+{
+    const struct limits *limits = exchange_service(exchange)->limits;
+    const char *name = "max_json_bytes", *advice = "";
+    uint64_t most = limits->max_json_bytes;
+
+    if (exchange->route->body == BODY_STREAM) {
+        name = "max_dataset_bytes";
+        most = exchange->route->access == ACCESS_CLUSTER ? UINT64_MAX : limits->max_dataset_bytes;
+    } else if (exchange->intake.is_form) {
+        name = "max_multipart_bytes";
+        most = limits->max_multipart_bytes;
+    }
+    if (exchange->route->body == BODY_JOB)
+        advice = "; store large inputs as datasets";
+    return size <= most ||
+           error_set(err, ERROR_TOO_LARGE, "the body has more than %" PRIu64 " bytes (%s)%s", most, name, advice);
+}
+
+/* The splitter may announce a part with an empty piece, and then give its first bytes at offset 0 again. */
+static bool starts_field(const struct form *form, const char *name, uint64_t offset)
+{
+    const size_t count = BYTES_COUNT(&form->fields, struct form_field);
+    const struct form_field *last = count ? &BYTES_ITEMS(&form->fields, struct form_field)[count - 1] : NULL;
+
+    return offset == 0 && (!last || last->content.size || strcmp(last->name, name) != 0);
+}
+
+static enum MHD_Result take_part(void *context, enum MHD_ValueKind kind, const char *name, const char *file_name,
+                                 const char *media_type, const char *encoding, const char *data, uint64_t offset,
+                                 size_t size)
+{
+    struct intake *intake = context;
+    struct error *err = &intake->error;
+
+    (void)kind, (void)media_type, (void)encoding;
+    if (!name) {
+        error_fill(err, ERROR_UNREADABLE, "", "a part of the form has no name=\"...\" in its Content-Disposition");
+        return MHD_NO;
+    }
+    if (starts_field(&intake->form, name, offset) &&
+        !form_begin_field(&intake->form, name, file_name && *file_name, &intake->claim, err))
+        return MHD_NO;
+    return form_append(&intake->form, data, size, &intake->claim, err) ? MHD_YES : MHD_NO;
+}
+
+bool intake_prepare(struct exchange *exchange, struct error *err)
+{
+    static const char form_type[] = "multipart/form-data";
+    struct intake *intake = &exchange->intake;
+    const char *type = exchange->route->body == BODY_JOB ? exchange_header(exchange, "Content-Type") : NULL;
+
+    intake->is_form = type && strncasecmp(type, form_type, strlen(form_type)) == 0;
+    if (!check_size(exchange, intake->length, err))
+        return false;
+    if (!intake->is_form)
+        return true;
+    intake->splitter = MHD_create_post_processor(exchange->connection->handle, SPLITTER_BYTES, take_part, intake);
+    return intake->splitter || error_set(err, ERROR_UNREADABLE, "the form's Content-Type names no usable boundary");
+}
+
+static bool split_form(struct intake *intake, const char *data, size_t size)
+{
+    if (MHD_post_process(intake->splitter, data, size) == MHD_YES)
+        return true;
+    return !intake->error.code &&
+           error_set(&intake->error, ERROR_UNREADABLE, "the form's parts do not follow its boundary");
+}
+
+/* False if the form was cut off, which shows nowhere else. */
+static bool close_splitter(struct intake *intake)
+{
+    const bool is_whole = !intake->splitter || MHD_destroy_post_processor(intake->splitter) == MHD_YES;
+
+    intake->splitter = NULL;
+    return is_whole;
+}
+
+void intake_clear(struct intake *intake)
+{
+    close_splitter(intake);
+    form_clear(&intake->form);
+    bytes_free(&intake->data);
+    bytes_free(&intake->passing);
+    claim_drop(&intake->claim, intake->claim.bytes);
+}
+
+void intake_refuse(struct exchange *exchange)
+{
+    struct intake *intake = &exchange->intake;
+    struct listener *listener = exchange->listener;
+    const bool is_short = intake->has_length && intake->length - intake->received <= SKIPPED_BYTES;
+
+    intake->is_refused = true;
+    intake_clear(intake);
+    if (is_short && !exchange->reply.closes && exchange->reply.code != ERROR_TOO_LARGE)
+        return;
+    pthread_mutex_lock(&listener->lock);
+    exchange->connection->deadline =
+        clock_seconds() + MIN(LINGER_SECONDS, (double)listener->service->limits->max_stall_seconds);
+    exchange->was_told = !listener_has_tls(listener) && !exchange->connection->was_cut;
+    pthread_mutex_unlock(&listener->lock);
+    if (exchange->was_told)
+        reply_send_directly(&exchange->reply, exchange->id, exchange->connection->socket);
+}
+
+/* Bytes buy time at the least rate allowed, but only so much can be saved up. */
+static void credit_client(struct exchange *exchange, size_t size)
+{
+    const struct limits *limits = exchange_service(exchange)->limits;
+    struct connection *connection = exchange->connection;
+
+    pthread_mutex_lock(&exchange->listener->lock);
+    connection->deadline = fmin(connection->deadline + (double)size / (double)limits->min_upload_rate,
+                                clock_seconds() + (double)limits->max_stall_seconds);
+    pthread_mutex_unlock(&exchange->listener->lock);
+}
+
+static void pass_block(struct exchange *exchange)
+{
+    const struct bytes *block = &exchange->intake.passing;
+    struct error err;
+
+    if (block->size && !exchange->route->receive(exchange, block->data, block->size, &err))
+        reply_problem(exchange, &err);
+}
+
+/* The two blocks trade places, so that the network fills one while the pool reads the other. */
+static void swap_blocks(struct intake *intake)
+{
+    const struct bytes emptied = intake->passing;
+
+    claim_drop(&intake->claim, emptied.size);
+    intake->passing = intake->data;
+    intake->data = emptied;
+    intake->data.size = 0;
+}
+
+static bool keep(struct exchange *exchange, const char *data, size_t size)
+{
+    struct intake *intake = &exchange->intake;
+    struct error *err = &intake->error;
+
+    if (!check_size(exchange, intake->received + size, err))
+        return false;
+    if (intake->is_form)
+        return split_form(intake, data, size);
+    return exchange->route->body == BODY_NONE || claim_append(&intake->claim, &intake->data, data, size, err);
+}
+
+enum MHD_Result intake_take(struct exchange *exchange, const char *data, size_t *size)
+{
+    struct intake *intake = &exchange->intake;
+    const bool is_stream = !intake->is_refused && exchange->route->body == BODY_STREAM;
+    bool is_lent = is_stream && exchange_is_lent(exchange);
+
+    /* The piece is left untaken, or libmicrohttpd would go on with a chunked body while the connection is suspended. */
+    if (is_lent && (intake->data.size >= BLOCK_MOST_BYTES || intake->error.code)) {
+        const enum parking parking = exchange_park(exchange);
+
+        if (parking != GO_ON)
+            return parking == PARKED ? MHD_YES : MHD_NO;
+        is_lent = false;
+    }
+    if (!intake->is_refused && !intake->error.code && keep(exchange, data, *size))
+        credit_client(exchange, *size);
+    intake->received += *size;
+    *size = 0;
+    if (intake->is_refused || is_lent)
+        return MHD_YES;
+    if (intake->error.code && !exchange->reply.status)
+        reply_problem(exchange, &intake->error);
+    if (exchange->reply.status) {
+        intake_refuse(exchange);
+    } else if (is_stream && intake->data.size >= BLOCK_LEAST_BYTES) {
+        swap_blocks(intake);
+        exchange_lend(exchange, pass_block);
+    }
+    return MHD_YES;
+}
+
+static void pass_last_block(struct exchange *exchange)
+{
+    swap_blocks(&exchange->intake);
+    pass_block(exchange);
+    if (!exchange->reply.status)
+        exchange->route->handle(exchange);
+}
+
+/* Opening a dataset may wait for the disk or another node. An escape could spell the word too. */
+static bool may_name_dataset(const struct bytes *json)
+{
+    return json->size && (memmem(json->data, json->size, "dataset", 7) || memmem(json->data, json->size, "\\u", 2));
+}
+
+void intake_end(struct exchange *exchange)
+{
+    const struct route *route = exchange->route;
+    struct intake *intake = &exchange->intake;
+
+    if (!close_splitter(intake) && !intake->error.code)
+        error_fill(&intake->error, ERROR_UNREADABLE, "", "the form is cut off: its closing boundary is missing");
+    intake->is_large = intake->is_form || intake->data.size > SMALL_BODY_BYTES;
+    if (intake->error.code)
+        reply_problem(exchange, &intake->error);
+    else if (route->body == BODY_STREAM)
+        exchange_offload(exchange, pass_last_block);
+    else if (route->is_slow || intake->is_large || (route->body == BODY_JOB && may_name_dataset(&intake->data)))
+        exchange_offload(exchange, route->handle);
+    else
+        exchange->next = route->handle;
+}
+
+const struct bytes *exchange_body(const struct exchange *exchange)
+{
+    return &exchange->intake.data;
+}

@@ -1,0 +1,98 @@
+/* From a body, JSON or form, to a request whose stored inputs are attached. */
+#include "api/http/internal.h"
+#include "api/http/json_body.h"
+#include "base/fields.h"
+#include "store/datasets.h"
+
+static bool find_kind(const char *name, const struct job_kind **kind, struct error *err)
+{
+    struct bytes names = { 0 };
+
+    if (name && (*kind = kind_find(name)))
+        return true;
+    for (const struct job_kind *const *each = kinds_all(); *each; each++)
+        bytes_printf(&names, "%s%s", names.size ? ", " : "", (*each)->name);
+    if (name)
+        error_fill(err, ERROR_INVALID, "/kind", "kind is \"%.40s\"; it must be one of %s", name, bytes_text(&names));
+    else
+        error_fill(err, ERROR_INVALID, "/kind", "kind is missing; it must be one of %s", bytes_text(&names));
+    bytes_free(&names);
+    return false;
+}
+
+static bool read_json(struct intake *intake, const struct limits *limits, struct request *request, struct error *err)
+{
+    struct json_allowance allowance = { .limits = limits, .claim = &intake->claim };
+
+    if (!intake->data.size)
+        return error_set(err, ERROR_UNREADABLE, "the body is empty; send a JSON object or a multipart/form-data form");
+    request->fields = json_read_bounded(intake->data.data, intake->data.size, "the body", &allowance, err);
+    claim_free(&intake->claim, &intake->data);
+    return request->fields &&
+           (json_is_object(request->fields) || error_set(err, ERROR_INVALID, "the body must be a JSON object"));
+}
+
+/* A body that was written for /v1/jobs may go to its kind's own route as it is. */
+static bool take_kind(struct request *request, const struct job_kind **kind, struct error *err)
+{
+    const char *name = NULL;
+
+    if (!field_string(request->fields, "kind", &name, err) || (!*kind && !find_kind(name, kind, err)))
+        return false;
+    if (name && strcmp(name, (*kind)->name) != 0)
+        return error_at(err, ERROR_INVALID, "/kind", "kind is \"%.40s\", but this route runs %s", name, (*kind)->name);
+    json_object_del(request->fields, "kind");
+    return true;
+}
+
+static bool attach_dataset(struct store *store, struct request *request, const char *field, struct error *err)
+{
+    static const char *const members[] = { "dataset", NULL };
+    const json_t *value = json_object_get(request->fields, field);
+    const char *name = "";
+    char pointer[sizeof err->pointer / 2], name_pointer[sizeof err->pointer];
+
+    if (!json_object_get(value, "dataset"))
+        return !value || !request_attachment(request, field) ||
+               error_set(err, ERROR_INVALID, "%s is given more than once", field);
+    snprintf(pointer, sizeof pointer, "/%s", field);
+    snprintf(name_pointer, sizeof name_pointer, "%s/dataset", pointer);
+    if (!fields_check_known(value, pointer, members, err))
+        return false;
+    struct sequence_set *set = NULL;
+    if (field_string(value, "dataset", &name, err) && dataset_check_name(name, err))
+        set = dataset_open(store, name, err);
+    if (!set)
+        return error_at(err, err->code, name_pointer, "%s", err->message);
+    json_object_del(request->fields, field);
+    return request_attach(request, field, set, err);
+}
+
+bool exchange_read_job(struct exchange *exchange, const struct job_kind **kind, struct request *request,
+                       struct error *err)
+{
+    const struct service *service = exchange_service(exchange);
+    struct intake *intake = &exchange->intake;
+    bool ok;
+
+    if (intake->is_form)
+        ok = (*kind || find_kind(form_text(&intake->form, "kind"), kind, err)) &&
+             form_convert(&intake->form, *kind, service->limits, &intake->claim, request, err);
+    else
+        ok = read_json(intake, service->limits, request, err);
+    if (!ok || !take_kind(request, kind, err))
+        return false;
+    for (const struct field_spec *spec = (*kind)->fields; spec->name; spec++)
+        if ((spec->type == FIELD_SEQUENCES || spec->type == FIELD_BYTES) &&
+            !attach_dataset(service->store, request, spec->name, err))
+            return false;
+    return true;
+}
+
+uint64_t exchange_take_input_memory(struct exchange *exchange)
+{
+    const uint64_t bytes = exchange->intake.claim.bytes;
+
+    claim_drop(&exchange->intake.claim, bytes);
+    return bytes;
+}

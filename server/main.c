@@ -1,0 +1,169 @@
+/* alignd: wires the layers together, serves until a signal comes, and takes them apart again. */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "api/listener.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text_out.h"
+#include "sched/scheduler.h"
+#include "store/store.h"
+
+#define EXIT_USAGE 2
+
+struct program {
+    struct config config;
+    struct device_list devices;
+    struct service service;
+    struct listener *listener;
+};
+
+/* LLVM installs handlers of its own for these, so they are blocked in every thread and taken with sigwait(). */
+static sigset_t take_over_signals(void)
+{
+    sigset_t stopping;
+
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    sigemptyset(&stopping);
+    sigaddset(&stopping, SIGTERM);
+    sigaddset(&stopping, SIGINT);
+    sigaddset(&stopping, SIGHUP);
+
+    /* LLVM would undo the two calls above as well. */
+    sigset_t blocked = stopping;
+    sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+
+    /* Under nohup a hang-up must stay ignored. */
+    struct sigaction on_hang_up;
+    if (sigaction(SIGHUP, NULL, &on_hang_up) == 0 && on_hang_up.sa_handler == SIG_IGN)
+        sigdelset(&stopping, SIGHUP);
+    return stopping;
+}
+
+static bool open_devices(struct program *program, struct error *err)
+{
+    device_prepare_environment((unsigned)program->config.threads, program->config.data_dir);
+    return device_list_open(&program->devices, &program->config.devices, err);
+}
+
+static bool list_devices(struct program *program, struct error *err)
+{
+    if (!open_devices(program, err))
+        return false;
+    for (size_t i = 0; i < program->devices.count; i++) {
+        const struct device *device = program->devices.devices[i];
+
+        printf("%u: %s (%s, %u compute units, %" PRIu64 " MiB, %s kernels; %s %s)\n", device->index, device->name,
+               device->is_cpu ? "cpu" : "gpu", device->compute_units, device->memory_bytes >> 20,
+               config_device_instructions(device), device->platform, device->driver);
+    }
+    device_list_close(&program->devices);
+    return true;
+}
+
+static bool start_scheduler(struct program *program, struct error *err)
+{
+    const struct config *config = &program->config;
+    const struct scheduler_options options = {
+        .workers_per_device = (unsigned)config->workers,
+        .max_waiting_jobs = config->limits.max_waiting_jobs,
+        .max_memory = config->limits.max_job_memory,
+        .node = config->advertise,
+    };
+
+    program->service.scheduler = scheduler_create(&program->devices, &options, err);
+    return program->service.scheduler != NULL;
+}
+
+static bool start(struct program *program, struct error *err)
+{
+    struct service *service = &program->service;
+
+    service->config = &program->config;
+    service->limits = &program->config.limits;
+    service->devices = &program->devices;
+    if (!(program->listener = listener_create(service, err)) ||
+        !(service->store = store_open(program->config.data_dir, err)))
+        return false;
+    if (!open_devices(program, err) || !start_scheduler(program, err))
+        return false;
+
+    return listener_start(program->listener, err);
+}
+
+static void log_listening(const struct program *program)
+{
+    struct bytes members = { 0 };
+
+    bytes_printf(&members,
+                 "\"message\":\"listening on %s\",\"url\":\"%s\",\"version\":\"" ALIGND_VERSION "\",\"data_dir\":",
+                 listener_url(program->listener), listener_url(program->listener));
+    json_write_string(&members, program->config.data_dir);
+    log_members("info", &members);
+    bytes_free(&members);
+}
+
+/* A second signal cuts the wait short. */
+static void drain(struct program *program, const sigset_t *stopping)
+{
+    const double deadline = clock_seconds() + (double)program->config.drain_seconds;
+
+    listener_drain(program->listener);
+    log_info("stopping; requests in flight have %" PRIu64 " seconds", program->config.drain_seconds);
+    while (!listener_is_idle(program->listener) && clock_seconds() < deadline)
+        if (sigtimedwait(stopping, NULL, &(struct timespec){ .tv_nsec = 10000000 }) > 0)
+            break;
+}
+
+/* Undoes as much of start() as was done. */
+static void stop(struct program *program)
+{
+    listener_stop(program->listener);
+
+    scheduler_destroy(program->service.scheduler);
+
+    listener_destroy(program->listener);
+    store_close(program->service.store);
+    device_list_close(&program->devices);
+}
+
+static bool serve(struct program *program, struct error *err)
+{
+    const sigset_t stopping = take_over_signals();
+    const bool has_started = start(program, err);
+    int received;
+
+    if (has_started) {
+        log_listening(program);
+        sigwait(&stopping, &received);
+        drain(program, &stopping);
+    }
+    stop(program);
+    if (has_started)
+        log_info("stopped");
+    return has_started;
+}
+
+int main(int argument_count, char **arguments)
+{
+    struct program program = { 0 };
+    struct error err;
+    int status = EXIT_SUCCESS;
+
+    if (!config_read(&program.config, argument_count, arguments, &err))
+        status = EXIT_USAGE;
+    else if (program.config.wants_help)
+        config_print_help(stdout);
+    else if (program.config.wants_version)
+        puts("alignd " ALIGND_VERSION);
+    else if (!(program.config.wants_device_list ? list_devices(&program, &err) : serve(&program, &err)))
+        status = EXIT_FAILURE;
+    if (status != EXIT_SUCCESS)
+        fprintf(stderr, "alignd: %s\n", err.message);
+    config_clear(&program.config);
+    return status;
+}
