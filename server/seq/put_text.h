@@ -29,7 +29,7 @@ static inline char *put_unsigned(char *at, uint64_t value)
 {
     char *end = at + 1;
 
-    for (uint64_t bound = 10; value >= bound && end - at < 19; bound *= 10)
+    for (uint64_t bound = 10; value >= bound && end - at < 20; bound *= 10)
         end++;
     for (char *digit = end; digit > at; value /= 10)
         *--digit = (char)('0' + value % 10);

@@ -86,7 +86,7 @@ static bool check_score_range(const struct alignment_inputs *inputs, const struc
     const double forward = costliest_path(inputs, options->mode);
     const double reverse = costliest_path(inputs, alignment_mode_on_strand(options->mode, options->both_strands));
     const double highest = (double)scoring->best * (double)MIN(inputs->queries->longest, inputs->targets->longest);
-    const double lowest = MAX(forward, reverse) + scoring->gap_open + MAX(scoring->gap_extend, -scoring->worst);
+    const double lowest = MAX(forward, reverse) + 2.0 * scoring->gap_open - MIN(scoring->worst, 0);
 
     return MAX(highest, lowest) <= SCORING_MOST ||
            error_set(err, ERROR_LIMIT,

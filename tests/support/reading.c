@@ -1,0 +1,39 @@
+#include "tests/support/reading.h"
+
+void describe_set(const struct sequence_set *set, struct bytes *out)
+{
+    bytes_append_text(out, set->type == SEQUENCE_DNA ? "dna " : set->type == SEQUENCE_PROTEIN ? "protein " : "text ");
+    for (uint64_t i = 0; i < set->count; i++) {
+        bytes_printf(out, "[%s|%s|", sequence_id(set, i), sequence_description(set, i));
+        bytes_append(out, sequence_letters(set, i), sequence_length(set, i));
+        if (set->qualities) {
+            bytes_append_byte(out, '|');
+            bytes_append(out, set->qualities + set->starts[i], sequence_length(set, i));
+        }
+        bytes_append_byte(out, ']');
+    }
+    bytes_append_byte(out, ' ');
+    warnings_write_json(&set->warnings, out);
+}
+
+struct bytes reading_outcome(const uint8_t *data, size_t size, size_t chunk, const struct read_options *options)
+{
+    struct bytes outcome = { 0 };
+    struct error err;
+    struct sequence_reader *reader = sequence_reader_create(options, NULL, &err);
+    bool ok = reader;
+
+    for (size_t at = 0, piece; ok && at < size; at += piece) {
+        piece = MIN(chunk, size - at);
+        ok = sequence_reader_feed(reader, data + at, piece, &err);
+    }
+
+    struct sequence_set *set = ok ? sequence_reader_finish_set(reader, &err) : NULL;
+    if (set)
+        describe_set(set, &outcome);
+    else
+        bytes_printf(&outcome, "%s: %s", error_code_name(err.code), err.message);
+    sequence_set_release(set);
+    sequence_reader_destroy(reader);
+    return outcome;
+}

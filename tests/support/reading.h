@@ -1,0 +1,9 @@
+/* What the sequence reader makes of an input, as text that is easy to compare. */
+#pragma once
+
+#include "seq/reader.h"
+
+/* Appends `TYPE [id|description|letters|qualities]... WARNINGS`, the last as JSON. */
+void describe_set(const struct sequence_set *set, struct bytes *out);
+/* Feeds the input in chunks of `chunk` bytes. Gives the set's description, or `CODE: MESSAGE`. */
+struct bytes reading_outcome(const uint8_t *data, size_t size, size_t chunk, const struct read_options *options);
