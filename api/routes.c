@@ -5,6 +5,7 @@
 const struct route *const route_tables[] = {
     compute_routes,
     dataset_routes,
+    job_routes,
 
     status_routes,
 

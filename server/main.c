@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/text_out.h"
 #include "sched/scheduler.h"
-#include "store/store.h"
+#include "store/jobs.h"
 
 #define EXIT_USAGE 2
 
@@ -91,6 +91,8 @@ static bool start(struct program *program, struct error *err)
         return false;
     if (!open_devices(program, err) || !start_scheduler(program, err))
         return false;
+    if (!(service->jobs = job_runner_create(service->store, service->scheduler, service->limits, err)))
+        return false;
 
     return listener_start(program->listener, err);
 }
@@ -123,10 +125,12 @@ static void drain(struct program *program, const sigset_t *stopping)
 static void stop(struct program *program)
 {
     listener_stop(program->listener);
+    job_runner_stop(program->service.jobs);
 
     scheduler_destroy(program->service.scheduler);
 
     listener_destroy(program->listener);
+    job_runner_destroy(program->service.jobs);
     store_close(program->service.store);
     device_list_close(&program->devices);
 }

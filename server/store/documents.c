@@ -97,6 +97,8 @@ static bool sum_file(struct document *document, bool wants_content, uint32_t *su
         if (!wants_content)
             document->content.size = 0;
     }
+    if (!wants_content)
+        bytes_free(&document->content);
     return true;
 }
 

@@ -157,7 +157,7 @@ bool job_records_find_repeat(const struct saved_request *saved, const char *owne
         !database_integer(database, "SELECT fingerprint = ? FROM jobs WHERE id = ?",
                           SQL_VALUES(sql_text(saved->fingerprint), sql_text(earlier->id)), &is_same, err))
         return false;
-    return is_same || error_set(err, ERROR_INVALID,
+    return is_same || error_set(err, ERROR_CONFLICT,
                                 "this Idempotency-Key came with a different request, now job %s; a new request needs a "
                                 "new key",
                                 earlier->id);

@@ -1,0 +1,186 @@
+/* The data directory under mishaps: a full disk, damaged files, another version, another server. */
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "tests/support/jobs.h"
+
+#define SEARCH_DB "{\"query\":\"MKVLEAAGW\",\"target\":{\"dataset\":\"db\"}}"
+
+/* Makes each write past `size` in any file fail, as far as the server is concerned. This needs no privilege, and
+ * tests/unit/test_store_faults.c does the same with ENOSPC itself. */
+static void cap_files(const struct server *server, rlim_t size)
+{
+    struct rlimit limit;
+
+    assert_int_equal(prlimit(server->pid, RLIMIT_FSIZE, NULL, &limit), 0);
+    limit.rlim_cur = MIN(size, limit.rlim_max);
+    assert_int_equal(prlimit(server->pid, RLIMIT_FSIZE, &limit, NULL), 0);
+}
+
+static void expect_dataset(struct server *server, const char *name, size_t count)
+{
+    expect_status(HTTP(server, .path = path_of("/v1/datasets/%s/sequences/s%zu", name, count - 1).text), 200);
+    expect_status(HTTP(server, .path = path_of("/v1/datasets/%s/sequences/s%zu", name, count).text), 404);
+}
+
+static void test_a_full_disk_is_a_507_and_damages_nothing(void **state)
+{
+    struct server *server = *state;
+    struct bytes big = random_fasta(1, "A", 30, 100000);
+    const struct form_part *big_job =
+        FORM({ "kind", .value = "match" }, { "patterns", .value = "AA" }, { "target", .value = bytes_text(&big) });
+    const struct form_part *big_result =
+        FORM({ "kind", .value = "match" }, { "patterns", .value = "AA" }, { "target_dataset", .value = "big" },
+             { "max_positions", .value = "100000" });
+
+    put_dataset(server, "small", ">s0\nACGT\n");
+    put_dataset(server, "big", bytes_text(&big));
+    const struct job_id done = SUBMIT(server, .form = big_job);
+    await_job(server, done, "succeeded");
+
+    /* Room for the catalogue, but not for a large file. */
+    cap_files(server, 2 << 20);
+    expect_problem(HTTP(server, .method = "PUT", .path = "/v1/datasets/small", .body = big.data), 507, "disk_full",
+                   NULL);
+    expect_problem(HTTP(server, .path = "/v1/jobs", .form = big_job), 507, "disk_full", NULL);
+    const struct job_id too_big = SUBMIT(server, .form = big_result);
+    await_job(server, too_big, "failed");
+    expect_problem(HTTP(server, .path = JOB_PATH(too_big, "/result")), 409, "conflict", "cannot write");
+
+    /* Room for a small file, but not for the catalogue. */
+    cap_files(server, 8192);
+    expect_problem(HTTP(server, .method = "PUT", .path = "/v1/datasets/small", .body = "GG"), 507, "disk_full", NULL);
+    expect_problem(HTTP(server, .path = "/v1/jobs", .body = TINY_JOB), 507, "disk_full", NULL);
+    expect_dataset(server, "small", 1);
+    expect_same_result(HTTP(server, .path = JOB_PATH(done, "/result")),
+                       HTTP(server, .path = "/v1/match", .form = big_job + 1));
+
+    cap_files(server, RLIM_INFINITY);
+    await_job(server, SUBMIT(server, .body = TINY_JOB), "succeeded");
+    await_file_count(server, "sets", 2);
+    assert_int_equal(folder_count(server->data_dir, "drafts") + folder_count(server->data_dir, "documents"), 0);
+    server_kill(server);
+    server_restart(server, NULL);
+    expect_dataset(server, "small", 1);
+    expect_dataset(server, "big", 30);
+    assert_int_equal(count_jobs(server, ""), 3);
+    expect_status(HTTP(server, .method = "DELETE", .path = "/v1/datasets/small"), 204);
+    expect_status(HTTP(server, .method = "DELETE", .path = "/v1/datasets/big"), 204);
+    await_file_count(server, "sets", 0);
+    bytes_free(&big);
+}
+
+static void expect_marked(struct server *server, bool is_damaged)
+{
+    json_t *dataset = expect_json(HTTP(server, .path = "/v1/datasets/db"), 200);
+
+    assert_int_equal(json_is_true(json_object_get(dataset, "damaged")), is_damaged);
+    json_decref(dataset);
+}
+
+static void test_a_damaged_dataset_is_refused_by_name(void **state)
+{
+    enum damage { A_LETTER, THE_HEADER, CUT_SHORT, DAMAGE_COUNT };
+    struct server *server = *state;
+    struct bytes fasta = random_fasta(1, PROTEIN_LETTERS, 100, 300);
+
+    put_dataset(server, "db", bytes_text(&fasta));
+    const struct path file = folder_only_file(server->data_dir, "sets");
+    put_dataset(server, "other", ">s0\nACGT\n");
+    for (int round = 0; round < 2 * DAMAGE_COUNT; round++) {
+        const enum damage damage = round / 2;
+        const bool is_between_runs = round % 2;
+
+        expect_status(HTTP(server, .path = "/v1/search", .body = SEARCH_DB), 200);
+        if (is_between_runs)
+            server_halt(server);
+        if (damage == CUT_SHORT)
+            assert_int_equal(truncate(file.text, 8192), 0);
+        else
+            file_flip_byte(file.text, damage == A_LETTER ? 20000 : 24);
+        if (is_between_runs) {
+            server_restart(server, NULL);
+            expect_marked(server, damage != A_LETTER);
+        }
+        expect_problem(HTTP(server, .path = "/v1/search", .body = SEARCH_DB), 500, "damaged", "dataset \"db\"");
+        expect_problem(HTTP(server, .path = "/v1/datasets/db/sequences/s0"), 500, "damaged",
+                       strstr(file.text, "sets/"));
+        expect_marked(server, true);
+        expect_dataset(server, "other", 1);
+        put_dataset(server, "db", bytes_text(&fasta));
+        expect_marked(server, false);
+    }
+    bytes_free(&fasta);
+}
+
+static void test_a_damaged_result_is_refused_by_name(void **state)
+{
+    struct server *server = *state;
+    struct bytes target = random_fasta(1, "A", 1, 3000);
+    const struct job_id id =
+        SUBMIT(server, .form = FORM({ "kind", .value = "match" }, { "patterns", .value = "AA" },
+                                    { "target", .value = bytes_text(&target) }, { "max_positions", .value = "3000" }));
+
+    await_job(server, id, "succeeded");
+    const struct path file = folder_only_file(server->data_dir, "documents");
+    file_flip_byte(file.text, 100000);
+    expect_problem(HTTP(server, .path = JOB_PATH(id, "/result")), 500, "damaged", id.text);
+    assert_int_equal(truncate(file.text, 1000), 0);
+    expect_problem(HTTP(server, .path = JOB_PATH(id, "/result")), 500, "damaged", "cut short");
+    expect_status(HTTP(server, .path = JOB_PATH(id, "/result?format=bed")), 200);
+    bytes_free(&target);
+}
+
+static void expect_refusal(const struct server *server, const char *words)
+{
+    struct bytes output = server_refusal(&(struct server_options){ .data_dir = server->data_dir });
+
+    EXPECT(strstr(bytes_text(&output), words) && strstr(bytes_text(&output), server->data_dir), "%s", output.data);
+    bytes_free(&output);
+}
+
+static void test_a_second_server_is_refused(void **state)
+{
+    struct server *server = *state;
+
+    put_dataset(server, "first", ">s0\nAC\n");
+    expect_refusal(server, "another alignd is using it");
+    expect_dataset(server, "first", 1);
+}
+
+static void test_a_newer_store_is_refused_and_left_alone(void **state)
+{
+    enum { USER_VERSION_OFFSET = 60 }; /* In SQLite's header; four bytes, the highest first. */
+    struct server *server = *state;
+    const struct path catalogue = path_of("%s/catalogue.sqlite", server->data_dir);
+
+    put_dataset(server, "first", ">s0\nAC\n");
+    server_halt(server);
+    file_flip_byte(catalogue.text, USER_VERSION_OFFSET + 2);
+    struct bytes before = read_file(catalogue.text);
+    expect_refusal(server, "from a newer alignd");
+    struct bytes after = read_file(catalogue.text);
+    assert_int_equal(after.size, before.size);
+    assert_memory_equal(after.data, before.data, before.size);
+    file_flip_byte(catalogue.text, USER_VERSION_OFFSET + 2);
+    server_restart(server, NULL);
+    expect_dataset(server, "first", 1);
+    bytes_free(&before);
+    bytes_free(&after);
+}
+
+int main(int argument_count, char **arguments)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_full_disk_is_a_507_and_damages_nothing),
+        cmocka_unit_test(test_a_damaged_dataset_is_refused_by_name),
+        cmocka_unit_test(test_a_damaged_result_is_refused_by_name),
+        cmocka_unit_test(test_a_second_server_is_refused),
+        cmocka_unit_test(test_a_newer_store_is_refused_and_left_alone),
+    };
+
+    if (argument_count > 1)
+        cmocka_set_test_filter(arguments[1]);
+    return cmocka_run_group_tests(tests, server_setup, server_teardown);
+}
