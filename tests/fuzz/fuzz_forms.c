@@ -1,0 +1,55 @@
+/* The parts of a form, through to each kind's parse() and plan(). The input is KIND&NAME=VALUE&NAME=VALUE... */
+#include "api/http/form.h"
+#include "seq/lines.h"
+#include "tests/fuzz/fuzzing.h"
+#include "tests/fuzz/tasks.h"
+
+/* Takes the bytes before `separator` off `rest`, and the separator. */
+static struct span take_until(struct span *rest, char separator)
+{
+    const uint8_t *end = memchr(rest->data, separator, rest->size);
+    const struct span taken = { rest->data, end ? (size_t)(end - rest->data) : rest->size };
+
+    *rest = span_after(*rest, taken.size + (end != NULL));
+    return taken;
+}
+
+static void take_name(struct span *rest, char separator, char name[FORM_NAME_BYTES])
+{
+    const struct span taken = take_until(rest, separator);
+    const size_t size = MIN(taken.size, FORM_NAME_BYTES - 1);
+
+    memcpy(name, taken.data, size);
+    name[size] = 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const struct limits limits = fuzzing_limits();
+    struct span rest = { data, size };
+    struct memory_claim claim = { 0 };
+    struct request request = { 0 };
+    struct form form = { 0 };
+    struct error err = { 0 };
+    char name[FORM_NAME_BYTES];
+    bool ok = true;
+
+    take_name(&rest, '&', name);
+    const struct job_kind *kind = kind_find(name);
+    if (!kind)
+        return 0;
+    while (ok && rest.size) {
+        struct span part = take_until(&rest, '&');
+
+        take_name(&part, '=', name);
+        ok = form_begin_field(&form, name, size % 2, &claim, &err) &&
+             form_append(&form, part.data, part.size, &claim, &err);
+    }
+    if (ok && form_convert(&form, kind, &limits, &claim, &request, &err))
+        try_request(kind, &request);
+    else
+        require_clear_refusal(&err);
+    request_clear(&request);
+    form_clear(&form);
+    return 0;
+}
