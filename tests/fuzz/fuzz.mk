@@ -1,7 +1,8 @@
 # `make fuzz` runs every target in tests/fuzz for FUZZ_SECONDS, under ASan and UBSan. FUZZ_TARGETS picks some of them.
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?=
-FLAGS_fuzz := $(FLAGS_sanitize) -fsanitize=fuzzer-no-link
+# Warnings are judged by the main compiler.
+FLAGS_fuzz := $(FLAGS_sanitize) -fsanitize=fuzzer-no-link -Wno-error -Wno-missing-field-initializers
 
 .PHONY: fuzz fuzzers
 
