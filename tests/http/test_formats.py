@@ -237,20 +237,22 @@ def test_bits_are_blastps(server):
     assert len(differences) > 50
 
 
-def scorings_with_statistics(server):
-    substitutions = [{"matrix": each["name"]} for each in json.loads(server.send("/v1/matrices"))["matrices"]]
-    substitutions += [{"match": match, "mismatch": -loss} for match in range(1, 6) for loss in range(1, 8)]
-    for substitution in substitutions:
-        for extend in range(1, 7):
-            for opening in range(extend, 23):
-                scoring = substitution | {"gap_open": opening, "gap_extend": extend}
-                if server.alignments("search", scoring | {"query": "A", "target": "A", "detail": "score"})[0]["bits"]:
-                    yield scoring
+def scorings_with_statistics():
+    """As the manual lists them."""
+    table = Path("docs/scoring.md").read_text().split("These scorings have them")[1]
+    for names, costs in re.findall(r"^\| (.*) \| (\d.*) \|$", table, re.M):
+        for name in names.split(", "):
+            scores = re.fullmatch(r"DNA (.*)/(.*)", name)
+            substitution = {"match": int(scores[1]), "mismatch": int(scores[2])} if scores else {"matrix": name}
+            for least, most, extend in re.findall(r"(\d+)(?:-(\d+))?/(\d+)", costs):
+                for opening in range(int(least), int(most or least) + 1):
+                    yield substitution | {"gap_open": opening, "gap_extend": int(extend)}
 
 
 def test_bits_are_blasts_under_other_scorings(server):
     rng = random.Random(2)
-    scorings = list(scorings_with_statistics(server))
+    scorings = list(scorings_with_statistics())
+    assert len(scorings) > 100
     for scoring in scorings[::1 if "--every-scoring" in sys.argv else 8]:
         options = ["-gapopen", scoring["gap_open"] - scoring["gap_extend"], "-gapextend", scoring["gap_extend"]]
         if scoring.get("matrix", "EDNAFULL") == "EDNAFULL":
