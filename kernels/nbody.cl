@@ -70,6 +70,7 @@ INLINE reals inverse_root(reals value)
 #if GPU_FAMILY && HAS_PTX && !DOUBLE
     union lanes roots = { value };
 
+#pragma unroll
     for (int i = 0; i < LANES; i++)
         __asm__("rsqrt.approx.ftz.f32 %0,%0;" : "+f"(roots.lane[i]));
     return roots.whole;
