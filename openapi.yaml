@@ -751,6 +751,10 @@ components:
         mass: { type: number, format: double, minimum: 0 }
         position: { $ref: "#/components/schemas/Vector" }
         velocity: { $ref: "#/components/schemas/Vector" }
+        collision_time:
+          type: [number, "null"]
+          format: double
+          description: Ignored in a request, so that a result's bodies can start the next run.
     NbodyRequest:
       type: object
       required: [bodies, steps]

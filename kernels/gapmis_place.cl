@@ -65,12 +65,10 @@ INLINE ints look_up(global const int *row, global const uchar *letters)
 #if VECTOR_BYTES == 64
     return __builtin_ia32_vpermi2vard512(parts[0], codes, parts[1]);
 #else
+#define FROM_PART(part) VECTOR_AS(ints, __builtin_ia32_permvarsi256(parts[part], codes))
     /* `?:` reads each lane's top bit. */
-    const ints is_odd_part = codes << 28;
-    const ints low = is_odd_part ? (ints)__builtin_ia32_permvarsi256(parts[1], codes)
-                                 : (ints)__builtin_ia32_permvarsi256(parts[0], codes);
-    const ints high = is_odd_part ? (ints)__builtin_ia32_permvarsi256(parts[3], codes)
-                                  : (ints)__builtin_ia32_permvarsi256(parts[2], codes);
+    const ints low = codes << 28 ? FROM_PART(1) : FROM_PART(0), high = codes << 28 ? FROM_PART(3) : FROM_PART(2);
+
     return codes << 27 ? high : low;
 #endif
 #endif

@@ -114,6 +114,8 @@ static bool size_job(struct gapmis_task *job, const struct limits *limits, struc
         return false;
     /* Each row is in the state and may be in a shard. `best` adds the order, the targets and their copy in a phase. */
     job->task.memory += job->row_count * (2 * sizeof(struct gapmis_placement) + (job->pairing == GAPMIS_BEST ? 20 : 0));
+    if (job->detail == DETAIL_FULL) /* A row is written whole, with three lines as long as its alignment. */
+        job->task.memory += 3 * (job->inputs.queries->longest + job->rules.max_gap);
     return check_limit(limits, max_cells, job->task.work, "", "the number of band cells", err);
 }
 
