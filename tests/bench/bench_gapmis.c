@@ -176,6 +176,19 @@ static void on_cpu(void)
     close_workload(&work);
 }
 
+/* G band cells a second on a server with these flags. Its results must be the same as the previous server's. */
+static double gpu_rate(struct workload *work, const char *const *flags, unsigned rounds)
+{
+    json_t *previous = json_incref(work->results);
+
+    use_server(work, bench_gpu_server(&(struct server_options){ .flags = flags }));
+
+    const double seconds = bench_median(run_server, work, rounds);
+    EXPECT(!previous || json_equal(work->results, previous), "two servers' results differ");
+    json_decref(previous);
+    return giga_cells(work) / seconds;
+}
+
 static void on_gpu(void)
 {
     struct workload work;
@@ -183,14 +196,8 @@ static void on_gpu(void)
     open_workload(&work, 1000, 10000, 47);
     use_server(&work, bench_cpu_server(NULL));
     run_server(&work);
-
-    json_t *cpu_results = json_incref(work.results);
-    use_server(&work, bench_gpu_server(NULL));
-    const double seconds = bench_median(run_server, &work, 21);
-    EXPECT(json_equal(work.results, cpu_results), "the GPU's results differ from the CPU's");
     run_peer(&work);
-    bench_report("GapMis best, 1,000 x 10,000, GPU", giga_cells(&work) / seconds, "G band cells/s", AT_LEAST, 1000);
-    json_decref(cpu_results);
+    bench_report("GapMis best, 1,000 x 10,000, GPU", gpu_rate(&work, NULL, 21), "G band cells/s", AT_LEAST, 1000);
     close_workload(&work);
 }
 
@@ -199,11 +206,14 @@ static void on_gpu_large(void)
     struct workload work;
 
     open_workload(&work, 10000, 100000, 1111);
-    use_server(&work, bench_gpu_server(NULL));
 
-    const double seconds = bench_median(run_server, &work, 3);
+    const double rate = gpu_rate(&work, NULL, 5);
     run_peer(&work);
-    bench_report("GapMis best, 10,000 x 100,000, GPU", giga_cells(&work) / seconds, "G band cells/s", AT_LEAST, 1000);
+    bench_report("GapMis best, 10,000 x 100,000, GPU", rate, "G band cells/s", AT_LEAST, 1000);
+    bench_report("The same with the CPU too, against the GPU alone", gpu_rate(&work, LIST("--devices", "all"), 5) / rate,
+                 "x", AT_LEAST, 0.97);
+    bench_report("The same on the GPU in standard OpenCL C", gpu_rate(&work, LIST("--portable-kernels"), 1),
+                 "G band cells/s", NO_TARGET, 0);
     close_workload(&work);
 }
 

@@ -100,7 +100,7 @@ static float random_real(struct random *random)
     return (float)random_between(random, -1000000, 1000000) / 1000000;
 }
 
-/* A cube of total mass 1. Takes over `server`. */
+/* A cube of total mass 1. Borrows `server`. */
 static void open_workload(struct workload *work, size_t count, int steps, struct server *server)
 {
     struct random random = { 1 };
@@ -125,7 +125,6 @@ static void open_workload(struct workload *work, size_t count, int steps, struct
 
 static void close_workload(struct workload *work)
 {
-    server_stop(work->server);
     json_decref(work->results);
     bytes_free(&work->request);
     free(work->start);
@@ -146,26 +145,42 @@ static void on_cpu(void)
     const struct bench_comparison times = bench_compare(run_server, run_peer, &work, 3);
     bench_report("N-body, 16,384 bodies, 20 steps", giga_interactions(&work) / times.seconds, "G interactions/s", NO_TARGET, 0);
     bench_report("N-body, 16,384 bodies, 20 steps, against scalar C", times.ratio, "x", AT_LEAST, 4);
+    server_stop(work.server);
     close_workload(&work);
 }
 
-/* The scalar peer would need hours for the timed run, so that is checked by its energy, and a short one by the peer. */
-static void on_gpu(void)
+/* G interactions a second on a server with these flags. The scalar peer would need hours for the timed run, so it
+ * checks the short one that warms the server up, and the timed run must keep its energy. */
+static double gpu_rate(const char *const *flags)
 {
+    struct server *server = bench_gpu_server(&(struct server_options){ .flags = flags });
     struct workload work;
 
-    open_workload(&work, 16384, 2, bench_gpu_server(NULL));
+    open_workload(&work, 8192, 2, server);
     run_server(&work);
     run_peer(&work);
     close_workload(&work);
-    open_workload(&work, 131072, 500, bench_gpu_server(NULL));
+    open_workload(&work, 131072, 500, server);
 
-    const double seconds = bench_median(run_server, &work, 1);
+    const double rate = giga_interactions(&work) / run_server(&work);
     const json_t *energy = json_object_get(work.results, "energy");
-    const double drift = json_number_value(json_object_get(energy, "final")) / json_number_value(json_object_get(energy, "initial")) - 1;
+    const double initial = json_number_value(json_object_get(energy, "initial"));
+    const double drift = json_number_value(json_object_get(energy, "final")) / initial - 1;
     EXPECT(fabs(drift) < 1e-4, "the energy changes by %g of itself", drift);
-    bench_report("N-body, 131,072 bodies, 500 steps, GPU", giga_interactions(&work) / seconds, "G interactions/s", AT_LEAST, 1000);
     close_workload(&work);
+    server_stop(server);
+    return rate;
+}
+
+static void on_gpu(void)
+{
+    const double rate = gpu_rate(NULL);
+
+    bench_report("N-body, 131,072 bodies, 500 steps, GPU", rate, "G interactions/s", AT_LEAST, 1000);
+    bench_report("The same with the CPU too, against the GPU alone", gpu_rate(LIST("--devices", "all")) / rate, "x",
+                 AT_LEAST, 0.97);
+    bench_report("The same on the GPU in standard OpenCL C", gpu_rate(LIST("--portable-kernels")), "G interactions/s",
+                 NO_TARGET, 0);
 }
 
 int main(int argument_count, char **arguments)
