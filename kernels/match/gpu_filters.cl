@@ -54,6 +54,14 @@ INLINE uint filter_tile(const struct scan *scan, uint tile, local const uint *ne
     return passed;
 }
 
+INLINE void check_entries(struct scan *scan, global const struct entry *entries, uint first, uint end, uint position)
+{
+    spend(scan, end - first);
+    for (uint i = first; i < end && !scan->is_stopped; i++)
+        if (is_owned(scan, position - entries[i].offset))
+            verify(scan, entries[i].needle, position - entries[i].offset, entries[i].offset);
+}
+
 kernel void q_grams(SCAN_PARAMETERS, global const uint *filter, global const uint *buckets,
                     global const struct entry *entries, global const uchar *unused)
 {
@@ -62,8 +70,8 @@ kernel void q_grams(SCAN_PARAMETERS, global const uint *filter, global const uin
     const uint filter_bits = 64 - shape.filter_shift;
     const bool is_near = filter_bits <= LOCAL_FILTER_BITS, is_wide = shape.high_mask != 0;
 
-    FOR_GROUP(i, is_near ? (1u << filter_bits) / 32 : 0)
-    near_filter[i] = filter[i];
+    for (uint i = GROUP_ITEM; is_near && i < (1u << filter_bits) / 32; i += GROUP_SIZE)
+        near_filter[i] = filter[i];
     SCAN_BEGIN;
     for (uint tile, to; next_piece(scan, launch.begin / TILE * TILE, filter_end(scan), TILE, &tile, &to);) {
         uint passed = !is_near  ? filter_tile(scan, tile, near_filter, filter, false, true)
@@ -72,10 +80,11 @@ kernel void q_grams(SCAN_PARAMETERS, global const uint *filter, global const uin
 
         for (; passed && !scan->is_stopped; passed &= passed - 1) {
             const uint position = tile + 31 - clz(passed & -passed);
-            const ulong key = key_at(scan, position, is_wide);
-            const uint bucket = GRAM_HASH(key & (shape.low_mask | shape.high_mask)) >> shape.bucket_shift;
+            const ulong key = GRAM_KEY(load_word(text + position), is_wide ? load_word(text + position + 8) : 0,
+                                       shape.low_mask, shape.high_mask);
+            const uint bucket = GRAM_HASH(key) >> shape.bucket_shift;
 
-            check_entries(scan, entries, buckets[bucket], buckets[bucket + 1], position, key, is_wide);
+            check_entries(scan, entries, buckets[bucket], buckets[bucket + 1], position);
         }
     }
     scan_end(scan);

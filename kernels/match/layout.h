@@ -31,7 +31,7 @@ struct needle {
 /* With k mismatches a needle is cut into k + 1 parts, so that one of them must match exactly. */
 #define PART_START(length, parts, part) ((uint32_t)((uint64_t)(length) * (part) / (parts)))
 
-/* What a launch writes; one 32-bit count for each needle follows it. */
+/* What a launch writes. A 32-bit count for each needle follows it, and on a CPU each work-item's own counters. */
 struct tally {
     uint32_t hit_count;                  /* Past the capacity, the launch is void. */
     uint32_t work[MATCH_MOST_PASSES];    /* In WORK_BATCH comparisons. Past the allowance, the launch is void. */
@@ -40,6 +40,11 @@ struct tally {
 
 #define WORK_BATCH 1024
 
+/* Needles numbered below this are counted by each work-group on its own, and added up at its end. */
+#define CPU_COUNTERS 65536u
+#define GPU_COUNTERS 1024u
+#define COUNTER_GAP 32u /* Keeps one work-item's counters out of another's cache lines. */
+
 struct hit {
     uint32_t start, needle, mismatches;
 };
@@ -47,12 +52,13 @@ struct hit {
 /* The sizes of one pass's tables. */
 struct pass_shape {
     uint64_t low_mask, high_mask; /* The bits of 16 letters that make a q-gram; see GRAM_KEY. */
-    uint64_t fold_mask;           /* In each byte, the bits that any case or spelling of a letter shares. */
+    uint32_t fold;                /* The bits that every case and spelling of a letter shares. */
     uint32_t member_count, shortest, longest;
     uint32_t reach; /* The largest offset in a needle at which a filter can see it. */
     uint32_t stride, filter_shift, bucket_shift;
     uint32_t class_count, dense_states;
     uint32_t is_dna;
+    uint32_t is_packed; /* Nibble tables read a copy of the text with four bases to a byte. */
 };
 
 /* Positions count from the start of the text's buffer. A launch finds the matches that start in [begin, end). */
@@ -84,19 +90,14 @@ struct probe {
 #define NIBBLE_BUCKETS 8
 
 /* Up to 8 letters are a q-gram as they stand. Up to 16 share one word by their low nibbles. */
-#define LOW_NIBBLES 0x0f0f0f0f0f0f0f0fUL
 #define GRAM_KEY(low, high, low_mask, high_mask) (((low) & (low_mask)) | ((high) << 4 & (high_mask)))
 #define GRAM_HASH(key) ((key)*0x9e3779b97f4a7c15UL)
 #define LOCAL_FILTER_BITS 17 /* A GPU copies a filter of up to this many address bits into local memory. */
 
 /* A place in a needle at which a filter sees it. */
 struct entry {
-    uint64_t key; /* The needle's letters from there, as far as the shift leaves them. */
-    uint32_t needle;
-    uint32_t offset_and_shift; /* The offset above 8 bits of shift. */
+    uint32_t needle, first_round, offset;
 };
-
-#define ENTRY_MASK(shift, is_wide) (~0UL >> (shift) | ((is_wide) ? LOW_NIBBLES : 0))
 
 /* A trie of reversed needles. States are numbered by depth, so children lie together, in the order of their classes. */
 struct state {

@@ -8,7 +8,9 @@
 #if GPU_FAMILY
 #include "match/gpu_filters.cl"
 #else
-#include "match/cpu_filters.cl"
+#include "match/cpu_nibble_tables.cl"
+#include "match/cpu_q_grams.cl"
+#include "match/cpu_rare_bytes.cl"
 #endif
 #include "match/quick_search.cl"
 #include "match/tries.cl"

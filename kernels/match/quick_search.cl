@@ -5,20 +5,20 @@
 #include "match/scan.h"
 
 #define QUICK_SHARE (GPU_FAMILY ? 512u : 128u << 10)
-#define QUICK_PIECE (GPU_FAMILY ? QUICK_SHARE * MATCH_GPU_GROUP : QUICK_SHARE)
+#define QUICK_PIECE (QUICK_SHARE * GROUP_SIZE)
 
 /* Bytes that differ only outside `fold` share a shift, which is then the smallest of theirs. */
 INLINE void build_shifts(local uint *shifts, global const uchar *letters, uint length, uchar fold)
 {
     GROUP_BARRIER();
-    FOR_GROUP(byte, 256)
-    shifts[byte] = length + 1;
+    for (uint byte = GROUP_ITEM; byte < 256; byte += GROUP_SIZE)
+        shifts[byte] = length + 1;
     GROUP_BARRIER();
-    FOR_GROUP(i, length)
-    if (GPU_FAMILY)
-        atomic_min(shifts + (letters[i] & fold), length - i);
-    else
-        shifts[letters[i] & fold] = length - i;
+    for (uint i = GROUP_ITEM; i < length; i += GROUP_SIZE)
+        if (GPU_FAMILY)
+            atomic_min(shifts + (letters[i] & fold), length - i);
+        else
+            shifts[letters[i] & fold] = length - i;
     GROUP_BARRIER();
 }
 
@@ -27,7 +27,7 @@ INLINE void search_needle(struct scan *scan, local uint *shifts, uint number, ui
     const struct needle needle = scan->needles[number];
     const size_t word = 2 * (size_t)needle.first_round;
     const ulong head = scan->letters[word], head_cares = scan->cares[word];
-    const uchar fold = scan->launch.shape.fold_mask;
+    const uchar fold = scan->launch.shape.fold;
 
     build_shifts(shifts, (global const uchar *)(scan->letters + word), needle.length, fold);
     for (uint start = from; start < to && start + needle.length <= scan->launch.limit && !scan->is_stopped;
@@ -49,7 +49,7 @@ kernel void quick_search(SCAN_PARAMETERS, global const uint *members, global con
 #else
     for (ulong search; (search = atomic_inc(tally->cursors + launch.pass)) < searches && !scan->is_stopped;) {
 #endif
-        const uint from = launch.begin + (uint)(search / member_count) * QUICK_PIECE + get_local_id(0) * QUICK_SHARE;
+        const uint from = launch.begin + (uint)(search / member_count) * QUICK_PIECE + GROUP_ITEM * QUICK_SHARE;
 
         search_needle(scan, shifts, members[search % member_count], from, min(from + QUICK_SHARE, launch.end));
     }

@@ -5,8 +5,23 @@
 #include "match/layout.h"
 #include "vendor.h"
 
-/* Needles numbered below this are counted by each work-group on its own, and added up at its end. */
-#define GROUP_COUNTERS (GPU_FAMILY ? 1024 : 4096)
+#if GPU_FAMILY
+#define GROUP_SIZE MATCH_GPU_GROUP
+#define GROUP_ITEM ((uint)get_local_id(0))
+#define GROUP_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define GROUP_COUNTERS GPU_COUNTERS
+#define DECLARE_COUNTERS local uint counters[GROUP_COUNTERS]
+typedef local uint *counter_pointer;
+#else
+#define GROUP_SIZE 1
+#define GROUP_ITEM 0
+#define GROUP_BARRIER()
+#define GROUP_COUNTERS CPU_COUNTERS
+#define DECLARE_COUNTERS                                                                                               \
+    global uint *const counters = (global uint *)(tally + 1) + launch.needle_count + COUNTER_GAP +                     \
+                                  get_group_id(0) * (min(launch.needle_count, CPU_COUNTERS) + COUNTER_GAP)
+typedef global uint *counter_pointer;
+#endif
 
 constant uchar base_sets[32] = BASE_SETS;
 
@@ -18,7 +33,7 @@ struct scan {
     global const uchar *wanted; /* For each needle, whether more positions are needed. */
     global struct tally *tally;
     global struct hit *hits;
-    local uint *counters;
+    counter_pointer counters;
     struct launch launch;
     uint record_begin, record_end; /* The record last looked at, clipped to the buffer. */
     uint pieces_taken, work;
@@ -33,19 +48,10 @@ struct scan {
 
 /* Declares `scan`. The barrier inside also publishes what the kernel has put into local memory so far. */
 #define SCAN_BEGIN                                                                                                     \
-    local uint counters[GROUP_COUNTERS];                                                                               \
+    DECLARE_COUNTERS;                                                                                                  \
     struct scan scan_object = { text, record_starts, needles, letters, cares, wanted, tally, hits, counters, launch }; \
     struct scan *const scan = &scan_object;                                                                            \
     scan_begin(scan)
-
-/* The work-items of a group share a loop. */
-#if GPU_FAMILY
-#define FOR_GROUP(index, count) for (uint index = get_local_id(0); index < (count); index += MATCH_GPU_GROUP)
-#define GROUP_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
-#else
-#define FOR_GROUP(index, count) for (uint index = 0; index < (count); index++)
-#define GROUP_BARRIER()
-#endif
 
 INLINE global uint *launch_counts(const struct scan *scan)
 {
@@ -54,17 +60,17 @@ INLINE global uint *launch_counts(const struct scan *scan)
 
 INLINE void scan_begin(struct scan *scan)
 {
-    FOR_GROUP(i, min(scan->launch.needle_count, (uint)GROUP_COUNTERS))
-    scan->counters[i] = 0;
+    for (uint i = GROUP_ITEM; i < min(scan->launch.needle_count, GROUP_COUNTERS); i += GROUP_SIZE)
+        scan->counters[i] = 0;
     GROUP_BARRIER();
 }
 
 INLINE void scan_end(struct scan *scan)
 {
     GROUP_BARRIER();
-    FOR_GROUP(i, min(scan->launch.needle_count, (uint)GROUP_COUNTERS))
-    if (scan->counters[i])
-        atomic_add(launch_counts(scan) + i, scan->counters[i]);
+    for (uint i = GROUP_ITEM; i < min(scan->launch.needle_count, GROUP_COUNTERS); i += GROUP_SIZE)
+        if (scan->counters[i])
+            atomic_add(launch_counts(scan) + i, scan->counters[i]);
 }
 
 /* Cuts [begin, end) into pieces of `size` and gives this work-item its next one. */
@@ -174,6 +180,17 @@ INLINE void report(struct scan *scan, uint needle, uint start, uint mismatches)
         keep_hit(scan, needle, start, mismatches);
 }
 
+/* The mismatches outside degenerate letters in the round of a needle that starts at `word`. */
+#if !GPU_FAMILY && VECTOR_BYTES > 16
+INLINE uint round_mismatches(const struct scan *scan, global const uchar *text, size_t word)
+{
+    typedef char round_vector __attribute__((vector_size(NEEDLE_ROUND), aligned(1)));
+    const round_vector differing =
+        *(global const round_vector *)text ^ *(global const round_vector *)(scan->letters + word);
+
+    return popcount(__builtin_ia32_pmovmskb128((differing & *(global const round_vector *)(scan->cares + word)) != 0));
+}
+#else
 /* The top bit of each byte that is not 0. */
 INLINE ulong nonzero_bytes(ulong word)
 {
@@ -182,23 +199,28 @@ INLINE ulong nonzero_bytes(ulong word)
     return (((word & low_bits) + low_bits) | word) & ~low_bits;
 }
 
-/* The mismatches outside degenerate letters, counted until there are too many. */
+/* Where none is allowed, any number counts as one. */
+INLINE uint round_mismatches(const struct scan *scan, global const uchar *text, size_t word)
+{
+    const ulong low = (load_word(text) ^ scan->letters[word]) & scan->cares[word];
+    const ulong high = (load_word(text + 8) ^ scan->letters[word + 1]) & scan->cares[word + 1];
+
+    if (!scan->launch.max_mismatches)
+        return (low | high) != 0;
+    return popcount(nonzero_bytes(low) | nonzero_bytes(high) >> 1);
+}
+#endif
+
+/* The same for a whole needle, counted until there are too many. */
 INLINE uint count_plain_mismatches(struct scan *scan, struct needle needle, uint start)
 {
-    global const ulong *letters = scan->letters + 2 * (size_t)needle.first_round;
-    global const ulong *cares = scan->cares + 2 * (size_t)needle.first_round;
-    global const uchar *text = scan->text + start;
-    const uint most = scan->launch.max_mismatches;
-    uint mismatches = 0, word = 0;
+    uint mismatches = 0, round = 0;
 
-    do {
-        const ulong low = (load_word(text + 8 * word) ^ letters[word]) & cares[word];
-        const ulong high = (load_word(text + 8 * word + 8) ^ letters[word + 1]) & cares[word + 1];
-
-        mismatches += most ? (uint)popcount(nonzero_bytes(low) | nonzero_bytes(high) >> 1) : (low | high) != 0;
-        word += 2;
-    } while (mismatches <= most && 8 * word < needle.length);
-    spend(scan, word);
+    do
+        mismatches +=
+            round_mismatches(scan, scan->text + start + round * NEEDLE_ROUND, 2 * ((size_t)needle.first_round + round));
+    while (++round * NEEDLE_ROUND < needle.length && mismatches <= scan->launch.max_mismatches);
+    spend(scan, 2 * round);
     return mismatches;
 }
 
@@ -247,33 +269,6 @@ INLINE void verify(struct scan *scan, uint number, uint start, uint seed)
         mismatches = count_all_mismatches(scan, needle, start, seed);
     if (mismatches <= most && lies_in_one_record(scan, start, needle.length))
         report(scan, number, start, mismatches);
-}
-
-/* The 8 or 16 letters at `position`, in the form of an entry's key. */
-INLINE ulong key_at(const struct scan *scan, uint position, bool is_wide)
-{
-    const ulong fold = scan->launch.shape.fold_mask, low = load_word(scan->text + position);
-
-    if (!is_wide)
-        return low & fold;
-    return GRAM_KEY(low, load_word(scan->text + position + 8), fold & LOW_NIBBLES, (fold & LOW_NIBBLES) << 4);
-}
-
-/* Verifies those of the entries from `first` to `end` that agree with the text's `key` at `position`. */
-INLINE void check_entries(struct scan *scan, global const struct entry *entries, uint first, uint end, uint position,
-                          ulong key, bool is_wide)
-{
-    spend(scan, end - first + 1);
-    for (uint i = first; i < end; i++) {
-        const struct entry entry = entries[i];
-        const uint offset = entry.offset_and_shift >> 8;
-
-        if ((key & ENTRY_MASK(entry.offset_and_shift & 63, is_wide)) != entry.key || !is_owned(scan, position - offset))
-            continue;
-        verify(scan, entry.needle, position - offset, offset);
-        if (scan->is_stopped)
-            return;
-    }
 }
 
 /* A filter sees a needle some way after its start, so it looks this far. */

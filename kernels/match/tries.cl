@@ -49,8 +49,8 @@ kernel void set_horspool(SCAN_PARAMETERS, TRIE_PARAMETERS)
     local struct byte_class classes[256];
     const uint end = min(launch.end + launch.shape.longest - 1, launch.limit);
 
-    FOR_GROUP(byte, 256)
-    classes[byte] = all_classes[byte];
+    for (uint byte = GROUP_ITEM; byte < 256; byte += GROUP_SIZE)
+        classes[byte] = all_classes[byte];
     SCAN_BEGIN;
     for (uint from, to; next_piece(scan, launch.begin + launch.shape.shortest - 1, end, TRIE_PIECE, &from, &to);)
         for (uint last = from; last < to && !scan->is_stopped; last += classes[text[last]].shift)
@@ -85,8 +85,8 @@ kernel void automaton(SCAN_PARAMETERS, TRIE_PARAMETERS)
     local uint classes[256];
     const uint piece = max(TRIE_PIECE, 2 * launch.shape.longest);
 
-    FOR_GROUP(byte, 256)
-    classes[byte] = all_classes[byte].number;
+    for (uint byte = GROUP_ITEM; byte < 256; byte += GROUP_SIZE)
+        classes[byte] = all_classes[byte].number;
     SCAN_BEGIN;
     for (uint from, to; next_piece(scan, launch.begin, launch.end, piece, &from, &to);)
         while (to > from) {

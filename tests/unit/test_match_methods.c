@@ -10,11 +10,13 @@
 extern const struct job_kind match_kind;
 
 /* Plans the task again with a method that requests cannot name. */
-static void prefer_method(struct task *task, enum match_method method)
+static void prefer_method(struct task *task, enum match_method method, bool is_stored)
 {
     struct match_task *match = (struct match_task *)task;
     struct match_problem *problem = &match->matcher->problem;
     struct error err;
+
+    ((struct sequence_set *)problem->text)->is_dataset = is_stored; /* Only stored DNA is packed. */
     struct matcher *matcher = matcher_create(problem->text, &problem->needles, problem->max_mismatches, method, &err);
 
     EXPECT_OK(matcher, err);
@@ -22,7 +24,7 @@ static void prefer_method(struct task *task, enum match_method method)
     match->matcher = matcher;
 }
 
-/* Returns a bit for each method that took part. */
+/* Returns a bit for each method that took part. With shards of an odd size, the text counts as stored. */
 static uint32_t check_request(struct rig *rig, const json_t *fields, const json_t *expected, enum match_method method,
                               struct cut cut, const char *name)
 {
@@ -31,7 +33,7 @@ static uint32_t check_request(struct rig *rig, const json_t *fields, const json_
     struct task *task = task_parse(&match_kind, &(struct request){ .fields = (json_t *)fields }, &LIMITS_DEFAULT, &err);
 
     EXPECT(task, "%s: %s", name, err.message);
-    prefer_method(task, method);
+    prefer_method(task, method, cut.shard_units % 2);
     struct match_state *state = task_run_alone(task, rig->worker, cut.shard_units, cut.slice_seconds, &err);
     EXPECT(state, "%s on %s: %s", name, rig->name, err.message);
     task_render_whole(task, state, FORMAT_JSON, &text);
@@ -211,6 +213,22 @@ static void test_many_patterns(void **state)
     }
 }
 
+static void test_packed_bases(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        struct random random = { seed };
+        const struct sizes sizes = { seed ? 700 : 600000, 1 + seed % 5, 7 + seed / 2, 10 + seed, 0 };
+        json_t *fields = random_request(&random, &flavours[4 + seed % 2], sizes), *expected = oracle_match(fields);
+        const struct cut odd_cut = { random_between(&random, sizes.text / 30, sizes.text) | 1, 0 };
+
+        FOR_EACH_RIG(rig)
+        check_request(rig, fields, expected, MATCH_NIBBLE_TABLES, odd_cut, "packed");
+        json_decref(expected);
+        json_decref(fields);
+    }
+}
+
 static void test_every_border(void **state)
 {
     (void)state;
@@ -289,6 +307,7 @@ int main(void)
         cmocka_unit_test(test_every_border),
         cmocka_unit_test(test_small_random_jobs),
         cmocka_unit_test(test_long_random_texts),
+        cmocka_unit_test(test_packed_bases),
         cmocka_unit_test(test_many_patterns),
         cmocka_unit_test(test_filters_give_way_to_the_automaton),
         cmocka_unit_test(test_first_positions_in_dense_text),

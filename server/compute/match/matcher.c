@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "compute/match/packed_bases.h"
+
 static bool member_list_build(struct pass_tables *built, const struct table_order *order, struct error *err)
 {
     bytes_append(&built->tables[0], order->members, order->choice->member_count * sizeof *order->members);
@@ -46,6 +48,7 @@ struct matcher *matcher_create(const struct sequence_set *text, struct needle_se
         .text = sequence_set_retain(text), .needles = *needles, .max_mismatches = max_mismatches, .method = method
     };
     *needles = (struct needle_set){ 0 };
+    matcher->problem.can_pack = packed_bases_reserve(text);
     pthread_mutex_init(&matcher->build_lock, NULL);
     for (unsigned i = 0; i < MATCH_MOST_PASSES; i++) {
         matcher->cpu_passes[i] = (struct pass){ .choice = &matcher->plans.cpu.passes[i], .family = FAMILY_CPU };
@@ -90,7 +93,7 @@ static uint64_t pass_bytes(const struct pass_choice *choice)
                ((uint64_t)4 << gram_filter_bits(choice->entries, FAMILY_CPU));
     if (methods[choice->method].build == trie_build)
         return letters * sizeof(struct state) + members * 64 + MIN(TRIE_DENSE_BYTES, letters * 257 * sizeof(uint32_t));
-    return members * 64 + MIN(letters, members * MOST_PROBES) * sizeof(struct probe);
+    return members * 128 + MIN(letters, members * MOST_PROBES) * sizeof(struct probe);
 }
 
 uint64_t matcher_table_bytes(const struct matcher *matcher)
@@ -108,7 +111,7 @@ static bool build_tables(const struct match_problem *problem, struct pass *pass,
     const struct pass_choice *choice = pass->choice;
     const struct table_order order = { problem, choice, problem->members + choice->first_member, pass->family };
 
-    pass->built.shape = (struct pass_shape){ .fold_mask = alphabet_fold(problem->needles.alphabet) * EACH_BYTE,
+    pass->built.shape = (struct pass_shape){ .fold = alphabet_fold(problem->needles.alphabet),
                                              .member_count = choice->member_count,
                                              .shortest = choice->shortest,
                                              .longest = choice->longest,

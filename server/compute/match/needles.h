@@ -10,7 +10,10 @@ enum match_alphabet {
     MATCH_DNA,      /* IUPAC codes in either case; U is T. */
 };
 
-/* Longer needles would not fit an entry's offset, nor the overlap between the text's pieces. */
+/* The two bits of a letter that tell A, C, G and T apart, in either case. */
+#define BASE_BITS 0x06
+
+/* Longer needles would not fit the overlap between the text's pieces. */
 #define NEEDLE_MOST_LETTERS (1u << 20)
 
 /* Starts as zeros and its alphabet. */

@@ -13,8 +13,11 @@ _Static_assert(2 * CLASSES < MATCH_MOST_PASSES, "each class, exact or not, may g
 
 /* Cycles of one CPU core. */
 #define READ_CYCLES 0.15 /* For each letter that comes from memory. */
-#define CANDIDATE_CYCLES 30.0
+#define NIBBLE_CYCLES 0.1
+#define CANDIDATE_CYCLES 20.0
+#define SUSPECT_CYCLES 6.0
 #define TRIE_LETTER_BUILD_CYCLES 150.0
+#define WINDOW_BUILD_CYCLES 3000.0
 #define ENTRY_BUILD_CYCLES 80.0
 
 #define MOST_SURPRISE 6.0 /* Letters that the text lacks should not hide the others in an average. */
@@ -188,7 +191,18 @@ static double nibble_tables_cost(const struct group *group)
     const double window = fmin(group->span, NIBBLE_WINDOW);
     const double passing = buckets * fmin(1, chance_of(group, window) * pow(sharing, 0.8 * window));
 
-    return READ_CYCLES + 0.1 + passing * (CANDIDATE_CYCLES + 3 * sharing);
+    return READ_CYCLES + NIBBLE_CYCLES + passing * (CANDIDATE_CYCLES + SUSPECT_CYCLES * sharing);
+}
+
+/* A needle has a window for each of the four places in a byte where it may start. What passes must then be fetched
+ * from the text itself. */
+static double packed_nibble_tables_cost(const struct group *group)
+{
+    const double sharing = ceil(4.0 * group->count / NIBBLE_BUCKETS),
+                 nibbles = 2 * MIN((group->span - 3) / 4, NIBBLE_WINDOW);
+    const double passing = NIBBLE_BUCKETS * pow(1 - pow(1 - chance_of(group, 2), sharing), nibbles);
+
+    return (READ_CYCLES + NIBBLE_CYCLES + passing * (4 * CANDIDATE_CYCLES + SUSPECT_CYCLES * sharing)) / 4;
 }
 
 unsigned gram_filter_bits(uint64_t entries, enum kernel_family family)
@@ -200,18 +214,18 @@ unsigned gram_filter_bits(uint64_t entries, enum kernel_family family)
     return MIN(MAX(MIN(bits + 8, 18), bits + 3), 24);
 }
 
-static double q_grams_cost(const struct chooser *chooser, const struct group *group, uint32_t gram, uint32_t stride)
+static double q_grams_cost(const struct chooser *chooser, const struct group *group, const struct pass_choice *pass)
 {
-    const uint64_t entries = group->seeds * stride;
-    const unsigned filter_bits = gram_filter_bits(entries, chooser->family);
+    const double entries = (double)pass->entries;
+    const unsigned filter_bits = gram_filter_bits(pass->entries, chooser->family);
     const double filter_bytes = exp2(filter_bits - (chooser->family == FAMILY_GPU ? 3 : 0));
-    const double probe = (gram > 8 ? 2.2 : 1.6) + (filter_bytes > 1 << 19 ? 5 : 0);
-    const double found = (double)entries * chance_of(group, gram);
-    const double passing = fmin(1, found + (double)entries / exp2(filter_bits));
-    const double check = chooser->is_exact ? 5 + chance_of(group, 8) * mean_length(group) : 15;
+    const double probe = (pass->gram > 8 ? 2.4 : 1.8) + (filter_bytes > 1 << 19 ? 3 : 0);
+    const double found = entries * chance_of(group, pass->gram), passing = fmin(1, found + entries / exp2(filter_bits));
+    const double check = SUSPECT_CYCLES + chance_of(group, 8) * mean_length(group);
+    const double candidate = CANDIDATE_CYCLES * (entries > 1 << 18 ? 4 : 1);
 
-    return READ_CYCLES + (probe + passing * CANDIDATE_CYCLES * (entries > 1 << 18 ? 4 : 1) + found * check) / stride +
-           per_letter(chooser, ENTRY_BUILD_CYCLES * (double)entries + filter_bytes / 8 + 5 * (double)group->letters);
+    return READ_CYCLES + (probe + passing * candidate + found * check) / pass->stride +
+           per_letter(chooser, ENTRY_BUILD_CYCLES * entries + filter_bytes / 8 + 5 * (double)group->letters);
 }
 
 static double automaton_cost(const struct chooser *chooser, const struct group *group)
@@ -236,27 +250,36 @@ static struct pass_choice pass_for(const struct group *group, bool is_exact, enu
 
 static struct pass_choice choose_q_grams(const struct chooser *chooser, const struct group *group)
 {
-    struct pass_choice best = pass_for(group, chooser->is_exact, MATCH_Q_GRAMS, INFINITY);
+    struct pass_choice best = pass_for(group, chooser->is_exact, MATCH_Q_GRAMS, INFINITY), pass = best;
     const bool is_gpu = chooser->family == FAMILY_GPU;
+    const uint32_t longest_stride = MIN(MAX(AMPLE_ENTRIES / group->seeds, 1), is_gpu ? 16u : 128u);
 
-    for (uint32_t gram = 1; gram <= MIN(group->span, 16); gram++) {
-        const uint32_t ample = MAX(AMPLE_ENTRIES / group->seeds, 1);
-        const uint32_t most = MIN(MIN(group->span - gram + 1, is_gpu ? 16u : 128u), ample);
+    for (uint32_t gram = 1; gram <= MIN(group->span, MOST_GRAM_LETTERS); gram++) {
+        const uint32_t most = MIN(group->span - gram + 1, longest_stride);
 
         /* Powers of two, and on a CPU the longest that the span allows. */
         for (uint32_t power = 1; power < 2 * most && !(is_gpu && power > most); power *= 2) {
-            const uint32_t stride = MIN(power, most);
-            const double cost = q_grams_cost(chooser, group, gram, stride);
-
-            if (cost < best.cost) {
-                best.cost = cost;
-                best.gram = gram;
-                best.stride = stride;
-                best.entries = group->seeds * stride;
-            }
+            pass.gram = gram;
+            pass.stride = MIN(power, most);
+            pass.entries = group->seeds * pass.stride;
+            pass.cost = q_grams_cost(chooser, group, &pass);
+            if (pass.cost < best.cost)
+                best = pass;
         }
     }
     return best;
+}
+
+static struct pass_choice choose_nibble_tables(const struct chooser *chooser, const struct group *group)
+{
+    const double plain = nibble_tables_cost(group);
+    const double packed = chooser->problem->can_pack && group->span >= 7 ? packed_nibble_tables_cost(group) : INFINITY;
+    struct pass_choice pass = pass_for(group, true, MATCH_NIBBLE_TABLES, fmin(plain, packed));
+
+    pass.is_packed = packed < plain;
+    pass.entries = group->count * (pass.is_packed ? 4 : 1);
+    pass.cost += per_letter(chooser, WINDOW_BUILD_CYCLES * (double)pass.entries);
+    return pass;
 }
 
 /* The cost is infinite where the method does not apply. */
@@ -269,14 +292,14 @@ static struct pass_choice try_method(const struct chooser *chooser, const struct
 
     if (method == MATCH_Q_GRAMS)
         return choose_q_grams(chooser, group);
+    if (method == MATCH_NIBBLE_TABLES && is_cpu && is_exact && group->count <= MOST_NIBBLE_NEEDLES)
+        return choose_nibble_tables(chooser, group);
     if (method == MATCH_QUICK_SEARCH && is_asked)
         cost = group->count * (12 / fmin(mean_length(group) + 1, alphabet_size));
     else if (method == MATCH_SET_HORSPOOL && is_asked)
         cost = 40 / fmin(group->shortest, 1 + alphabet_size / group->count);
     else if (method == MATCH_RARE_BYTES && is_cpu)
         cost = rare_bytes_cost(chooser, group);
-    else if (method == MATCH_NIBBLE_TABLES && is_cpu && is_exact && group->count <= MOST_NIBBLE_NEEDLES)
-        cost = nibble_tables_cost(group);
     else if (method == MATCH_DIRECT && !is_cpu)
         cost = group->count * (8.0 + chooser->problem->max_mismatches);
     else if (method == MATCH_AUTOMATON && is_exact)

@@ -17,10 +17,9 @@ enum match_method {
     MATCH_METHOD_COUNT,
 };
 
-/* In DNA with IUPAC codes a q-gram keeps these two bits of each letter, which tell A, C, G and T apart. */
-#define BASE_BITS 0x06
 /* A filter sees a needle only through windows that stand for at most so many q-grams. */
 #define MOST_SPELLINGS 16
+#define MOST_GRAM_LETTERS 16
 #define MOST_PROBES 48
 
 /* What is looked for, and where. */
@@ -29,6 +28,7 @@ struct match_problem {
     struct needle_set needles;
     uint32_t max_mismatches;  /* Less than every needle's length. */
     enum match_method method; /* Used wherever it applies. Quick Search and Set Horspool take only exact needles. */
+    bool can_pack;            /* The text has packed bases, or may have them. */
 
     /* Filled by match_plans_choose(). Tables are indexed by a needle's letter. */
     float surprise[256];    /* -log2 of the share of the text that fits. */
@@ -43,7 +43,8 @@ struct pass_choice {
     uint64_t letters;
     bool is_exact;         /* No mismatches and no degenerate letters, so the automaton could do its work. */
     uint32_t gram, stride; /* For q-grams. */
-    uint64_t entries;      /* For q-grams: at most so many. */
+    bool is_packed;        /* For nibble tables: they read the packed bases. */
+    uint64_t entries;      /* For both: at most so many. */
     double cost;           /* Expected cycles of one CPU core for each letter of the text, or their like on a GPU. */
 };
 

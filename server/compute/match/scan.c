@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "compute/match/packed_bases.h"
 #include "seq/reader.h"
 
 #define ROUND_SECONDS 0.015
@@ -170,6 +171,14 @@ static size_t tally_bytes(const struct round *round)
     return sizeof(struct tally) + round->launch.needle_count * sizeof(uint32_t);
 }
 
+static size_t counter_bytes(const struct round *round)
+{
+    const struct device *device = worker_device(round->worker);
+    const size_t each = MIN(round->launch.needle_count, CPU_COUNTERS) + COUNTER_GAP;
+
+    return device->family == FAMILY_CPU ? device->compute_units * each * sizeof(uint32_t) : 0;
+}
+
 static bool take_buffers(const struct match_scan *scan, struct round *round, struct error *err)
 {
     const struct match_problem *problem = &scan->matcher->problem;
@@ -181,7 +190,8 @@ static bool take_buffers(const struct match_scan *scan, struct round *round, str
     if (!(round->needles = resident_table(scan, round, &needles->needles, err)) ||
         !(round->letters = resident_table(scan, round, &needles->letters, err)) ||
         !(round->cares = resident_table(scan, round, &needles->cares, err)) ||
-        !(round->tally = scratch_zeroed(round->worker, tally_bytes(round), err)))
+        !(round->tally = scratch_take(round->worker, tally_bytes(round) + counter_bytes(round), err)) ||
+        !buffer_zero(round->worker, round->tally, tally_bytes(round), err))
         return false;
     if (!scan->wanted_count)
         return true;
@@ -233,6 +243,10 @@ static bool launch_pass(const struct match_scan *scan, struct round *round, unsi
     for (unsigned i = 0; i < PASS_TABLES; i++)
         if (pass->built.tables[i].size && !(tables[i] = resident_table(scan, round, &pass->built.tables[i], err)))
             return false;
+    if (pass->choice->is_packed &&
+        !(tables[PACKED_TEXT_TABLE] =
+              packed_bases_of(round->worker, scan->matcher->problem.text, launch->base / RESIDENT_PIECE_LETTERS, err)))
+        return false;
     launch->shape = pass->built.shape;
     launch->pass = index;
     launch->allowance = round->allowances[index] = allowance_of(scan, round, pass);

@@ -4,7 +4,6 @@
 #include "compute/match/plan.h"
 
 #define PASS_TABLES 4
-#define EACH_BYTE 0x0101010101010101UL
 
 struct pass_tables {
     struct pass_shape shape;
@@ -12,6 +11,7 @@ struct pass_tables {
 };
 
 enum { TRIE_CLASSES, TRIE_STATES, TRIE_DENSE, TRIE_ENDINGS };
+#define PACKED_TEXT_TABLE 3 /* Of nibble tables; the scan supplies it. */
 #define TRIE_DENSE_BYTES ((size_t)4 << 20)
 
 /* What a builder is given. The shape already holds what does not depend on the method. */
