@@ -2,7 +2,7 @@
 #ifndef MATCH_LAYOUT_H
 #define MATCH_LAYOUT_H
 
-#ifdef __OPENCL_VERSION__
+#ifdef GPU_FAMILY /* Defined, as 0 or 1, only for kernels. */
 #define uint8_t uchar
 #define uint32_t uint
 #define uint64_t ulong
