@@ -73,7 +73,7 @@ static bool build(struct open_device *device, struct program *program, const cha
     cl_program handle = NULL;
     cl_int status;
 
-    bytes_printf(&all_options, "-cl-std=CL1.2 -DVECTOR_BYTES=%u -DHAS_PTX=%d -DHAS_DPX=%d %s",
+    bytes_printf(&all_options, "-cl-std=CL1.2 -w -DVECTOR_BYTES=%u -DHAS_PTX=%d -DHAS_DPX=%d %s",
                  device->device.vector_bytes, device->device.has_ptx, device->device.has_dpx, options);
     if (!append_source(&source, file, 0, err) || !bytes_check(&all_options, err))
         goto out;

@@ -1,5 +1,6 @@
 #include "tests/support/rigs.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -18,12 +19,22 @@ static const struct form {
 
 static struct rig rigs[COUNT_OF(forms) + 1];
 
-static void close_rigs(void)
+static void *close_rigs(void *unused)
 {
     for (struct rig *rig = rigs; rig->name; rig++) {
         worker_destroy(rig->worker);
         device_list_close(&rig->devices);
     }
+    return unused;
+}
+
+/* By the time exit handlers run, oclgrind has freed what it keeps for the main thread. */
+static void close_rigs_on_new_thread(void)
+{
+    pthread_t thread;
+
+    if (pthread_create(&thread, NULL, close_rigs, NULL) == 0)
+        pthread_join(thread, NULL);
 }
 
 static bool is_wanted(const char *name)
@@ -59,7 +70,7 @@ struct rig *rigs_all(void)
         rig++;
     }
     EXPECT(rigs[0].name, "ALIGND_TEST_RIGS names no known form");
-    atexit(close_rigs);
+    atexit(close_rigs_on_new_thread);
     return rigs;
 }
 
