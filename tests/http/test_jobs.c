@@ -1,4 +1,4 @@
-/* /v1/jobs as a client sees it. Each test leaves the server without jobs. */
+/* /v1/jobs as a client sees it. After each test the jobs are deleted, which must leave no file. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -12,24 +12,29 @@
 #define CANCEL(server, id) HTTP(server, .method = "POST", .path = JOB_PATH(id, "/cancel"))
 #define FORGET(server, id) HTTP(server, .method = "DELETE", .path = JOB_PATH(id, ""))
 
+static bool server_has_flags;
+
+static void kill_and_restart(struct server *server, const char *const *flags)
+{
+    server_kill(server);
+    server_restart(server, &(struct server_options){ .flags = flags, .skips_ready = true });
+    server_has_flags = flags != NULL;
+}
+
 static int forget_all(void **state)
 {
     struct server *server = *state;
     json_t *page = expect_json(HTTP(server, .path = "/v1/jobs"), 200), *job;
     size_t index;
 
-    json_array_foreach(json_object_get(page, "jobs"), index, job)
+    json_array_foreach (json_object_get(page, "jobs"), index, job)
         expect_status(HTTP(server, .method = "DELETE", .path = path_of("/v1/jobs/%s", json_text(job, "id")).text), 204);
     json_decref(page);
     await_file_count(server, "sets", 0);
     await_file_count(server, "documents", 0);
+    if (server_has_flags)
+        kill_and_restart(server, NULL);
     return 0;
-}
-
-static void kill_and_restart(struct server *server, const char *const *flags)
-{
-    server_kill(server);
-    server_restart(server, &(struct server_options){ .flags = flags });
 }
 
 static void test_a_job_from_start_to_end(void **state)
@@ -79,7 +84,6 @@ static void test_a_refused_job_leaves_nothing(void **state)
         429);
     assert_string_equal(SUBMIT(server, .body = ENDLESS_JOB, .headers = LIST("Idempotency-Key: first")).text, id.text);
     assert_int_equal(count_jobs(server, ""), 1);
-    kill_and_restart(server, NULL);
 }
 
 /* The job is `form` without its first part, which is the kind. */
@@ -89,8 +93,7 @@ static void expect_direct_results(struct server *server, struct job_id id, const
     size_t index;
 
     assert_int_equal(json_array_size(json_object_get(job, "formats")), count);
-    json_array_foreach(json_object_get(job, "formats"), index, format)
-    {
+    json_array_foreach (json_object_get(job, "formats"), index, format) {
         const char *name = json_string_value(format);
 
         expect_same_result(HTTP(server, .path = JOB_PATH(id, path_of("/result?format=%s", name).text)),
@@ -344,7 +347,6 @@ static void test_finished_jobs_expire(void **state)
     SUBMIT(server, .body = TINY_JOB);
     AWAIT(count_jobs(server, "") == 1);
     await_start(server, running);
-    kill_and_restart(server, NULL);
 }
 
 static void crash_and_restart(struct server *server, int number)
@@ -396,6 +398,7 @@ static void test_a_key_reaches_only_its_own_jobs(void **state)
     }
     assert_int_equal(count_jobs(server, ""), 0);
     assert_string_not_equal(SUBMIT(server, .body = TINY_JOB, .headers = LIST("Idempotency-Key: k")).text, ids[0].text);
+    assert_int_equal(count_jobs(server, ""), 1);
     server->key = FIRST_KEY;
     assert_int_equal(count_jobs(server, ""), 2);
     await_start(server, ids[1]);

@@ -1,5 +1,5 @@
 /* The data directory under mishaps: a full disk, damaged files, another version, another server. */
-#include <fcntl.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -170,6 +170,46 @@ static void test_a_newer_store_is_refused_and_left_alone(void **state)
     bytes_free(&after);
 }
 
+static void expect_body(struct server *server, const char *path, const char *words)
+{
+    struct http_response response = HTTP(server, .path = path);
+
+    EXPECT(strstr((char *)response.body.data, words), "%s gives %s", path, response.body.data);
+    expect_status(response, 200);
+}
+
+/* It has four datasets, and a job in each state that is stored. */
+static void test_a_directory_of_version_1_opens(void **state)
+{
+    const struct path folder = path_of("%s/version-1", ((struct server *)*state)->folder);
+    struct job_id ids[4];
+
+    assert_int_equal(system(path_of("cp -R --no-preserve=mode tests/data/store-v1 '%s'", folder.text).text), 0);
+    struct server *server = SERVER_START(.data_dir = folder.text, .flags = LIST("--max-job-age-seconds", "4000000000"));
+    expect_body(server, "/v1/datasets/dna",
+                "\"sha256\":\"178cce39ee4f9802afe9ee6994213d39a76c88238743223859314bca7e07");
+    expect_body(server, "/v1/datasets/dna", "has no letters");
+    expect_body(server, "/v1/datasets/dna/sequences/one", "\"ACGTacgtNU\"");
+    expect_body(server, "/v1/datasets/reads/sequences/read", "\"a read\"");
+    expect_body(server, "/v1/datasets/protein/sequences/p", "\"MKVLE*\"");
+    expect_same_result(
+        HTTP(server, .path = "/v1/match", .body = "{\"patterns\":[\"be\"],\"text\":{\"dataset\":\"text\"}}"),
+        HTTP(server, .path = "/v1/match", .body = "{\"patterns\":[\"be\"],\"text\":\"to be or not to be\"}"));
+
+    json_t *page = expect_json(HTTP(server, .path = "/v1/jobs"), 200);
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        snprintf(ids[i].text, sizeof ids[i].text, "%s",
+                 json_text(json_array_get(json_object_get(page, "jobs"), i), "id"));
+    await_job(server, ids[0], "succeeded");
+    expect_body(server, JOB_PATH(ids[0], "/result?format=bed"), "two\t3\t6\t");
+    expect_body(server, JOB_PATH(ids[1], ""), "\"limit_exceeded\"");
+    expect_state(server, ids[2], "cancelled");
+    expect_body(server, JOB_PATH(ids[3], "/result"), "[11,22]");
+    assert_string_equal(SUBMIT(server, .body = TINY_JOB, .headers = LIST("Idempotency-Key: small")).text, ids[3].text);
+    json_decref(page);
+    server_stop(server);
+}
+
 int main(int argument_count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +218,7 @@ int main(int argument_count, char **arguments)
         cmocka_unit_test(test_a_damaged_result_is_refused_by_name),
         cmocka_unit_test(test_a_second_server_is_refused),
         cmocka_unit_test(test_a_newer_store_is_refused_and_left_alone),
+        cmocka_unit_test(test_a_directory_of_version_1_opens),
     };
 
     if (argument_count > 1)
