@@ -4,8 +4,16 @@
 #include "base/bytes.h"
 #include "sched/scheduler.h"
 
+/* What all requests hold. Large ones leave the last eighth of the budget free, so that stalled uploads cannot keep
+ * small requests out. Thread-safe. */
+struct body_budget {
+    struct scheduler *scheduler;
+    uint64_t max_job_memory;
+    _Atomic uint64_t held;
+};
+
 struct memory_claim {
-    struct scheduler *scheduler; /* NULL counts without a budget. */
+    struct body_budget *budget; /* NULL counts without one. */
     uint64_t bytes;
 };
 

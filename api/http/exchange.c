@@ -19,7 +19,7 @@ struct exchange *exchange_create(struct listener *listener, struct connection *c
     exchange->owner = "";
     exchange->reply.descriptor = -1;
     exchange->reply.heartbeat = INFINITY;
-    exchange->intake.claim.scheduler = listener->service->scheduler;
+    exchange->intake.claim.budget = &listener->bodies;
     snprintf(exchange->id, sizeof exchange->id, "%08" PRIx32 "-%" PRIx64, listener->id_prefix, ++listener->next_id);
     memcpy(exchange->client, connection->client, sizeof exchange->client);
     target_set(&exchange->target, target);

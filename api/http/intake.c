@@ -222,6 +222,8 @@ void intake_end(struct exchange *exchange)
 
     if (!close_splitter(intake) && !intake->error.code)
         error_fill(&intake->error, ERROR_UNREADABLE, "", "the form is cut off: its closing boundary is missing");
+    if (intake->is_form && !intake->form.fields.size && !intake->error.code)
+        error_fill(&intake->error, ERROR_UNREADABLE, "", "the form has no part that starts with its boundary");
     intake->is_large = intake->is_form || intake->data.size > SMALL_BODY_BYTES;
     if (intake->error.code)
         reply_problem(exchange, &intake->error);

@@ -35,6 +35,7 @@ struct listener {
     struct pool *pool;
     struct watchdog *watchdog;
     struct traffic *traffic;
+    struct body_budget bodies;
     uint32_t id_prefix;
     _Atomic uint64_t next_id;
     _Atomic enum listener_phase phase;

@@ -177,6 +177,8 @@ bool listener_start(struct listener *listener, struct error *err)
     if (!(listener->pool = pool_create(MAX(listener->service->config->threads, POOL_LEAST_THREADS), err)) ||
         !(listener->watchdog = watchdog_start(listener, err)))
         return false;
+    listener->bodies.scheduler = listener->service->scheduler;
+    listener->bodies.max_job_memory = listener->service->limits->max_job_memory;
     listener->daemon = start_daemon(listener);
     listener->socket = -1;
     if (listener->daemon)

@@ -181,19 +181,6 @@ int bench_main(int argument_count, char **arguments, const struct bench_case *ca
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-/* A server builds its remaining kernels whenever it is idle, which would take a core from whatever is being timed. */
-static void await_warm_devices(struct server *server)
-{
-    for (bool is_warming = true; is_warming;) {
-        struct http_response response = HTTP(server, .path = "/v1/devices");
-
-        is_warming = strstr(bytes_text(&response.body), "\"warming\":true");
-        http_response_free(&response);
-        if (is_warming)
-            nanosleep(&(struct timespec){ .tv_nsec = 50000000 }, NULL);
-    }
-}
-
 static struct server *start_server(const char *const *flags, const struct server_options *options)
 {
     struct server_options joined = options ? *options : (struct server_options){ 0 };
@@ -210,7 +197,7 @@ static struct server *start_server(const char *const *flags, const struct server
     joined.skips_recording = true;
     struct server *server = server_start(&joined);
     if (!joined.skips_ready)
-        await_warm_devices(server);
+        server_await_warm(server);
     return server;
 }
 

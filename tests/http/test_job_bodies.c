@@ -185,7 +185,7 @@ static void test_broken_forms(void **state)
     } cases[] = {
         { FORM_TYPE, PART("a", "[1]") PART("b", "[2]"), "cut off" },
         { FORM_TYPE, PART("a", "[1]") PART("b", "[2]") "--cut\r\n", "cut off" },
-        { FORM_TYPE, SMALL_JOB, "cut off" },
+        { FORM_TYPE, SMALL_JOB, "no part" },
         { FORM_TYPE, "--cut\r\nContent-Disposition: form-data\r\n\r\n1\r\n--cut--\r\n", "no name" },
         { "Content-Type: multipart/form-data", PART("a", "[1]") "--cut--\r\n", "boundary" },
     };

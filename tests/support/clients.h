@@ -18,6 +18,13 @@
 /* The request for /metrics counts too. */
 #define IN_FLIGHT "alignd_http_requests_in_flight"
 
+/* A sanitizer's own memory swamps the server's, so the plain build's run holds the bounds. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define MEASURES_MEMORY false
+#else
+#define MEASURES_MEMORY true
+#endif
+
 /* Requires a 200 whose `results` equal the JSON text `wanted`, and frees the response. */
 void expect_results(struct http_response response, const char *wanted);
 /* Requires the server to run SMALL_JOB. */

@@ -208,6 +208,20 @@ void server_await_ready(struct server *server)
     await(server, is_ready, "become ready");
 }
 
+static bool is_warm(struct server *server)
+{
+    struct http_response response = HTTP(server, .path = "/v1/devices");
+    const bool is_warming = strstr(bytes_text(&response.body), "\"warming\":true");
+
+    expect_status(response, 200);
+    return !is_warming;
+}
+
+void server_await_warm(struct server *server)
+{
+    await(server, is_warm, "compile its kernels");
+}
+
 void server_restart(struct server *server, const struct server_options *options)
 {
     if (server->pid)

@@ -56,6 +56,8 @@ struct bytes server_refusal(const struct server_options *options);
 
 /* For a server that was started with `skips_ready`. */
 void server_await_ready(struct server *server);
+/* Waits until every kernel is compiled, which an idle server does by itself, at a cost in time and memory. */
+void server_await_warm(struct server *server);
 
 /* The path of the alignd under test. */
 void server_program(char *path, size_t size);
