@@ -108,22 +108,6 @@ static void test_depth_and_top(void **state)
     tried.max_json_depth = tried.max_top = true;
 }
 
-static const char *zipped_file(const struct server *server, const char *name, const char *unit, size_t count,
-                               size_t members)
-{
-    struct bytes plain = { 0 }, member = { 0 }, file = { 0 };
-
-    append_repeated(&plain, unit, count);
-    append_gzip(&member, &plain);
-    for (size_t i = 0; i < members; i++)
-        bytes_append(&file, member.data, member.size);
-    const char *path = folder_file(server->folder, name, file.data, file.size);
-    bytes_free(&plain);
-    bytes_free(&member);
-    bytes_free(&file);
-    return path;
-}
-
 static struct http_response match_in_file(struct server *server, const char *path)
 {
     return HTTP(server, .path = "/v1/match", .form = FORM({ "patterns", .value = "needle" }, { "text", .path = path }));

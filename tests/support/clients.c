@@ -85,3 +85,26 @@ void append_gzip(struct bytes *out, const struct bytes *plain)
     out->size -= stream.avail_out;
     deflateEnd(&stream);
 }
+
+const char *zipped_file(const struct server *server, const char *name, const char *unit, size_t count, size_t members)
+{
+    struct bytes plain = { 0 }, member = { 0 }, file = { 0 };
+
+    append_repeated(&plain, unit, count);
+    append_gzip(&member, &plain);
+    for (size_t i = 0; i < members; i++)
+        bytes_append(&file, member.data, member.size);
+    const char *path = folder_file(server->folder, name, file.data, file.size);
+    bytes_free(&plain);
+    bytes_free(&member);
+    bytes_free(&file);
+    return path;
+}
+
+void expect_no_start(const struct server_options *options, const char *words)
+{
+    struct bytes output = server_refusal(options);
+
+    EXPECT(strstr(bytes_text(&output), words), "wanted \"%s\" in: %s", words, bytes_text(&output));
+    bytes_free(&output);
+}

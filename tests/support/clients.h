@@ -36,9 +36,14 @@ int raw_post(const struct server *server, const char *path, const char *body);
 /* Requires the server to close the connection with nothing more to say, and closes it. */
 void raw_expect_closed(int connection);
 
-/* Writes a file in the server's folder and returns its path, which lasts until the fourth call after. */
+/* Writes a file in `folder` and returns its path, which lasts until the fourth call after. */
 const char *folder_file(const char *folder, const char *name, const void *data, size_t size);
 /* `count` copies of `unit`, appended. */
 void append_repeated(struct bytes *out, const char *unit, size_t count);
 /* Appends one gzip member that holds `plain`. Members in a row are one stream. */
 void append_gzip(struct bytes *out, const struct bytes *plain);
+/* A file in the server's folder that unzips to `unit`, `count` times `members` times over. */
+const char *zipped_file(const struct server *server, const char *name, const char *unit, size_t count, size_t members);
+
+/* Requires the server to refuse to start, with `words` in what it says. */
+void expect_no_start(const struct server_options *options, const char *words);

@@ -1,0 +1,142 @@
+/* What the HTTP layer itself costs: small requests, large results and bodies, and the refusal of bombs. */
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "tests/bench/harness.h"
+#include "tests/support/clients.h"
+
+#define IDLE_CONNECTIONS 2000
+
+/* wrk's own threads share the cores with the server. */
+static double requests_a_second(struct server *server, const char *path, const char *body, const char *connections)
+{
+    struct bytes script = { 0 }, output = { 0 };
+    char url[128];
+
+    bytes_printf(&script, body ? "wrk.method = 'POST'\nwrk.body = '%s'\n" : "\n", body);
+    snprintf(url, sizeof url, "%s%s", server->url, path);
+    bench_command(LIST("wrk", "-t1", "-d1", "-c", connections, "-s",
+                       folder_file(server->folder, "wrk.lua", script.data, script.size), url),
+                  &output);
+    const char *rate = strstr(bytes_text(&output), "Requests/sec:");
+    EXPECT(rate && !strstr(bytes_text(&output), "Non-2xx") && !strstr(bytes_text(&output), "Socket errors"),
+           "wrk says: %s", bytes_text(&output));
+    const double value = strtod(rate + strlen("Requests/sec:"), NULL);
+    bytes_free(&script);
+    bytes_free(&output);
+    return value;
+}
+
+static void small_requests(void)
+{
+    struct server *server = bench_cpu_server(NULL);
+    static int idle[IDLE_CONNECTIONS];
+    struct rlimit descriptors;
+
+    expect_served(server);
+    bench_report("/healthz, one client", 1e6 / requests_a_second(server, "/healthz", NULL, "1"), "microseconds",
+                 NO_TARGET, 0);
+    bench_report("/healthz, 32 clients", requests_a_second(server, "/healthz", NULL, "32"), "requests/s", NO_TARGET, 0);
+    bench_report("a tiny job, one client", 1e6 / requests_a_second(server, SMALL_PATH, SMALL_JOB, "1"), "microseconds",
+                 NO_TARGET, 0);
+    bench_report("a tiny job, 32 clients", requests_a_second(server, SMALL_PATH, SMALL_JOB, "32"), "requests/s",
+                 NO_TARGET, 0);
+
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ descriptors.rlim_max, descriptors.rlim_max });
+    for (size_t i = 0; i < COUNT_OF(idle); i++)
+        idle[i] = raw_connect(server);
+    server_await_metric(server, "alignd_http_connections", IDLE_CONNECTIONS + 1);
+    bench_report("a tiny job, one client beside 2,000 idle ones",
+                 1e6 / requests_a_second(server, SMALL_PATH, SMALL_JOB, "1"), "microseconds", NO_TARGET, 0);
+    for (size_t i = 0; i < COUNT_OF(idle); i++)
+        close(idle[i]);
+    server_stop(server);
+}
+
+struct transfer {
+    struct server *server;
+    struct http_request request;
+    const char *words; /* That the answer must hold. */
+    size_t answer_bytes;
+};
+
+static double time_transfer(void *context)
+{
+    struct transfer *transfer = context;
+    struct http_response response = bench_send(transfer->server, &transfer->request);
+
+    EXPECT(strstr(bytes_text(&response.body), transfer->words), "the answer lacks %s", transfer->words);
+    transfer->answer_bytes = response.body.size;
+    http_response_free(&response);
+    return response.seconds;
+}
+
+static void large_transfers(void)
+{
+    struct server *server = bench_cpu_server(NULL);
+    struct bytes text = { 0 };
+
+    append_repeated(&text, "abcdefgh", 1000000);
+    bench_upload(server, "text?type=text", text.data, text.size);
+    struct transfer result = { server,
+                               { .path = "/v1/match",
+                                 .body =
+                                     "{\"patterns\":[\"abc\"],\"text\":{\"dataset\":\"text\"},\"max_positions\":1e6}" },
+                               "\"start\":7999993,",
+                               0 };
+    const double result_seconds = bench_median(time_transfer, &result, 5);
+    bench_report("a result of a million rows, job included", (double)result.answer_bytes / result_seconds / 1e6, "MB/s",
+                 NO_TARGET, 0);
+
+    append_repeated(&text, "abcdefgh", 24000000);
+    struct transfer form = { server,
+                             { .path = "/v1/match",
+                               .form = FORM(
+                                   { "patterns", .value = "abc" },
+                                   { "text", .path = folder_file(server->folder, "text", text.data, text.size) }) },
+                             "\"count\":25000000,",
+                             0 };
+    bench_report("a form of 200 MB, job included", (double)text.size / bench_median(time_transfer, &form, 3) / 1e6,
+                 "MB/s", NO_TARGET, 0);
+    bytes_free(&text);
+    server_stop(server);
+}
+
+static double time_refusal(struct http_response response, const char *limit)
+{
+    expect_problem(response, 413, "too_large", limit);
+    return response.seconds;
+}
+
+/* At the default limits. The times are whole requests, so they include reaching the limit. */
+static void bombs(void)
+{
+    struct server *server = bench_cpu_server(NULL);
+    struct bytes text = { 0 };
+
+    bytes_append_text(&text, "{\"a\":[");
+    append_repeated(&text, "{},", 50000000 / 3);
+    bench_report("refusing 50 MB of {},",
+                 time_refusal(HTTP(server, .path = SMALL_PATH, .body = bytes_text(&text)), "max_json_values"),
+                 "seconds", AT_MOST, 2);
+
+    const char *bomb = zipped_file(server, "bomb", "A", 8 << 20, 2048);
+    bench_report("refusing 16 GiB of gzip in a form, at 1 GiB",
+                 time_refusal(HTTP(server, .path = "/v1/search",
+                                   .form = FORM({ "query", .value = "A" }, { "target", .path = bomb })),
+                              "max_multipart_bytes"),
+                 "seconds", AT_MOST, 2);
+    bytes_free(&text);
+    server_stop(server);
+}
+
+int main(int argument_count, char **arguments)
+{
+    static const struct bench_case cases[] = {
+        { "small", small_requests, false }, { "large", large_transfers, false }, { "bombs", bombs, false }, { 0 }
+    };
+
+    return bench_main(argument_count, arguments, cases);
+}
