@@ -1,0 +1,124 @@
+/* What all pair kernels share: their parameters, reading letters, and tracing back through four bits a cell. */
+#ifndef PAIRS_COMMON_H
+#define PAIRS_COMMON_H
+
+#include "letters.h"
+#include "pairs/shared.h"
+
+/* `jobs` holds pair_job or pair_grid records. `strip_grids` and `borders` are for grids only. */
+#define PAIR_PARAMETERS(job_type)                                                                                      \
+    global const struct pair_scoring *scoring, global const uchar *queries, global const uchar *targets,               \
+        global const job_type *jobs, global const uint *strip_grids, global struct border_cell *borders,               \
+        global uchar *scratch, global struct pair_output *output, struct pair_launch launch
+
+#define BIT_DELETION 1          /* E is above the paired score. */
+#define BIT_INSERTION 2         /* F is above both. */
+#define BIT_DELETION_EXTENDS 4  /* A deletion into the next column goes on backwards from this cell. */
+#define BIT_INSERTION_EXTENDS 8 /* So does an insertion into the next row. */
+
+/* One pair's letters. */
+struct sides {
+    global const struct pair_scoring *scoring;
+    global const uchar *query, *target;
+    struct pair_job job;
+};
+
+INLINE struct sides sides_of(global const struct pair_scoring *scoring, global const uchar *queries,
+                             global const uchar *targets, struct pair_job job)
+{
+    const struct sides sides = { scoring, queries + job.query, targets + job.target, job };
+
+    return sides;
+}
+
+INLINE uint query_code(const struct sides *sides, uint index)
+{
+    if (sides->job.is_reverse)
+        return sides->scoring->complement[letter_code(sides->query[sides->job.query_length - 1 - index])];
+    return letter_code(sides->query[index]);
+}
+
+INLINE global struct pair_outcome *outcomes_of(global struct pair_output *output)
+{
+    return (global struct pair_outcome *)(output + 1);
+}
+
+/* Hands out a launch's work on a CPU; tickets of `count` and up mean that none is left. Whoever draws the last one
+ * sets the counter back for the next launch. */
+INLINE uint draw_ticket(global struct pair_output *output, uint count)
+{
+    const uint ticket = atomic_inc(&output->next_ticket);
+
+    if (ticket == count + get_global_size(0) - 1)
+        atomic_xchg(&output->next_ticket, 0);
+    return ticket;
+}
+
+/* A walk and the operations that it has found. The newest is still growing. */
+struct trail {
+    struct pair_walk walk;
+    global uint *operations;
+    uint count, newest;
+};
+
+INLINE struct trail trail_from(struct pair_walk walk, global uchar *scratch)
+{
+    const struct trail trail = { walk, (global uint *)scratch, 0, 0 };
+
+    return trail;
+}
+
+INLINE void trail_add(struct trail *trail, uint kind)
+{
+    if ((trail->newest & 3) != kind) {
+        if (trail->newest >> 2)
+            trail->operations[trail->count++] = trail->newest;
+        trail->newest = kind;
+    }
+    trail->newest += 4;
+}
+
+/* Takes one step back from a cell with these bits. A gap is charged its opening when the walk leaves it. Gaps of a
+ * local alignment never follow a score of 0, so its walk always ends on a pair. */
+INLINE void trail_step(struct trail *trail, const struct sides *sides, uint bits)
+{
+    global const struct pair_scoring *scoring = sides->scoring;
+    struct pair_walk *walk = &trail->walk;
+
+    if (walk->gap && !(bits & (walk->gap == OPERATION_DELETION ? BIT_DELETION_EXTENDS : BIT_INSERTION_EXTENDS))) {
+        walk->score += scoring->gap_open - scoring->gap_extend;
+        walk->gap = 0;
+    }
+    if (!walk->gap && bits & (BIT_DELETION | BIT_INSERTION))
+        walk->gap = bits & BIT_INSERTION ? OPERATION_INSERTION : OPERATION_DELETION;
+    if (walk->gap) {
+        walk->score += scoring->gap_extend;
+        walk->row -= walk->gap == OPERATION_INSERTION;
+        walk->column -= walk->gap == OPERATION_DELETION;
+        trail_add(trail, walk->gap);
+        return;
+    }
+    const uint query = query_code(sides, --walk->row), target = letter_code(sides->target[--walk->column]);
+
+    walk->score -= scoring->substitution[query][target];
+    trail_add(trail, scoring->identity[query] == scoring->identity[target] ? OPERATION_SAME : OPERATION_DIFFERENT);
+}
+
+/* Moves the operations to the launch's output, where they lie without holes so that little is read back. */
+INLINE void trail_publish(struct trail *trail, global struct pair_output *output, uint outcome_count, uint index)
+{
+    global struct pair_outcome *outcome = outcomes_of(output) + index;
+
+    if (trail->newest >> 2)
+        trail->operations[trail->count++] = trail->newest;
+    const uint first = atomic_add(&output->operation_count, trail->count);
+    global uint *published = (global uint *)(outcomes_of(output) + outcome_count) + first;
+
+    for (uint i = 0; i < trail->count; i++)
+        published[i] = trail->operations[i];
+    outcome->walk = trail->walk;
+    outcome->first_operation = first;
+    outcome->operation_count = trail->count;
+}
+
+#endif

@@ -1,0 +1,316 @@
+/* Fills a tile on a CPU, with the lanes inside the pair. Built with SCORE_BITS of 16 or 32.
+ *
+ * A column is striped: lane l of segment s is row l * segments + s. One pass over the segments finishes a column and
+ * begins the next, as far as that needs no insertions. A prefix scan over the lanes then gives the F that enters each
+ * lane, so the time does not depend on the letters. The scan leaves out most insertions that follow a deletion, since
+ * the two gaps score the same in the other order, which is also the one that ties choose. */
+#ifndef PAIRS_CPU_TILE_H
+#define PAIRS_CPU_TILE_H
+
+#include "cpu_vectors.h"
+#include "pairs/tile.h"
+
+#if SCORE_BITS == 16
+#define LANES SHORT_LANES
+typedef short score;
+typedef short_vector scores;
+#else
+#define LANES INT_LANES
+typedef int score;
+typedef int_vector scores;
+#endif
+
+#define SPREAD(value) ((scores)((score)(value)))
+#define CREW_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+#define CREW(name) struct crew name = { scratch + get_global_id(0) * launch.scratch_bytes, launch.most_operations }
+#define CREW_FOR_EACH(ticket) for (uint ticket; (ticket = draw_ticket(output, launch.count)) < launch.count;)
+
+struct crew {
+    global uchar *scratch;
+    uint most_operations;
+    uint segments;      /* Of the last tile filled. */
+    global uchar *bits; /* Likewise; a byte a cell. */
+};
+
+INLINE bool crew_leads(void)
+{
+    return true;
+}
+
+INLINE struct pair_walk crew_share(struct crew *crew, struct pair_walk walk)
+{
+    return walk;
+}
+
+/* Standard OpenCL C cannot index a vector. With constant indexes the compiler makes shuffles of these. */
+union lanes {
+    scores all;
+    score at[LANES];
+};
+
+/* Each lane from the one `distance` before it; the first ones from `fill`. */
+INLINE scores shift_lanes(scores values, scores fill, const int distance)
+{
+#if VECTOR_BYTES > 16
+#pragma unroll
+    for (int lane = distance; lane < LANES; lane++)
+        fill[lane] = values[lane - distance];
+    return fill;
+#else
+    const union lanes from = { values };
+    union lanes to = { fill };
+
+#pragma unroll
+    for (int lane = distance; lane < LANES; lane++)
+        to.at[lane] = from.at[lane - distance];
+    return to.all;
+#endif
+}
+
+INLINE void store_bytes(global uchar *address, scores values)
+{
+#if VECTOR_BYTES > 16
+    typedef uchar narrowed __attribute__((ext_vector_type(LANES)));
+
+    *(global narrowed *)address = __builtin_convertvector(values, narrowed);
+#elif SCORE_BITS == 16
+    *(global uchar8 *)address = convert_uchar8(values);
+#else
+    *(global uchar4 *)address = convert_uchar4(values);
+#endif
+}
+
+INLINE ulong true_bytes(scores comparison)
+{
+    return vector_sign_bits(VECTOR_AS(char_vector, comparison));
+}
+
+/* The column in hand. In 16 bits, scores are kept relative to the tile's corner. */
+struct stripes {
+    global scores *paired, *deletion; /* The score of ending in a pair (or in nothing, if local), and E. */
+    global scores *last_row;          /* H and the next F, of the segment with the tile's last row. */
+    global scores *profiles;          /* By the target's letter, each built on first use. */
+    global score *codes;
+    uint segments, last_segment, last_lane, built_profiles;
+    int base;
+    scores floor;
+    scores insertion; /* F in segment 0. */
+    scores peak;      /* Each lane's largest `paired`. */
+};
+
+INLINE global const scores *profile_of(struct stripes *stripes, const struct tile *tile, uint code)
+{
+    global score *profile = (global score *)(stripes->profiles + code * stripes->segments);
+
+    if (!(stripes->built_profiles >> code & 1)) {
+        stripes->built_profiles |= 1u << code;
+#pragma clang loop vectorize(disable) unroll_count(4)
+        for (uint i = 0; i < stripes->segments * LANES; i++)
+            profile[i] = tile->sides.scoring->substitution[stripes->codes[i]][code];
+    }
+    return (global const scores *)profile;
+}
+
+/* `reach` is each lane's best score to open an insertion from, less the extensions down to its last row. */
+INLINE void scan_insertions(struct stripes *stripes, const struct tile *tile, scores reach, int from_above)
+{
+    scores insertion = shift_lanes(reach - SPREAD(tile->gap_open), SPREAD(from_above - stripes->base), 1);
+
+#pragma unroll
+    for (int distance = 1; distance < LANES; distance *= 2) {
+        /* Only lanes of padding lie far enough apart for the cap to matter. */
+        const int cost = min((long)tile->gap_extend * stripes->segments * distance, 1000000000L);
+
+        insertion = VECTOR_MAX(insertion, shift_lanes(insertion, insertion, distance) - SPREAD(cost));
+    }
+    stripes->insertion = insertion;
+}
+
+/* Lays out the scratch memory and begins the first column. Rows of padding score 0 against every letter. */
+INLINE struct stripes begin_stripes(struct crew *crew, const struct tile *tile)
+{
+    const uint segments = (tile->rows + LANES - 1) / LANES;
+    global scores *memory = (global scores *)(crew->scratch + crew->most_operations * sizeof(uint));
+    struct stripes stripes = { .last_row = memory,
+                               .paired = memory + 2,
+                               .deletion = memory + 2 + segments,
+                               .codes = (global score *)(memory + 2 + 2 * segments),
+                               .profiles = memory + 2 + 3 * segments,
+                               .segments = segments,
+                               .last_segment = (tile->rows - 1) % segments,
+                               .last_lane = (tile->rows - 1) / segments,
+                               .base = SCORE_BITS == 16 ? tile_left(tile, 0).best : 0 };
+
+    crew->segments = segments;
+    crew->bits = (global uchar *)(stripes.profiles + LETTER_CODES * segments);
+    for (uint lane = 0, row = 0; lane < LANES; lane++)
+        for (uint at = lane; at < segments * LANES; at += LANES, row++) {
+            const bool is_real = row < tile->rows;
+
+            stripes.codes[at] = is_real ? query_code(&tile->sides, tile->row + row) : LETTER_PAD;
+            ((global score *)stripes.paired)[at] = is_real ? tile_left(tile, row).best - stripes.base : 0;
+            ((global score *)stripes.deletion)[at] = is_real ? tile_left(tile, row + 1).gap - stripes.base : 0;
+        }
+
+    global const scores *profile = profile_of(&stripes, tile, letter_code(tile->sides.target[tile->column]));
+    scores reach = stripes.deletion[0];
+
+    stripes.floor = stripes.peak = SPREAD(max(-stripes.base, SHRT_MIN));
+    for (uint segment = 0; segment < segments; segment++) {
+        scores paired = stripes.paired[segment] + profile[segment];
+
+        if (tile->sides.job.mode == MODE_LOCAL)
+            paired = VECTOR_MAX(paired, stripes.floor);
+        stripes.paired[segment] = paired;
+        stripes.peak = VECTOR_MAX(stripes.peak, paired);
+        reach = VECTOR_MAX(reach - SPREAD(tile->gap_extend), paired);
+    }
+    scan_insertions(&stripes, tile, reach, tile_top(tile, 0).gap);
+    return stripes;
+}
+
+/* Finishes one segment of the column, moves E and F on, and returns H. */
+INLINE scores finish_segment(struct stripes *stripes, uint segment, scores open, scores extend, scores *deletion,
+                             global uchar *bits, const bool keeps_bits)
+{
+    const scores paired = stripes->paired[segment], e = stripes->deletion[segment], f = stripes->insertion;
+    const scores across = VECTOR_MAX(paired, e), best = VECTOR_MAX(across, f), opened = best - open;
+
+    stripes->deletion[segment] = *deletion = VECTOR_MAX(e - extend, opened);
+    stripes->insertion = VECTOR_MAX(f - extend, opened);
+    if (keeps_bits) {
+        const scores inserts = f > across;
+
+        /* A true comparison is -1: a deletion goes on through a tie where stopping would lead into an insertion. */
+        store_bytes(bits + segment * LANES, ((e > paired) & SPREAD(BIT_DELETION)) | (inserts & SPREAD(BIT_INSERTION)) |
+                                                ((e - extend > opened + inserts) & SPREAD(BIT_DELETION_EXTENDS)) |
+                                                ((f - extend > opened) & SPREAD(BIT_INSERTION_EXTENDS)));
+    }
+    if (segment == stripes->last_segment) {
+        stripes->last_row[0] = best;
+        stripes->last_row[1] = stripes->insertion;
+    }
+    return best;
+}
+
+/* Finishes `column` and begins the next. After the last one it pairs with padding, which leaves in `paired` the H of
+ * the row above: the right border. */
+INLINE void advance(struct stripes *stripes, const struct tile *tile, uint column, global uchar *bits,
+                    const bool is_local, const bool keeps_bits)
+{
+    const bool is_last = column + 1 == tile->columns;
+    const uint code = is_last ? LETTER_PAD : letter_code(tile->sides.target[tile->column + column + 1]);
+    global const scores *profile = profile_of(stripes, tile, code);
+    const scores open = SPREAD(tile->gap_open), extend = SPREAD(tile->gap_extend);
+    scores reach, deletion, peak = stripes->floor;
+    scores best = finish_segment(stripes, 0, open, extend, &reach, bits, keeps_bits);
+
+    for (uint segment = 1; segment < stripes->segments; segment++) {
+        const scores paired = is_local ? VECTOR_MAX(best + profile[segment], stripes->floor) : best + profile[segment];
+
+        best = finish_segment(stripes, segment, open, extend, &deletion, bits, keeps_bits);
+        stripes->paired[segment] = paired;
+        reach = VECTOR_MAX(reach - extend, paired);
+        peak = VECTOR_MAX(peak, paired);
+    }
+    scores paired = shift_lanes(best, SPREAD(tile_top(tile, column).best - stripes->base), 1) + profile[0];
+
+    if (is_local) {
+        paired = VECTOR_MAX(paired, stripes->floor);
+        stripes->peak = VECTOR_MAX(peak, paired);
+    }
+    stripes->paired[0] = paired;
+    reach = VECTOR_MAX(reach, paired - SPREAD((stripes->segments - 1) * tile->gap_extend));
+    scan_insertions(stripes, tile, reach, tile_top(tile, column + !is_last).gap);
+}
+
+/* A local alignment's first best cell is always one that ends in a pair. */
+INLINE void offer_peak(const struct stripes *stripes, const struct tile *tile, uint column, bool wants_ends,
+                       struct pair_end *end)
+{
+    union lanes highest = { stripes->peak };
+
+#pragma unroll
+    for (int distance = 1; distance < LANES; distance *= 2)
+        highest.all = VECTOR_MAX(highest.all, shift_lanes(highest.all, highest.all, distance));
+    const score peak = highest.at[LANES - 1];
+    const ulong found = true_bytes(stripes->peak == SPREAD(peak));
+    const uint lane = (63 - clz(found & -found)) / sizeof(score);
+    uint segment = 0;
+
+    while (wants_ends && ((global const score *)(stripes->paired + segment))[lane] != peak)
+        segment++;
+    tile_offer(tile, end, peak + stripes->base, lane * stripes->segments + segment, column);
+}
+
+INLINE struct border_cell last_row_cell(const struct stripes *stripes)
+{
+    global const score *lane = (global const score *)stripes->last_row + stripes->last_lane;
+    const struct border_cell cell = { lane[0] + stripes->base, lane[LANES] + stripes->base };
+
+    return cell;
+}
+
+INLINE void fill_columns(struct stripes *stripes, const struct tile *tile, global uchar *bits, bool wants_ends,
+                         struct pair_end *end, const bool is_local, const bool keeps_bits)
+{
+    const uint first_ending_column = tile_first_ending_column(tile);
+
+    for (uint column = 0; column < tile->columns; column++, bits += stripes->segments * LANES) {
+        if (is_local) {
+            const int to_beat = end->score - stripes->base;
+
+            if (true_bytes(stripes->peak > SPREAD(SCORE_BITS == 16 ? clamp(to_beat, SHRT_MIN, SHRT_MAX) : to_beat)))
+                offer_peak(stripes, tile, column, wants_ends, end);
+        }
+        advance(stripes, tile, column, bits, is_local, keeps_bits);
+        if (tile->bottom)
+            tile->bottom[column] = last_row_cell(stripes);
+        if (!is_local && column >= first_ending_column)
+            tile_offer(tile, end, last_row_cell(stripes).best, tile->rows - 1, column);
+    }
+}
+
+INLINE void read_last_column(const struct stripes *stripes, const struct tile *tile, struct pair_end *end)
+{
+    const bool may_end = tile_ends_in_last_column(tile);
+
+    if (!tile->right && !may_end)
+        return;
+    for (uint lane = 0, row = 0; row < tile->rows; lane++)
+        for (uint at = lane; at < stripes->segments * LANES && row < tile->rows; at += LANES, row++) {
+            const int above = ((global const score *)stripes->paired)[at] + stripes->base;
+
+            if (tile->right) {
+                tile->right[row].best = above;
+                tile->right[row + 1].gap = ((global const score *)stripes->deletion)[at] + stripes->base;
+            }
+            if (may_end && row)
+                tile_offer(tile, end, above, row - 1, tile->columns - 1);
+        }
+    if (tile->right)
+        tile->right[tile->rows].best = last_row_cell(stripes).best;
+    if (may_end)
+        tile_offer(tile, end, last_row_cell(stripes).best, tile->rows - 1, tile->columns - 1);
+}
+
+/* Returns the better of `end`, which must lie left of the tile, and the ends inside it. */
+INLINE struct pair_end crew_fill(struct crew *crew, const struct tile *tile, struct pair_end end, bool wants_ends,
+                                 const bool keeps_bits)
+{
+    struct stripes stripes = begin_stripes(crew, tile);
+
+    if (tile->sides.job.mode == MODE_LOCAL)
+        fill_columns(&stripes, tile, crew->bits, wants_ends, &end, true, keeps_bits);
+    else
+        fill_columns(&stripes, tile, crew->bits, wants_ends, &end, false, keeps_bits);
+    read_last_column(&stripes, tile, &end);
+    return end;
+}
+
+INLINE uint crew_bits(const struct crew *crew, uint row, uint column)
+{
+    return crew->bits[(column * crew->segments + row % crew->segments) * LANES + row / crew->segments];
+}
+
+#endif

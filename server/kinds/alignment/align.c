@@ -1,0 +1,185 @@
+/* What an align request asks for, and what it will cost. */
+#include "kinds/alignment/align.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/fields.h"
+
+#define ZIP_STRIDE 256
+/* What a row costs beyond its cells. */
+#define ROW_CELLS 2000
+
+static double zip_cells_between(const struct alignment_inputs *inputs, uint64_t first, uint64_t end)
+{
+    double cells = 0;
+
+    for (uint64_t row = first; row < end; row++)
+        cells += (double)(int64_t)(sequence_length(inputs->queries, row) * sequence_length(inputs->targets, row));
+    return cells;
+}
+
+/* On one strand. */
+static double cells_before(const struct align_task *task, uint64_t row)
+{
+    const struct sequence_set *queries = task->inputs.queries, *targets = task->inputs.targets;
+
+    if (task->is_zip)
+        return task->zip_cells[row / ZIP_STRIDE] + zip_cells_between(&task->inputs, row - row % ZIP_STRIDE, row);
+
+    const struct row_indexes at = align_row_indexes(task, row);
+    const double earlier = (double)queries->starts[at.query] * (double)targets->letter_count;
+
+    return earlier + (at.target ? (double)sequence_length(queries, at.query) * (double)targets->starts[at.target] : 0);
+}
+
+static unsigned strands_of(const struct align_task *task)
+{
+    return task->options.both_strands ? 2 : 1;
+}
+
+static double align_cost(const struct task *base, const struct phase *phase, uint64_t units)
+{
+    const struct align_task *task = (const struct align_task *)base;
+
+    (void)phase;
+    return strands_of(task) * cells_before(task, units) + ROW_CELLS * (double)units;
+}
+
+/* A pair with a short query keeps only one core or warp at work, however long its target, so a shard wants many. */
+static double align_stretch(const struct task *base, const struct phase *phase, uint64_t first,
+                            const struct device *device)
+{
+    const struct align_task *task = (const struct align_task *)base;
+    const uint64_t query_length = sequence_length(task->inputs.queries, align_row_indexes(task, first).query);
+    const uint64_t rows_at_once = device->compute_units * (device->is_cpu ? 2048 : 8192);
+    const double cells_in_slice = device->compute_units * (device->is_cpu ? 3e8 : 2e8);
+    const struct range wanted = { first, MIN(divide_up(rows_at_once, MAX(query_length, 512)), task->rows - first) };
+
+    return MAX(task_range_cost(base, phase, wanted) / cells_in_slice, 1);
+}
+
+static bool read_pairing(struct align_task *task, const json_t *fields, const struct limits *limits, struct error *err)
+{
+    static const char *const names[] = { "all", "zip", NULL };
+    const uint64_t queries = task->inputs.queries->count, targets = task->inputs.targets->count;
+    int choice = 0;
+
+    if (!field_choice(fields, "pairing", names, &choice, err))
+        return false;
+    task->is_zip = choice;
+    if (task->is_zip && queries != targets)
+        return error_at(
+            err, ERROR_INVALID, "/pairing",
+            "pairing is zip, which needs as many queries as targets, but query has %" PRIu64 " and target has %" PRIu64
+            ": %s record %" PRIu64 " (%s) has no partner",
+            queries, targets, queries > targets ? "query" : "target", MIN(queries, targets) + 1,
+            sequence_id(queries > targets ? task->inputs.queries : task->inputs.targets, MIN(queries, targets)));
+    task->rows = task->is_zip ? queries : queries * targets;
+    return check_limit(limits, max_result_rows, task->rows, "/pairing", "the number of pairs of a query and a target",
+                       err);
+}
+
+static bool count_cells(struct align_task *task, const struct limits *limits, struct error *err)
+{
+    if (task->is_zip) {
+        if (!(task->zip_cells = allocate(task->rows / ZIP_STRIDE + 1, sizeof *task->zip_cells, err)))
+            return false;
+        for (uint64_t i = 0; i < task->rows / ZIP_STRIDE; i++)
+            task->zip_cells[i + 1] =
+                task->zip_cells[i] + zip_cells_between(&task->inputs, i * ZIP_STRIDE, (i + 1) * ZIP_STRIDE);
+    }
+    task->task.work = strands_of(task) * cells_before(task, task->rows);
+    task->task.cost = align_cost(&task->task, NULL, task->rows);
+    return check_limit(limits, max_cells, task->task.work, "/target",
+                       "the number of cells (query letters times target letters)", err);
+}
+
+/* Unrelated proteins, aligned end to end, take about one operation for two letters. */
+static uint64_t memory_of(const struct align_task *task)
+{
+    const struct sequence_set *queries = task->inputs.queries, *targets = task->inputs.targets;
+    const uint64_t letters = MIN(queries->letter_count / queries->count, targets->letter_count / targets->count);
+    const uint64_t row = sizeof(struct alignment) + letters * sizeof(uint32_t) / 2;
+
+    if (task->options.detail == DETAIL_SCORE)
+        return task->rows * 2 * sizeof(int32_t) + pair_run_memory(PAIR_SCORE, queries->longest, targets->longest);
+    return task->rows * row + pair_run_memory(PAIR_CIGAR, queries->longest, targets->longest);
+}
+
+static void align_destroy(struct task *base)
+{
+    struct align_task *task = (struct align_task *)base;
+
+    alignment_inputs_clear(&task->inputs);
+    warnings_free(&base->warnings);
+    free(task->zip_cells);
+    free(task);
+}
+
+static struct task *align_parse(const struct request *request, const struct limits *limits, struct error *err)
+{
+    static const struct input_rules rules = { .default_preset = "blast" };
+    struct align_task *task = allocate(1, sizeof *task, err);
+
+    if (!task)
+        return NULL;
+    if (!alignment_inputs_parse(&task->inputs, request, limits, &rules, &task->task, err) ||
+        !alignment_options_parse(&task->options, request, &task->inputs, false, &task->task, err) ||
+        !read_pairing(task, request->fields, limits, err) || !count_cells(task, limits, err)) {
+        align_destroy(&task->task);
+        return NULL;
+    }
+    task->task.memory += memory_of(task);
+    return &task->task;
+}
+
+static bool align_plan(const struct task *base, void *job_state, struct phase *next, struct error *err)
+{
+    const struct align_task *task = (const struct align_task *)base;
+    const double cells_in_row = base->work / (double)task->rows;
+    struct align_state *state = job_state;
+
+    (void)err;
+    if (state->is_planned) {
+        align_sort_pieces(state);
+        return true;
+    }
+    state->is_planned = true;
+    next->units = task->rows;
+    next->rate_class = (task->options.detail != DETAIL_SCORE) | (task->inputs.scoring.alphabet == SEQUENCE_DNA) << 1 |
+                       (cells_in_row > 1e6) << 2 | (task->rows > 100) << 3;
+    return true;
+}
+
+static void align_write_scoring(const struct task *task, struct bytes *out)
+{
+    scoring_write_json(&((const struct align_task *)task)->inputs.scoring, out);
+}
+
+static const struct field_spec fields[] = {
+    ALIGNMENT_INPUT_FIELDS, ALIGNMENT_OPTION_FIELDS, { "pairing", FIELD_STRING }, { 0 }
+};
+
+const struct job_kind align_kind = {
+    .name = "align",
+    .work_name = "cells",
+    .fields = fields,
+    .self_test = { "{\"query\":\"TTGACCTGAAGCTTAGC\",\"target\":\"CCGACCTGAGCTAAGCAA\"}",
+                   "[{\"query\":\"query1\",\"target\":\"target1\",\"query_index\":0,\"target_index\":0,\"score\":16,"
+                   "\"strand\":\"+\",\"query_start\":3,\"query_end\":17,\"target_start\":3,\"target_end\":16,"
+                   "\"cigar\":\"6=1I4=1X3=\",\"length\":15,\"identities\":13,\"mismatches\":1,\"gaps\":1,"
+                   "\"gap_opens\":1,\"query_length\":17,\"target_length\":18}]" },
+    .parse = align_parse,
+    .destroy = align_destroy,
+    .state_size = sizeof(struct align_state),
+    .clear_state = align_clear_state,
+    .plan = align_plan,
+    .cost = align_cost,
+    .stretch = align_stretch,
+    .run = align_run,
+    .merge = align_merge,
+    .render = align_render,
+    .write_scoring = align_write_scoring,
+    .warm_up = pairs_warm_up,
+};

@@ -1,0 +1,56 @@
+/* The align kind. A unit is one row of the result: a query and a target, on one strand or both. */
+#pragma once
+
+#include "compute/pairs.h"
+#include "kinds/alignment/options.h"
+
+struct align_task {
+    struct task task;
+    struct alignment_inputs inputs;
+    struct alignment_options options;
+    bool is_zip;
+    uint64_t rows;
+    double *zip_cells; /* The cells before every so many rows. */
+};
+
+struct row_indexes {
+    uint32_t query, target;
+};
+
+static inline struct row_indexes align_row_indexes(const struct align_task *task, uint64_t row)
+{
+    const uint64_t targets = task->inputs.targets->count;
+
+    return task->is_zip ? (struct row_indexes){ row, row } : (struct row_indexes){ row / targets, row % targets };
+}
+
+static inline void align_next_row(const struct align_task *task, struct row_indexes *indexes)
+{
+    if (task->is_zip || ++indexes->target == task->inputs.targets->count) {
+        indexes->query++;
+        indexes->target = task->is_zip ? indexes->query : 0;
+    }
+}
+
+/* A shard's partial result has an int32_t for each row under DETAIL_SCORE. Otherwise it has a struct alignment and then
+ * its operations, padded to this size. */
+static inline size_t align_record_size(const struct alignment *alignment)
+{
+    return sizeof *alignment + round_up(alignment->operation_count * sizeof(uint32_t), _Alignof(struct alignment));
+}
+
+/* The partial results are kept as they came. */
+struct align_state {
+    bool is_planned;
+    struct bytes pieces;             /* struct align_piece; in the rows' order once the job is done. */
+    struct align_primary *primaries; /* By query, if there are CIGARs and a query has several rows. */
+};
+
+enum step align_run(const struct task *task, struct shard *shard, struct error *err);
+
+bool align_merge(const struct task *task, void *state, const struct phase *phase, struct range range,
+                 struct bytes *partial, struct error *err);
+void align_sort_pieces(struct align_state *state);
+void align_render(const struct task *task, const void *state, enum result_format format, struct render_cursor *cursor,
+                  struct bytes *out);
+void align_clear_state(void *state);

@@ -1,0 +1,341 @@
+/* The pair kernels against the oracle: scores, ends and every operation, however the work is cut. */
+#include "compute/pairs/run.h"
+#include "seq/matrix.h"
+#include "tests/oracle/alignment.h"
+#include "tests/support/random.h"
+#include "tests/support/rigs.h"
+#include "tests/support/testing.h"
+
+/* Values are in thousandths. */
+static const struct scheme {
+    const char *letters, *matrix;
+    int32_t match, mismatch, gap_open, gap_extend;
+} schemes[] = {
+    { DNA_LETTERS, NULL, 2000, -3000, 7000, 2000 },
+    { IUPAC_LETTERS, NULL, 1000, -1000, 2000, 1000 },
+    { "ACGTACGTACGTACGTACGTACGTACGTACGTACGTacguN", "EDNAFULL", 0, 0, 10000, 500 },
+    { ALL_PROTEIN_LETTERS, "BLOSUM62", 0, 0, 12000, 1000 },
+    /* Few letters and cheap gaps make ties of every kind. */
+    { "AC", NULL, 1000, -1000, 1000, 1000 },
+    { "AC", NULL, 1000, -9000, 2000, 1000 },
+    { "ACG", NULL, 3000, -20000, 1000, 0 },
+    { "AC", NULL, 1000, 0, 0, 0 },
+    { PROTEIN_LETTERS, NULL, 5000, -4000, 3000, 2000 },
+    /* Just inside 16 bits, and beyond them. */
+    { DNA_LETTERS, NULL, 53, -61, 97, 23 },
+    { PROTEIN_LETTERS, "PAM30", 0, 0, 9001, 1001 },
+    { DNA_LETTERS, NULL, 1000001, -2000000, 3000000, 900000 },
+};
+
+static void build_scoring(struct scoring *scoring, const struct scheme *scheme)
+{
+    const struct scoring_terms terms = { scheme->matrix ? matrix_find(scheme->matrix) : NULL, scheme->match,
+                                         scheme->mismatch, scheme->gap_open, scheme->gap_extend };
+
+    scoring_build(scoring, strchr(scheme->letters, 'E') ? SEQUENCE_PROTEIN : SEQUENCE_DNA, &terms);
+}
+
+/* Pairs that own their letters, and what the oracle says of them. */
+struct sample {
+    struct scoring scoring;
+    struct bytes pairs;
+    struct alignment_list expected;
+};
+
+static void sample_add(struct sample *sample, char *query, char *target, unsigned mode, bool is_reverse)
+{
+    const struct pair pair = { (uint8_t *)query, (uint8_t *)target, strlen(query), strlen(target), mode, is_reverse };
+
+    bytes_append(&sample->pairs, &pair, sizeof pair);
+    oracle_align(&sample->scoring, &pair, &sample->expected);
+}
+
+static char *reverse_complement(char *letters)
+{
+    for (size_t i = 0, length = strlen(letters); i < (length + 1) / 2; i++) {
+        const uint8_t front = letters[i];
+
+        letters[i] = (char)letter_complement(letters[length - 1 - i]);
+        letters[length - 1 - i] = (char)letter_complement(front);
+    }
+    return letters;
+}
+
+/* Unrelated, alike, or alike inside unrelated flanks. */
+static char *random_partner(struct random *random, const char *letters, const char *query, uint32_t longest)
+{
+    struct bytes text = { 0 };
+    const int64_t kinship = random_between(random, 0, 3);
+
+    for (int part = 0; part < 3; part++) {
+        const bool is_copy = part == 1 && kinship;
+        char *piece = is_copy ? random_mutant(random, letters, query, random_between(random, 0, 25))
+                              : random_letters(random, letters, random_between(random, 1, longest / 3 + 1));
+
+        if (part == 1 || kinship != 1)
+            bytes_append_text(&text, piece);
+        free(piece);
+    }
+    bytes_text(&text);
+    return (char *)text.data;
+}
+
+#define ANY_MODE 99
+#define ANY_BUT_LOCAL 98
+
+static void sample_add_random(struct sample *sample, struct random *random, const char *letters, uint32_t longest,
+                              unsigned mode)
+{
+    const bool is_reverse = sample->scoring.alphabet == SEQUENCE_DNA && random_between(random, 0, 2) == 0;
+    char *query =
+        random_letters(random, letters, random_between(random, 1, random_between(random, 0, 7) ? longest : 3));
+    char *target = random_partner(random, letters, query, longest);
+
+    if (mode == ANY_MODE && random_between(random, 0, 2) == 0)
+        mode = MODE_LOCAL;
+    else if (mode >= ANY_BUT_LOCAL)
+        mode = random_between(random, 0, MODE_OVERLAP);
+    if (random_between(random, 0, 1)) {
+        char *swapped = query;
+
+        query = target;
+        target = swapped;
+    }
+    sample_add(sample, is_reverse ? reverse_complement(query) : query, target, mode, is_reverse);
+}
+
+static void sample_free(struct sample *sample)
+{
+    for (size_t i = 0; i < BYTES_COUNT(&sample->pairs, struct pair); i++) {
+        free((void *)BYTES_ITEMS(&sample->pairs, struct pair)[i].query);
+        free((void *)BYTES_ITEMS(&sample->pairs, struct pair)[i].target);
+    }
+    bytes_free(&sample->pairs);
+    alignment_list_free(&sample->expected);
+}
+
+static void describe(const struct alignment_list *list, size_t index, enum pair_detail detail, struct bytes *text)
+{
+    const struct alignment *alignment = alignment_list_at(list, index);
+
+    bytes_printf(text, "score %d on strand %d", alignment->score, alignment->is_reverse);
+    if (detail != PAIR_SCORE)
+        bytes_printf(text, " to (%u, %u)", alignment->query_end, alignment->target_end);
+    if (detail == PAIR_CIGAR) {
+        char *cigar = oracle_cigar(list, alignment);
+
+        bytes_printf(text, " from (%u, %u) by %s", alignment->query_begin, alignment->target_begin, cigar);
+        free(cigar);
+    }
+}
+
+/* Pauses wherever it can, and returns how often. */
+static unsigned check_detail(struct rig *rig, const struct sample *sample, enum pair_detail detail,
+                             struct pair_sizes sizes)
+{
+    const struct pair *pairs = BYTES_ITEMS(&sample->pairs, struct pair);
+    struct error err;
+    struct pair_run *run =
+        pair_run_create(&sample->scoring, detail, pairs, BYTES_COUNT(&sample->pairs, struct pair), &err);
+    unsigned pauses = 0;
+    double progress = 0;
+    enum step step;
+
+    EXPECT_OK(run, err);
+    run->wanted_sizes = sizes;
+    for (; (step = pair_run_step(run, rig->worker, 0, &err)) == STEP_PAUSED; pauses++) {
+        EXPECT(pair_run_progress(run) >= progress && pair_run_progress(run) <= 1, "progress falls or passes 1");
+        progress = pair_run_progress(run);
+    }
+    EXPECT(step == STEP_DONE, "%s: %s", rig->name, err.message);
+    for (size_t i = 0; i < run->count; i++) {
+        struct bytes found = { 0 }, expected = { 0 };
+
+        describe(pair_run_results(run), i, detail, &found);
+        describe(&sample->expected, i, detail, &expected);
+        EXPECT(strcmp(bytes_text(&found), bytes_text(&expected)) == 0,
+               "%s, pair %zu in mode %u, gaps %d/%d: %s, not %s\n%.300s\n%.300s", rig->name, i, pairs[i].mode,
+               sample->scoring.gap_open, sample->scoring.gap_extend, bytes_text(&found), bytes_text(&expected),
+               pairs[i].query, pairs[i].target);
+        bytes_free(&found);
+        bytes_free(&expected);
+    }
+    pair_run_destroy(run);
+    return pauses;
+}
+
+/* Frees the sample. Returns the fewest pauses of any run. */
+static unsigned check_sample(struct sample *sample, struct pair_sizes sizes)
+{
+    unsigned fewest_pauses = UINT32_MAX;
+
+    FOR_EACH_RIG(rig)
+    {
+        for (enum pair_detail detail = PAIR_SCORE; detail <= PAIR_CIGAR; detail++) {
+            const unsigned pauses = check_detail(rig, sample, detail, sizes);
+
+            fewest_pauses = MIN(fewest_pauses, pauses);
+        }
+    }
+    sample_free(sample);
+    return fewest_pauses;
+}
+
+/* ALIGND_TEST_SEED picks other samples. */
+static unsigned check_schemes(size_t scheme_count, unsigned count, uint32_t longest, unsigned mode,
+                              struct pair_sizes sizes)
+{
+    const char *seed = getenv("ALIGND_TEST_SEED");
+    struct random random = { (seed ? strtoull(seed, NULL, 10) << 32 : 0) + count * longest + mode };
+    unsigned pauses = 0;
+
+    for (const struct scheme *scheme = schemes; scheme < schemes + scheme_count; scheme++) {
+        struct sample sample = { 0 };
+
+        build_scoring(&sample.scoring, scheme);
+        for (unsigned i = 0; i < count; i++)
+            sample_add_random(&sample, &random, scheme->letters, longest, mode);
+        pauses += check_sample(&sample, sizes);
+    }
+    return pauses;
+}
+
+#define ALL COUNT_OF(schemes)
+#define NO_LANES .fewest_for_lanes = UINT32_MAX
+
+static void test_oracle_follows_the_tie_rules(void **state)
+{
+    static const struct {
+        size_t scheme;
+        unsigned mode;
+        const char *query, *target, *expected;
+    } cases[] = {
+        { 0, MODE_GLOBAL, "CAAAAG", "CAAAG", "score 3 on strand 0 to (6, 5) from (0, 0) by 1=1I4=" },
+        { 0, MODE_GLOBAL, "CAAAG", "CAAAAG", "score 3 on strand 0 to (5, 6) from (0, 0) by 1=1D4=" },
+        { 0, MODE_LOCAL, "ACG", "TACGTACG", "score 6 on strand 0 to (3, 4) from (0, 1) by 3=" },
+        { 0, MODE_LOCAL, "ACGTACG", "ACG", "score 6 on strand 0 to (3, 3) from (0, 0) by 3=" },
+        { 0, MODE_LOCAL, "AAA", "CCC", "score 0 on strand 0 to (0, 0) from (0, 0) by " },
+        { 0, MODE_SEMIGLOBAL, "ACGT", "TTACGTTT", "score 8 on strand 0 to (4, 6) from (0, 2) by 4=" },
+        { 0, MODE_OVERLAP, "GGGACT", "ACTCCC", "score 6 on strand 0 to (6, 3) from (3, 0) by 3=" },
+        { 4, MODE_LOCAL, "GTAAA", "GCAAA", "score 3 on strand 0 to (5, 5) from (2, 2) by 3=" },
+        { 5, MODE_GLOBAL, "AA", "CC", "score -6 on strand 0 to (2, 2) from (0, 0) by 2I2D" },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct sample sample = { 0 };
+        struct bytes text = { 0 };
+
+        build_scoring(&sample.scoring, &schemes[cases[i].scheme]);
+        sample_add(&sample, strdup(cases[i].query), strdup(cases[i].target), cases[i].mode, false);
+        describe(&sample.expected, 0, PAIR_CIGAR, &text);
+        assert_string_equal(bytes_text(&text), cases[i].expected);
+        bytes_free(&text);
+        check_sample(&sample, (struct pair_sizes){ 0 });
+    }
+}
+
+static void test_pairs_of_one_tile(void **state)
+{
+    (void)state;
+    check_schemes(ALL, 100, 12, ANY_MODE, (struct pair_sizes){ NO_LANES });
+    check_schemes(ALL, 40, 100, ANY_MODE, (struct pair_sizes){ NO_LANES });
+    check_schemes(ALL, 6, 400, ANY_MODE, (struct pair_sizes){ NO_LANES });
+}
+
+static void test_pairs_side_by_side(void **state)
+{
+    const struct pair_sizes sizes = { .fewest_for_lanes = 1 };
+
+    (void)state;
+    check_schemes(ALL, 70, 40, MODE_LOCAL, sizes);
+    check_schemes(ALL, 70, 40, ANY_BUT_LOCAL, sizes);
+    check_schemes(ALL, 33, 20, MODE_GLOBAL, sizes);
+    check_schemes(ALL, 33, 20, MODE_SEMIGLOBAL, sizes);
+    check_schemes(3, 40, 450, ANY_MODE, sizes);
+}
+
+static void test_grids(void **state)
+{
+    (void)state;
+    check_schemes(ALL, 30, 120, ANY_MODE, (struct pair_sizes){ 32, 7, 20, NO_LANES });
+    check_schemes(4, 4, 1500, ANY_MODE, (struct pair_sizes){ 0 });
+}
+
+static void test_levels_of_checkpoints(void **state)
+{
+    (void)state;
+    check_schemes(ALL, 3, 150, ANY_MODE, (struct pair_sizes){ 16, 9, 9, .checkpoint_bytes = 1 });
+    check_schemes(4, 6, 300, ANY_MODE, (struct pair_sizes){ 16, 16, 30, .checkpoint_bytes = 12000 });
+}
+
+static void test_pausing_and_windows_of_the_target(void **state)
+{
+    const struct pair_sizes sizes = { 48, 3, 3, .launch_cells = 2000, .letter_bytes = 4, .checkpoint_bytes = 4000 };
+
+    (void)state;
+    assert_true(check_schemes(2, 8, 250, ANY_MODE, sizes) > 50);
+}
+
+/* A match as long as the sequences takes scores to the edge of each kernel's range, or past it. */
+static void test_scores_never_saturate(void **state)
+{
+    static const struct scheme steep[] = {
+        { DNA_LETTERS, NULL, 11000, -11000, 30000, 3000 },      { DNA_LETTERS, NULL, 62000, -128000, 9000, 9000 },
+        { DNA_LETTERS, NULL, 127000, -3000, 70000, 1000 },      { DNA_LETTERS, NULL, 1000, -1000, 5000000, 20000 },
+        { DNA_LETTERS, NULL, 600001, -500000, 700000, 300000 },
+    };
+    static const uint32_t lengths[] = { 152, 250, 512, 3100 };
+    struct random random = { 16 };
+
+    (void)state;
+    for (const struct scheme *scheme = steep; scheme < steep + COUNT_OF(steep); scheme++) {
+        struct sample sample = { 0 };
+
+        build_scoring(&sample.scoring, scheme);
+        for (size_t i = 0; i < COUNT_OF(lengths) - (scheme != steep && scheme != steep + 4); i++) {
+            char *letters = random_letters(&random, DNA_LETTERS, lengths[i]);
+
+            sample_add(&sample, letters, strdup(letters), MODE_LOCAL, false);
+            sample_add(&sample, random_letters(&random, "A", lengths[i]), random_letters(&random, "C", lengths[i] / 4),
+                       MODE_GLOBAL, false);
+        }
+        check_sample(&sample, (struct pair_sizes){ .fewest_for_lanes = 1 });
+    }
+}
+
+/* The largest penalties that a request may name, as people use them to forbid gaps. */
+static void test_penalties_near_32_bits(void **state)
+{
+    static const struct scheme forbidding = { DNA_LETTERS, NULL, 1001, -1000000000, 1000000000, 1000000000 };
+    struct random random = { 32 };
+    struct sample sample = { 0 };
+
+    (void)state;
+    build_scoring(&sample.scoring, &forbidding);
+    for (int i = 0; i < 10; i++)
+        sample_add_random(&sample, &random, DNA_LETTERS, 60, MODE_LOCAL);
+    check_sample(&sample, (struct pair_sizes){ 0 });
+}
+
+static void test_tiny_cases_of_every_kernel(void **state)
+{
+    (void)state;
+    check_schemes(1, 3, 6, MODE_LOCAL, (struct pair_sizes){ .fewest_for_lanes = 1 });
+    check_schemes(1, 2, 24, ANY_MODE, (struct pair_sizes){ 16, 8, 8, .checkpoint_bytes = 1 });
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_oracle_follows_the_tie_rules), cmocka_unit_test(test_pairs_of_one_tile),
+        cmocka_unit_test(test_pairs_side_by_side),           cmocka_unit_test(test_grids),
+        cmocka_unit_test(test_levels_of_checkpoints),        cmocka_unit_test(test_pausing_and_windows_of_the_target),
+        cmocka_unit_test(test_scores_never_saturate),        cmocka_unit_test(test_penalties_near_32_bits),
+        cmocka_unit_test(test_tiny_cases_of_every_kernel),
+    };
+
+    if (getenv("ALIGND_TEST_TINY"))
+        cmocka_set_test_filter("test_tiny*");
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
