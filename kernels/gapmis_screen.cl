@@ -57,17 +57,30 @@ struct meeting {
     scores spare; /* By how much the target is longer than each query. */
 };
 
-/* One work-item for each row of each query. Queries are padded with code 0, which scores 0. */
-kernel void gapmis_profile(global const uchar *queries, global const int *substitution, struct screen_shape shape,
-                           global short *profiles)
-{
-    const uint lane = get_local_id(0), group = get_group_id(0) / shape.rows, row = get_group_id(0) % shape.rows;
-    const uint letter = queries[(group * GROUP_QUERIES + lane) * shape.rows + row] & 31;
+union lanes {
+    scores whole;
+    short lane[LANES];
+};
 
-    for (uint code = 0; code < LETTER_CODES; code++)
-        if (shape.target_codes >> code & 1)
-            profiles[((group * LETTER_CODES + code) * shape.rows + row) * GROUP_QUERIES + lane] =
-                substitution[letter * SCORING_ROW + code];
+/* A work-group for each row of each group of queries. Queries are padded with code 0, which scores 0. */
+kernel void gapmis_profile(global const uchar *queries, global const int *substitution, struct screen_shape shape,
+                           global scores *profiles)
+{
+    const uint member = get_local_id(0), group = get_group_id(0) / shape.rows, row = get_group_id(0) % shape.rows;
+    uint table_rows[LANES];
+
+    for (int i = 0; i < LANES; i++)
+        table_rows[i] = (queries[(group * GROUP_QUERIES + member * LANES + i) * shape.rows + row] & 31) * SCORING_ROW;
+    for (uint code = 0; code < LETTER_CODES; code++) {
+        union lanes entry;
+
+        if (!(shape.target_codes >> code & 1))
+            continue;
+#pragma unroll
+        for (int i = 0; i < LANES; i++)
+            entry.lane[i] = substitution[table_rows[i] + code];
+        profiles[((group * LETTER_CODES + code) * shape.rows + row) * TEAM + member] = entry.whole;
+    }
 }
 
 /* Where the profile scores the text's letter `column` against `row`. */
@@ -156,10 +169,7 @@ INLINE scores best_of_meeting(const struct meeting *meeting, const struct screen
 /* A key orders by score, then by the earlier target, and is 0 for none. */
 INLINE void offer_keys(global uint *keys, scores best, scores best_target)
 {
-    union {
-        scores whole;
-        short lane[LANES];
-    } score = { best }, target = { best_target };
+    const union lanes score = { best }, target = { best_target };
 
     for (int i = 0; i < LANES; i++)
         if (score.lane[i] != SHRT_MIN)

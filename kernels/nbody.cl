@@ -84,6 +84,11 @@ INLINE reals inverse_root(reals value)
 #endif
     /* One step of Newton's method takes the estimate to the last bit or so. */
     return guess + guess * (0.5f - (0.5f * value * guess) * guess);
+#elif VECTOR_BYTES == 64
+    /* The estimate has 14 bits, so three terms of the series of 1 / sqrt(1 - error) give all 53. */
+    const reals guess = __builtin_ia32_rsqrt14pd512_mask(value, value, 0xff), error = 1 - (value * guess) * guess;
+
+    return guess + (guess * error) * (0.5 + error * (0.375 + error * 0.3125));
 #else
     return 1 / sqrt(value);
 #endif

@@ -122,8 +122,10 @@ static struct buffer *build_profiles(struct worker *worker, const struct scoring
 
     const struct argument arguments[] = { ARG_BUFFER(queries->letters), ARG_BUFFER(table), ARG_STRUCT(*shape),
                                           ARG_BUFFER(profiles) };
-    const size_t size = group_queries(device);
-    return worker_launch(worker, &kernel, cells / size, size, arguments, COUNT_OF(arguments), err) ? profiles : NULL;
+    if (!worker_launch(worker, &kernel, cells / group_queries(device), device->family == FAMILY_GPU ? WARP : 1, arguments,
+                       COUNT_OF(arguments), err))
+        return NULL;
+    return profiles;
 }
 
 static const uint32_t *find_keys(struct worker *worker, struct buffer *profiles, const struct grid *queries,
