@@ -122,8 +122,8 @@ static struct buffer *build_profiles(struct worker *worker, const struct scoring
 
     const struct argument arguments[] = { ARG_BUFFER(queries->letters), ARG_BUFFER(table), ARG_STRUCT(*shape),
                                           ARG_BUFFER(profiles) };
-    if (!worker_launch(worker, &kernel, cells / group_queries(device), device->family == FAMILY_GPU ? WARP : 1, arguments,
-                       COUNT_OF(arguments), err))
+    if (!worker_launch(worker, &kernel, cells / group_queries(device), device->family == FAMILY_GPU ? WARP : 1,
+                       arguments, COUNT_OF(arguments), err))
         return NULL;
     return profiles;
 }

@@ -76,7 +76,8 @@ static void find_best(void *context, size_t index)
 static double run_peer(void *context)
 {
     const struct workload *work = context;
-    const double seconds = bench_parallel(BENCH_THREADS, divide_up(work->read_count, work->peer_stride), find_best, context);
+    const double seconds =
+        bench_parallel(BENCH_THREADS, divide_up(work->read_count, work->peer_stride), find_best, context);
 
     EXPECT(json_array_size(work->results) == work->read_count, "%zu rows", json_array_size(work->results));
     for (size_t read = 0; read < work->read_count; read += work->peer_stride) {
@@ -105,7 +106,8 @@ static double run_server(void *context)
 static void make_read(struct workload *work, struct random *random, size_t index)
 {
     char *source = strndup(work->texts[random_next(random) % work->text_count], TEXT_LENGTH);
-    char *mutant = random_mutant(random, DNA_LETTERS, source, 3), *other = random_letters(random, DNA_LETTERS, READ_LENGTH);
+    char *mutant = random_mutant(random, DNA_LETTERS, source, 3),
+         *other = random_letters(random, DNA_LETTERS, READ_LENGTH);
 
     memcpy(work->reads[index], index % 4 && strlen(mutant) >= READ_LENGTH ? mutant : other, READ_LENGTH);
     bytes_printf(&work->request, "%s\"%.*s\"", index ? "," : "", READ_LENGTH, work->reads[index]);
@@ -121,14 +123,16 @@ static void open_workload(struct workload *work, size_t read_count, size_t text_
     *work = (struct workload){ .read_count = read_count,
                                .text_count = text_count,
                                .reads = calloc(read_count, READ_LENGTH),
-                               .texts = (char(*)[TEXT_LENGTH])random_letters(&random, DNA_LETTERS, text_count * TEXT_LENGTH),
+                               .texts =
+                                   (char(*)[TEXT_LENGTH])random_letters(&random, DNA_LETTERS, text_count * TEXT_LENGTH),
                                .peer_stride = peer_stride,
                                .peer_best = calloc(read_count, sizeof *work->peer_best) };
     EXPECT(work->reads && work->peer_best, "out of memory");
     for (size_t i = 0; i < COUNT_OF(work->table); i++)
         for (size_t j = 0; j < COUNT_OF(work->table); j++)
             work->table[i][j] = i == j ? MATCH : MISMATCH;
-    bytes_printf(&work->request, "{\"pairing\":\"best\",\"max_gap\":%d,\"target\":{\"dataset\":\"texts\"},\"query\":[", MAX_GAP);
+    bytes_printf(&work->request, "{\"pairing\":\"best\",\"max_gap\":%d,\"target\":{\"dataset\":\"texts\"},\"query\":[",
+                 MAX_GAP);
     for (size_t i = 0; i < read_count; i++)
         make_read(work, &random, i);
     bytes_append_text(&work->request, "]}");
@@ -210,8 +214,8 @@ static void on_gpu_large(void)
     const double rate = gpu_rate(&work, NULL, 5);
     run_peer(&work);
     bench_report("GapMis best, 10,000 x 100,000, GPU", rate, "G band cells/s", AT_LEAST, 1000);
-    bench_report("The same with the CPU too, against the GPU alone", gpu_rate(&work, LIST("--devices", "all"), 5) / rate,
-                 "x", AT_LEAST, 0.97);
+    bench_report("The same with the CPU too, against the GPU alone",
+                 gpu_rate(&work, LIST("--devices", "all"), 5) / rate, "x", AT_LEAST, 0.97);
     bench_report("The same on the GPU in standard OpenCL C", gpu_rate(&work, LIST("--portable-kernels"), 1),
                  "G band cells/s", NO_TARGET, 0);
     close_workload(&work);
@@ -220,7 +224,10 @@ static void on_gpu_large(void)
 int main(int argument_count, char **arguments)
 {
     static const struct bench_case cases[] = {
-        { "cpu", on_cpu, false }, { "gpu", on_gpu, true }, { "gpu-large", on_gpu_large, true }, { 0 },
+        { "cpu", on_cpu, false },
+        { "gpu", on_gpu, true },
+        { "gpu-large", on_gpu_large, true },
+        { 0 },
     };
 
     return bench_main(argument_count, arguments, cases);

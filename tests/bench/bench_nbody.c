@@ -31,7 +31,8 @@ static void accelerate(void *context, size_t index)
     for (const struct body *other = work->bodies; other < work->bodies + work->count; other++) {
         const float x = other->position[0] - own->position[0], y = other->position[1] - own->position[1];
         const float z = other->position[2] - own->position[2];
-        const float square = x * x + y * y + z * z + SOFTENING * SOFTENING, pull = other->mass / (square * sqrtf(square));
+        const float square = x * x + y * y + z * z + SOFTENING * SOFTENING,
+                    pull = other->mass / (square * sqrtf(square));
 
         ax += pull * x;
         ay += pull * y;
@@ -105,7 +106,8 @@ static void open_workload(struct workload *work, size_t count, int steps, struct
 {
     struct random random = { 1 };
 
-    *work = (struct workload){ count, steps, calloc(count, sizeof(struct body)), calloc(count, sizeof(struct body)), .server = server };
+    *work = (struct workload){ count, steps, calloc(count, sizeof(struct body)), calloc(count, sizeof(struct body)),
+                               .server = server };
     EXPECT(work->start && work->bodies, "out of memory");
     bytes_printf(&work->request, "{\"precision\":\"single\",\"dt\":%g,\"softening\":%g,\"steps\":%d,\"bodies\":[", DT,
                  SOFTENING, steps);
@@ -143,7 +145,8 @@ static void on_cpu(void)
     open_workload(&work, 16384, 20, bench_cpu_server(NULL));
 
     const struct bench_comparison times = bench_compare(run_server, run_peer, &work, 3);
-    bench_report("N-body, 16,384 bodies, 20 steps", giga_interactions(&work) / times.seconds, "G interactions/s", NO_TARGET, 0);
+    bench_report("N-body, 16,384 bodies, 20 steps", giga_interactions(&work) / times.seconds, "G interactions/s",
+                 NO_TARGET, 0);
     bench_report("N-body, 16,384 bodies, 20 steps, against scalar C", times.ratio, "x", AT_LEAST, 4);
     server_stop(work.server);
     close_workload(&work);

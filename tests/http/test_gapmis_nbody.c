@@ -25,7 +25,8 @@ static void test_vector_add(void **state)
     json_t *sums = json_of("[-2,9007199254740993]");
 
     assert_true(json_equal(json_object_get(answer, "results"), sums));
-    expect_text(HTTP(*state, .path = "/v1/vector-add?format=tsv", .form = FORM({ "a", .value = "[1,2]" }, { "b", .value = "[3,4]" })),
+    expect_text(HTTP(*state, .path = "/v1/vector-add?format=tsv",
+                     .form = FORM({ "a", .value = "[1,2]" }, { "b", .value = "[3,4]" })),
                 "4\n6\n");
     expect_problem(HTTP(*state, .path = "/v1/vector-add", .body = "{\"a\":[1,2],\"b\":[1]}"), 422, "invalid", "equal");
     json_decref(answer);
@@ -57,7 +58,8 @@ static void test_gapmis_datasets_equal_inline_text(void **state)
             HTTP(*state, .path = path.text,
                  .body = "{\"query\":{\"dataset\":\"reads\"},\"target\":{\"dataset\":\"texts\"},\"pairing\":\"best\"}"),
             HTTP(*state, .path = path.text,
-                 .form = FORM({ "query", .value = bytes_text(&reads) }, { "target", .value = bytes_text(&texts) }, { "pairing", .value = "best" })));
+                 .form = FORM({ "query", .value = bytes_text(&reads) }, { "target", .value = bytes_text(&texts) },
+                              { "pairing", .value = "best" })));
     }
     bytes_free(&reads);
     bytes_free(&texts);
@@ -68,9 +70,10 @@ static void test_nbody_continues_from_its_result(void **state)
     static const char bodies[] = "[{'mass':1,'position':[0,0,0]},{'mass':0.001,'position':[1,0,0],'velocity':[0,1,0]}]";
     json_t *whole = post(*state, "/v1/nbody", json_of("{'bodies':%s,'dt':0.01,'steps':40,'sample_every':20}", bodies));
     json_t *half = post(*state, "/v1/nbody", json_of("{'bodies':%s,'dt':0.01,'steps':20}", bodies));
-    json_t *rest = post(*state, "/v1/nbody",
-                        json_pack("{s:O,s:f,s:i}", "bodies", json_object_get(json_object_get(half, "results"), "bodies"),
-                                  "dt", 0.01, "steps", 20));
+    json_t *rest =
+        post(*state, "/v1/nbody",
+             json_pack("{s:O,s:f,s:i}", "bodies", json_object_get(json_object_get(half, "results"), "bodies"), "dt",
+                       0.01, "steps", 20));
 
     assert_true(json_equal(json_object_get(json_object_get(whole, "results"), "bodies"),
                            json_object_get(json_object_get(rest, "results"), "bodies")));
@@ -127,9 +130,10 @@ static void test_long_gapmis_pair_yields(void **state)
     char *letters = random_letters(&(struct random){ 3 }, DNA_LETTERS, 10000000);
     struct bytes request = { 0 };
 
-    bytes_printf(&request,
-                 "{\"kind\":\"gapmis\",\"max_gap\":1000000000,\"gap_extend\":0,\"query\":\"%.1000000s\",\"target\":\"%s\"}",
-                 letters, letters);
+    bytes_printf(
+        &request,
+        "{\"kind\":\"gapmis\",\"max_gap\":1000000000,\"gap_extend\":0,\"query\":\"%.1000000s\",\"target\":\"%s\"}",
+        letters, letters);
     expect_long_job_to_yield(*state, &request);
     free(letters);
 }

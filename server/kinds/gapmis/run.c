@@ -155,6 +155,7 @@ static void list_pairs(const struct gapmis_task *job, const struct shard *shard,
         if (target == GAPMIS_NO_TARGET || sequence_length(queries, query) > sequence_length(targets, target))
             continue;
         batch->units[batch->count] = unit;
+        batch->placements[batch->count] = (struct gapmis_placement){ 0 };
         batch->candidates[batch->count] = (struct gapmis_candidate){ .query_index = query, .target_index = target };
         batch->pairs[batch->count++] = (struct gapmis_pair){ .query = sequence_letters(queries, query),
                                                              .target = sequence_letters(targets, target),
@@ -164,9 +165,9 @@ static void list_pairs(const struct gapmis_task *job, const struct shard *shard,
 }
 
 /* A query's targets come one after another, so only its latest candidate needs to be beaten. */
-static void keep_candidates(const struct pair_batch *batch, size_t count, struct bytes *partial)
+static void keep_candidates(const struct pair_batch *batch, struct bytes *partial)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < batch->count; i++) {
         const size_t kept = BYTES_COUNT(partial, struct gapmis_candidate);
         struct gapmis_candidate *last = kept ? BYTES_ITEMS(partial, struct gapmis_candidate) + kept - 1 : NULL;
         struct gapmis_candidate candidate = batch->candidates[i];
@@ -179,15 +180,15 @@ static void keep_candidates(const struct pair_batch *batch, size_t count, struct
     }
 }
 
-/* One row for each unit up to `end`; zeros for those without a pair. */
-static void keep_rows(const struct pair_batch *batch, size_t count, uint64_t first, uint64_t end, struct bytes *partial)
+/* One row for each unit from `first` on; zeros for those without a pair. */
+static void keep_rows(const struct pair_batch *batch, uint64_t first, struct bytes *partial)
 {
-    struct gapmis_placement *rows = bytes_extend(partial, (end - first) * sizeof *rows);
+    struct gapmis_placement *rows = bytes_extend(partial, (batch->end - first) * sizeof *rows);
 
     if (!rows)
         return;
-    memset(rows, 0, (end - first) * sizeof *rows);
-    for (size_t i = 0; i < count; i++)
+    memset(rows, 0, (batch->end - first) * sizeof *rows);
+    for (size_t i = 0; i < batch->count; i++)
         rows[batch->units[i] - first] = batch->placements[i];
 }
 
@@ -203,13 +204,15 @@ static bool place_some(const struct gapmis_task *job, struct shard *shard, struc
     const bool ok = gapmis_place(shard->worker, &job->rules, batch->pairs, batch->count, &position->unfinished,
                                  batch->placements, &finished, err);
     if (ok) {
-        const uint64_t end = finished < batch->count ? batch->units[finished] : batch->end;
-
+        if (finished < batch->count) {
+            batch->end = batch->units[finished];
+            batch->count = finished;
+        }
         if (shard->phase->step == STEP_PLACE)
-            keep_rows(batch, finished, position->unit, end, &shard->partial);
+            keep_rows(batch, position->unit, &shard->partial);
         else
-            keep_candidates(batch, finished, &shard->partial);
-        position->unit = end;
+            keep_candidates(batch, &shard->partial);
+        position->unit = batch->end;
     }
     free(batch);
     return ok;

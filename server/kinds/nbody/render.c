@@ -1,4 +1,4 @@
-/* Writes an N-body result. The cursor's item counts the bodies, and then the positions in the trajectory. */
+/* Writes an N-body result. The cursor's item is 0 for the bodies and then the sample plus one; its part is a body. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,10 +81,10 @@ static void write_summary(const struct nbody_system *system, const struct nbody_
     bytes_append_text(out, ",\"trajectory\":[");
 }
 
-static void write_sampled_position(const struct nbody_system *system, const struct nbody_state *state, uint64_t index,
-                                   struct bytes *out)
+static void write_sampled_position(const struct nbody_system *system, const struct nbody_state *state, uint64_t sample,
+                                   size_t body, struct bytes *out)
 {
-    const uint64_t step = index / system->count * system->sample_every, body = index % system->count;
+    const uint64_t step = sample * system->sample_every, index = sample * system->count + body;
 
     bytes_append_text(out, index ? "," : "");
     if (body == 0) {
@@ -99,7 +99,7 @@ static void write_sampled_position(const struct nbody_system *system, const stru
     bytes_append_text(out, body + 1 == system->count ? "]]}" : "]");
 }
 
-static void write_json_item(const struct nbody_task *job, const struct nbody_state *state, uint64_t item,
+static void write_json_body(const struct nbody_task *job, const struct nbody_state *state, size_t body,
                             struct bytes *out)
 {
     static const struct body_style style = {
@@ -107,24 +107,20 @@ static void write_json_item(const struct nbody_task *job, const struct nbody_sta
     };
     const struct nbody_system *system = &job->system;
 
-    if (item >= system->count) {
-        write_sampled_position(system, state, item - system->count, out);
-        return;
-    }
-    bytes_append_text(out, item ? "," : "{\"bodies\":[");
-    write_body(job, state, item, &style, out);
-    if (item + 1 == system->count)
+    bytes_append_text(out, body ? "," : "{\"bodies\":[");
+    write_body(job, state, body, &style, out);
+    if (body + 1 == system->count)
         write_summary(system, state, out);
 }
 
-static void write_tsv_item(const struct nbody_task *job, const struct nbody_state *state, uint64_t item,
+static void write_tsv_body(const struct nbody_task *job, const struct nbody_state *state, size_t body,
                            struct bytes *out)
 {
     static const struct body_style style = { "", "\t", "\t", "\t", "NA", "\n", '\t' };
 
-    if (item == 0)
+    if (body == 0)
         bytes_append_text(out, "mass\tx\ty\tz\tvx\tvy\tvz\tcollision_time\n");
-    write_body(job, state, item, &style, out);
+    write_body(job, state, body, &style, out);
 }
 
 void nbody_render(const struct task *task, const void *state, enum result_format format, struct render_cursor *cursor,
@@ -132,10 +128,16 @@ void nbody_render(const struct task *task, const void *state, enum result_format
 {
     const struct nbody_task *job = (const struct nbody_task *)task;
     const bool is_json = format == FORMAT_JSON;
-    const uint64_t items = job->system.count * (1 + (is_json ? nbody_sample_count(&job->system) : 0));
+    const uint64_t items = 1 + (is_json ? nbody_sample_count(&job->system) : 0);
 
-    for (; cursor->item < items && out->size < RENDER_CHUNK_BYTES; cursor->item++)
-        (is_json ? write_json_item : write_tsv_item)(job, state, cursor->item, out);
+    while (cursor->item < items && out->size < RENDER_CHUNK_BYTES) {
+        if (cursor->item == 0)
+            (is_json ? write_json_body : write_tsv_body)(job, state, cursor->part, out);
+        else
+            write_sampled_position(&job->system, state, cursor->item - 1, cursor->part, out);
+        if (++cursor->part == job->system.count)
+            *cursor = (struct render_cursor){ .item = cursor->item + 1 };
+    }
     cursor->is_done = cursor->item == items;
     if (cursor->is_done && is_json)
         bytes_append_text(out, "]}");
