@@ -11,6 +11,13 @@
 #define GROUP_WARPS (HAS_PTX ? 4 : 1)
 #define TABLE_ROW 64
 
+/* A CPU that stands in for a GPU keeps nothing in registers across barriers, and is slow to compile unrolled rows. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define UNROLLED 1
+#else
+#define UNROLLED ROWS
+#endif
+
 #define CREW_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_WARPS * WARP, 1, 1)))
 #define CREW(name)                                                                                                     \
     WARP_EXCHANGE(exchange);                                                                                           \
@@ -94,7 +101,7 @@ INLINE void begin_band(struct band *band, const struct crew *crew, const struct 
     band->first_row = own_lane() * ROWS;
     band->diagonal = band->first_row < tile->rows ? tile_left(tile, band->first_row).best : 0;
     band->insertion = 0;
-#pragma unroll
+#pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++) {
         struct border_cell left = { 0, 0 };
         uint code = LETTER_PAD;
@@ -116,7 +123,7 @@ INLINE uint2 advance(struct band *band, const struct tile *tile, int4 entry, con
     uint bits[2] = { 0, 0 };
 
     band->diagonal = entry.x;
-#pragma unroll
+#pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++) {
         const int e = band->deletion[r];
         const int best = is_local ? max3_or_zero(e, f, paired) : max(max(e, f), paired), opened = best - tile->gap_open;
@@ -146,13 +153,13 @@ INLINE void offer_peak(const struct band *band, const struct tile *tile, uint co
 {
     int peak = end->score;
 
-#pragma unroll
+#pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r += 2)
         peak = max(max(peak, band->best[r]), band->best[r + 1]);
     if (wants_ends && peak > end->score) {
         uint row = 0;
 
-#pragma unroll
+#pragma unroll UNROLLED
         for (int r = ROWS - 1; r >= 0; r--)
             row = band->best[r] == peak ? r : row;
         end->row = tile->row + band->first_row + row + 1;
@@ -165,7 +172,7 @@ INLINE void offer_last_row(const struct band *band, const struct tile *tile, uin
 {
     int score = 0;
 
-#pragma unroll
+#pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++)
         score = band->first_row + r + 1 == tile->rows ? band->best[r] : score;
     tile_offer(tile, end, score, tile->rows - 1, column);
@@ -227,7 +234,7 @@ INLINE void read_last_column(const struct band *band, const struct tile *tile, s
 
     if (tile->right && crew_leads())
         ((global int2 *)tile->right)[0] = (int2)(band->diagonal, 0);
-#pragma unroll
+#pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++) {
         const uint row = band->first_row + r;
 
@@ -258,6 +265,7 @@ INLINE struct pair_end crew_fill(struct crew *crew, const struct tile *tile, str
     fill_columns(crew, &band, tile, &end, wants_ends, is_local, keeps_bits);
 #endif
     read_last_column(&band, tile, &end);
+#pragma unroll 1
     for (uint distance = 1; distance < WARP; distance *= 2) {
         const uint other = own_lane() ^ distance;
         const struct pair_end theirs = { warp_from_lane(crew->exchange, end.score, other),

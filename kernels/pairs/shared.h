@@ -7,7 +7,7 @@
 #ifndef PAIRS_SHARED_H
 #define PAIRS_SHARED_H
 
-#ifdef __OPENCL_VERSION__
+#ifdef VENDOR_H
 #define uint32_t uint
 #define uint64_t ulong
 
