@@ -24,16 +24,16 @@ void composition_count(uint64_t histogram[256], const uint8_t *letters, size_t s
         histogram[letters[at]]++;
 }
 
-static uint64_t count_either_case(const uint64_t histogram[256], char capital)
+static uint64_t count_either_case(const uint64_t histogram[256], uint8_t capital)
 {
-    return histogram[(uint8_t)capital] + histogram[(uint8_t)capital | 32];
+    return histogram[capital] + histogram[capital | 32];
 }
 
 uint32_t composition_codes(const uint64_t histogram[256])
 {
     uint32_t codes = histogram['*'] ? 1u << LETTER_STOP : 0;
 
-    for (char letter = 'A'; letter <= 'Z'; letter++)
+    for (int letter = 'A'; letter <= 'Z'; letter++)
         codes |= (uint32_t)(count_either_case(histogram, letter) != 0) << letter_code(letter);
     return codes;
 }
