@@ -260,18 +260,16 @@ static void conclude(struct live_job *live, struct job_record *record, bool is_s
     const bool is_for_next_start = is_stopping && !(live->job && job_state(live->job) == JOB_SUCCEEDED);
     struct error err;
 
-    if (job_record_has_ended(record) || is_for_next_start) {
-        retire(live, NULL);
-    } else if (write_end(live, record, &err)) {
-        retire(live, record);
-    } else if (is_stopping) {
-        retire(live, NULL);
-    } else {
-        if (!live->retry_time)
-            log_warning("the end of job %s waits to be written: %s", record->id, err.message);
-        live->retry_time = clock_seconds() + RETRY_SECONDS;
-        live_job_unclaim(live);
+    const bool is_to_write = !job_record_has_ended(record) && !is_for_next_start;
+    const bool is_written = is_to_write && write_end(live, record, &err);
+    if (is_written || !is_to_write || is_stopping) {
+        retire(live, is_written ? record : NULL);
+        return;
     }
+    if (!live->retry_time)
+        log_warning("the end of job %s waits to be written: %s", record->id, err.message);
+    live->retry_time = clock_seconds() + RETRY_SECONDS;
+    live_job_unclaim(live);
 }
 
 /* After a crash the unfinished jobs take turns, so that a second crash shows whose fault it is. */

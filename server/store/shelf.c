@@ -132,10 +132,12 @@ void shelf_close(struct shelf *shelf)
     for (size_t i = 0; i < BYTES_COUNT(&entries, struct shelf_entry *); i++) {
         struct shelf_entry *entry = BYTES_ITEMS(&entries, struct shelf_entry *)[i];
 
-        pthread_mutex_lock(&shelf->lock); /* NOLINT(clang-analyzer-unix.Malloc): the tied entries keep it. */
+        /* NOLINTBEGIN(clang-analyzer-unix.Malloc): the entries that are still tied keep the shelf. */
+        pthread_mutex_lock(&shelf->lock);
         entry->holds = 0;
         entry->ties--;
         settle(shelf, entry);
+        /* NOLINTEND(clang-analyzer-unix.Malloc) */
     }
     bytes_free(&entries);
 }
@@ -399,7 +401,7 @@ static struct sequence_set *load(struct shelf *shelf, struct shelf_entry *entry,
     else if (check_header(entry, descriptor, &status, err) && (set = map_file(shelf, entry, descriptor, &status, err)))
         record_verdict(shelf, entry, SOUND, &status, sequence_set_retain(set));
     else
-        record_failure(shelf, entry, &status, err);
+        record_failure(shelf, entry, &status, err); /* NOLINT(clang-analyzer-unix.Malloc): the caller holds it. */
     close(descriptor);
     return set;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "tests/support/jobs.h"
+#include "tests/support/waiting.h"
 
 #define SEARCH_DB "{\"query\":\"MKVLEAAGW\",\"target\":{\"dataset\":\"db\"}}"
 
@@ -69,6 +70,38 @@ static void test_a_full_disk_is_a_507_and_damages_nothing(void **state)
     expect_status(HTTP(server, .method = "DELETE", .path = "/v1/datasets/big"), 204);
     await_file_count(server, "sets", 0);
     bytes_free(&big);
+}
+
+static bool is_all_but_done(struct server *server, struct job_id id)
+{
+    json_t *job = expect_json(HTTP(server, .path = JOB_PATH(id, "?wait=0.1")), 200);
+    const double progress = json_number_value(json_object_get(job, "progress"));
+
+    assert_true(json_is_null(json_object_get(job, "finished")));
+    json_decref(job);
+    return progress >= 0.999;
+}
+
+static void test_an_end_is_not_shown_until_it_is_on_disk(void **state)
+{
+    struct server *server = *state;
+    struct job_id id;
+    struct bytes body = { 0 };
+
+    /* Longer and longer, until a job is still unfinished when the disk is full. */
+    for (unsigned steps = 100000, unfinished = 0; !unfinished; steps *= 2) {
+        cap_files(server, RLIM_INFINITY);
+        body.size = 0;
+        bytes_printf(&body, ORBIT_JOB("%u"), steps);
+        id = SUBMIT(server, .body = bytes_text(&body));
+        cap_files(server, 8192);
+        unfinished = (unsigned)(count_jobs(server, "&state=queued") + count_jobs(server, "&state=running"));
+    }
+    AWAIT(is_all_but_done(server, id));
+    expect_problem(HTTP(server, .method = "POST", .path = JOB_PATH(id, "/cancel")), 507, "disk_full", NULL);
+    cap_files(server, RLIM_INFINITY);
+    await_job(server, id, "succeeded");
+    bytes_free(&body);
 }
 
 static void expect_marked(struct server *server, bool is_damaged)
@@ -214,6 +247,7 @@ int main(int argument_count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_full_disk_is_a_507_and_damages_nothing),
+        cmocka_unit_test(test_an_end_is_not_shown_until_it_is_on_disk),
         cmocka_unit_test(test_a_damaged_dataset_is_refused_by_name),
         cmocka_unit_test(test_a_damaged_result_is_refused_by_name),
         cmocka_unit_test(test_a_second_server_is_refused),

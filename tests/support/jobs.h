@@ -9,11 +9,12 @@ struct job_id {
     char text[33];
 };
 
-/* Two bodies in orbit for far longer than any test lasts. */
-#define ENDLESS_JOB                                                                                                    \
-    "{\"kind\":\"nbody\",\"dt\":0.001,\"steps\":2000000000,\"bodies\":["                                               \
+#define ORBIT_JOB(steps)                                                                                               \
+    "{\"kind\":\"nbody\",\"dt\":0.001,\"steps\":" steps ",\"bodies\":["                                                \
     "{\"mass\":1,\"position\":[1,0,0],\"velocity\":[0,0.5,0]},"                                                        \
     "{\"mass\":1,\"position\":[-1,0,0],\"velocity\":[0,-0.5,0]}]}"
+/* Lasts far longer than any test. */
+#define ENDLESS_JOB ORBIT_JOB("2000000000")
 #define TINY_JOB "{\"kind\":\"vector-add\",\"a\":[1,2],\"b\":[10,20]}"
 
 /* The path of a job, followed by `rest`, such as "/result". */
