@@ -8,11 +8,13 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
 /* The disk is set to work after every so many bytes, so that little is left for the final sync. */
 #define WRITE_BEHIND_BYTES ((uint64_t)32 << 20)
+#define HEADROOM_BYTES ((uint64_t)64 << 20)
 
 void file_fill_write_error(struct error *err, int number)
 {
@@ -39,8 +41,23 @@ bool draft_overwrite(struct draft *draft, uint64_t offset, const void *data, siz
     return true;
 }
 
+/* Files stop short of filling the disk, so that an upload which is too large takes nothing else with it: the catalogue
+ * can still commit, and POCL, which aborts when it cannot write its cache, can still compile. */
+static bool check_headroom(int folder, struct error *err)
+{
+    struct statvfs disk;
+
+    if (fstatvfs(folder, &disk) != 0 ||
+        (uint64_t)disk.f_bavail * disk.f_frsize >= MIN(HEADROOM_BYTES, (uint64_t)disk.f_blocks * disk.f_frsize / 20))
+        return true;
+    file_fill_write_error(err, ENOSPC);
+    return false;
+}
+
 bool draft_append(struct draft *draft, const void *data, size_t size, struct error *err)
 {
+    if (!check_headroom(draft->folder, err))
+        return false;
     if (draft->descriptor < 0) {
         hex_write_random(draft->name, sizeof draft->name - 1);
         draft->descriptor = openat(draft->folder, draft->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

@@ -35,6 +35,7 @@ static void test_a_full_disk_is_a_507_and_damages_nothing(void **state)
         FORM({ "kind", .value = "match" }, { "patterns", .value = "AA" }, { "target_dataset", .value = "big" },
              { "max_positions", .value = "100000" });
 
+    server_await_warm(server); /* The cap would hit POCL's cache too. */
     put_dataset(server, "small", ">s0\nACGT\n");
     put_dataset(server, "big", bytes_text(&big));
     const struct job_id done = SUBMIT(server, .form = big_job);
@@ -88,6 +89,7 @@ static void test_an_end_is_not_shown_until_it_is_on_disk(void **state)
     struct job_id id;
     struct bytes body = { 0 };
 
+    server_await_warm(server);
     /* Longer and longer, until a job is still unfinished when the disk is full. */
     for (unsigned steps = 100000, unfinished = 0; !unfinished; steps *= 2) {
         cap_files(server, RLIM_INFINITY);
@@ -100,7 +102,11 @@ static void test_an_end_is_not_shown_until_it_is_on_disk(void **state)
     AWAIT(is_all_but_done(server, id));
     expect_problem(HTTP(server, .method = "POST", .path = JOB_PATH(id, "/cancel")), 507, "disk_full", NULL);
     cap_files(server, RLIM_INFINITY);
-    await_job(server, id, "succeeded");
+    /* Room may return just after a try at the result, in time to record that failure. */
+    json_t *job = expect_json(HTTP(server, .path = JOB_PATH(id, "?wait=100")), 200);
+    assert_true(strcmp(json_text(job, "state"), "succeeded") == 0 ||
+                strcmp(json_text(json_object_get(job, "error"), "code"), "disk_full") == 0);
+    json_decref(job);
     bytes_free(&body);
 }
 

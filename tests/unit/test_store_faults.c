@@ -1,6 +1,7 @@
 /* A fixed series of changes meets a fault at its first write or sync, then at its second, and so on to its last. Each
  * time the store must hold every change that was acknowledged, and the one in progress whole or not at all. */
 #include <errno.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@ static struct {
     long countdown; /* Calls until the fault; below 0 there is none. */
     bool has_struck;
     int changes_done;
+    unsigned disk_mebibytes, free_mebibytes;
 } plan = { .countdown = -1 };
 
 #define EXIT_UNSTRUCK 100
@@ -57,6 +59,13 @@ int fsync(int descriptor)
 int fdatasync(int descriptor)
 {
     return fsync(descriptor);
+}
+
+int fstatvfs(int descriptor, struct statvfs *disk)
+{
+    (void)descriptor;
+    *disk = (struct statvfs){ .f_frsize = 1 << 20, .f_blocks = plan.disk_mebibytes, .f_bavail = plan.free_mebibytes };
+    return 0;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
@@ -252,12 +261,32 @@ static void test_the_process_ends_at_any_write_or_sync(void **state)
     assert_int_equal(done, EXIT_UNSTRUCK + COUNT_OF(changes));
 }
 
+static void test_files_leave_the_last_of_the_disk_free(void **state)
+{
+    static const struct {
+        unsigned disk, free;
+        bool fits;
+    } cases[] = { { 100000, 64, true }, { 100000, 63, false }, { 100, 5, true }, { 100, 4, false }, { 0, 0, true } };
+    struct store_rig rig = store_rig_open();
+    struct error err;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        plan.disk_mebibytes = cases[i].disk;
+        plan.free_mebibytes = cases[i].free;
+        assert_int_equal(replace_dataset(rig.store, &err), cases[i].fits);
+        assert_true(cases[i].fits || err.code == ERROR_DISK_FULL);
+    }
+    store_rig_close(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_one_write_fails),
         cmocka_unit_test(test_all_further_writes_fail),
         cmocka_unit_test(test_the_process_ends_at_any_write_or_sync),
+        cmocka_unit_test(test_files_leave_the_last_of_the_disk_free),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
