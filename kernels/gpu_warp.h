@@ -76,6 +76,7 @@ INLINE void warp_fence(void)
 PTX_OF_THREE(halves_max3, "{.reg .b32 t; max.s16x2 t,%1,%2; max.s16x2 %0,t,%3;}")
 PTX_OF_THREE(halves_max3_or_zero, "{.reg .b32 t; max.s16x2.relu t,%1,%2; max.s16x2.relu %0,t,%3;}")
 PTX_OF_THREE(halves_add_max, "{.reg .b32 t; add.s16x2 t,%1,%2; max.s16x2 %0,t,%3;}")
+PTX_OF_THREE(halves_add_max_or_zero, "{.reg .b32 t; add.s16x2 t,%1,%2; max.s16x2.relu %0,t,%3;}")
 
 INLINE uint halves_add(uint a, uint b)
 {
@@ -106,6 +107,11 @@ INLINE uint halves_max3_or_zero(uint a, uint b, uint c)
 INLINE uint halves_add_max(uint a, uint b, uint c)
 {
     return as_uint(max(as_short2(halves_add(a, b)), as_short2(c)));
+}
+
+INLINE uint halves_add_max_or_zero(uint a, uint b, uint c)
+{
+    return as_uint(max(as_short2(halves_add_max(a, b, c)), (short2)0));
 }
 
 #endif

@@ -1,0 +1,162 @@
+/* Scores of queries against many targets on a CPU: a target in each vector lane, -DBITS=8, 16 or 32 wide.
+ *
+ * -DSWEEP picks exact local or semiglobal scores, or in 8 bits a cheaper upper bound on the local ones.
+ * Targets are read where they lie and transposed on the way, which costs about as much as two rows of the matrix. */
+#include "cpu_vectors.h"
+#include "letters.h"
+
+#define SWEEP_LOCAL 0
+#define SWEEP_SEMIGLOBAL 1
+#define SWEEP_SCREEN 2
+
+#if BITS == 8
+typedef char score;
+#define scores char_vector
+#define FLOOR CHAR_MIN
+#elif BITS == 16
+typedef short score;
+#define scores short_vector
+#define FLOOR SHRT_MIN
+#else
+typedef int score;
+#define scores int_vector
+#define FLOOR INT_MIN
+#endif
+
+#define SCORE_BYTES (BITS / 8)
+#define LANES (VECTOR_BYTES / SCORE_BYTES)
+/* Columns that one sweep down the query keeps in registers. The host rounds lengths up to TRANSPOSED. */
+#define COLUMNS (VECTOR_BYTES == 64 ? 8 : 4)
+#define TRANSPOSED 16
+/* A row of the substitution table, in parts of the 16 bytes that one look-up covers. */
+#define TABLE_PARTS (SCORING_ROW * SCORE_BYTES / 16)
+
+#define ADD VECTOR_ADD_SATURATED
+#define SUBTRACT VECTOR_SUBTRACT_SATURATED
+#define MAX VECTOR_MAX
+
+/* Some rows of one query; as in server/compute/scan/cpu.c. */
+struct segment {
+    uint first_code, rows, rows_before;
+    uint query;   /* Its row of `results`. */
+    uint letters; /* A bit for each letter code that occurs. */
+};
+
+struct parameters {
+    uint first_span, span_count, segment_count, edge_rows;
+    uint gap_open, gap_extend, bias;
+    uint reads_border, writes_border;
+};
+
+union lanes {
+    char_vector vector;
+    char16 sixteens[VECTOR_BYTES / 16];
+    char bytes[VECTOR_BYTES];
+};
+
+/* For TRANSPOSED columns from `column`: in each byte of each lane, where that byte of its score is in a table row. */
+INLINE void load_columns(global const uchar *letters, const uint2 *spans, uint column, char_vector *columns)
+{
+    union lanes rows[TRANSPOSED], remaining, byte_of_score;
+    char_vector current[TRANSPOSED];
+
+    for (int byte = 0; byte < VECTOR_BYTES; byte++) {
+        const uint2 span = spans[byte / SCORE_BYTES];
+        const uint skipped = min(column, span.y);
+
+        rows[byte % 16].sixteens[byte / 16] = LOAD_SIXTEEN(letters + span.x + skipped);
+        remaining.bytes[byte] = min(span.y - skipped, (uint)TRANSPOSED);
+        byte_of_score.bytes[byte] = byte % SCORE_BYTES;
+    }
+#pragma unroll
+    for (int i = 0; i < TRANSPOSED; i++)
+        current[i] = rows[i].vector;
+#pragma unroll
+    for (int round = 0; round < 4; round++) {
+        char_vector next[TRANSPOSED];
+#pragma unroll
+        for (int i = 0; i < TRANSPOSED / 2; i++) {
+            next[2 * i] = vector_interleave_low(current[i], current[i + TRANSPOSED / 2]);
+            next[2 * i + 1] = vector_interleave_high(current[i], current[i + TRANSPOSED / 2]);
+        }
+#pragma unroll
+        for (int i = 0; i < TRANSPOSED; i++)
+            current[i] = next[i];
+    }
+#pragma unroll
+    for (int i = 0; i < TRANSPOSED; i++) {
+        const char_vector codes = current[i] == (char)'*' ? (char_vector)LETTER_STOP : current[i] & (char)31;
+
+        columns[i] = (codes & (remaining.vector > (char)i)) * (char)SCORE_BYTES + byte_of_score.vector;
+    }
+}
+
+INLINE uint lowest_letter(uint letters)
+{
+    return 31 - clz(letters & -letters);
+}
+
+/* profile[letter * COLUMNS + c] is what that query letter scores against column c. */
+INLINE void build_profile(const char_vector *columns, global const char_vector *tables, uint letters, scores *profile)
+{
+#pragma unroll 1
+    for (int first = 0; first < COLUMNS; first += 4) {
+        char_vector indexes[4][TABLE_PARTS];
+#pragma unroll
+        for (int c = 0; c < 4; c++)
+#pragma unroll
+            for (int part = 0; part < TABLE_PARTS; part++)
+                indexes[c][part] = columns[first + c] | ((columns[first + c] & (char)0xf0) != (char)(16 * part));
+
+        for (uint rest = letters; rest; rest &= rest - 1) {
+            const uint letter = lowest_letter(rest);
+#pragma unroll
+            for (int c = 0; c < 4; c++) {
+                char_vector found = 0;
+#pragma unroll
+                for (int part = 0; part < TABLE_PARTS; part++)
+                    found |= vector_look_up(tables[letter * TABLE_PARTS + part], indexes[c][part]);
+                profile[letter * COLUMNS + first + c] = VECTOR_AS(scores, found);
+            }
+        }
+    }
+}
+
+#if SWEEP == SWEEP_SCREEN
+#include "scan/cpu_screen.h"
+#else
+#include "scan/cpu_exact.h"
+#endif
+
+/* Work-items take pairs of a batch of LANES spans (offset and length, longest first) and a segment from `next_item`.
+ * `results` holds the distance from the floor, by query and then span, and only ever rises. */
+kernel void scan(global const uchar *letters, global const uint2 *all_spans, global const struct segment *segments,
+                 global const uchar *codes, global const char_vector *tables, global scores *edges,
+                 global scores *borders, global const uint *border_starts, global uint *results, global uint *next_item,
+                 struct parameters parameters)
+{
+    const uint item_count = (parameters.span_count + LANES - 1) / LANES * parameters.segment_count;
+    global scores *edge = edges + get_global_id(0) * 2 * parameters.edge_rows;
+
+    for (uint item; (item = atomic_inc(next_item)) < item_count;) {
+        const uint batch = item / parameters.segment_count, first = batch * LANES;
+        const uint count = min((uint)LANES, parameters.span_count - first);
+        const struct segment segment = segments[item % parameters.segment_count];
+        global scores *border = borders;
+        uint2 spans[LANES];
+        union {
+            scores vector;
+            score lanes[LANES];
+        } best;
+
+        for (uint lane = 0; lane < LANES; lane++)
+            spans[lane] = lane < count ? all_spans[parameters.first_span + first + lane] : (uint2)0;
+        if (parameters.reads_border || parameters.writes_border)
+            border += 2 * (size_t)border_starts[batch];
+        best.vector = sweep(letters, spans, codes + segment.first_code, segment, tables, edge, border, parameters);
+
+        global uint *result = results + (size_t)segment.query * parameters.span_count + first;
+        for (uint lane = 0; lane < count; lane++)
+            result[lane] = max(result[lane], (uint)best.lanes[lane] - (uint)FLOOR);
+    }
+}

@@ -1,0 +1,295 @@
+/* Scores of queries against many targets on a GPU. One launch covers a strip of 8 * ROWS query rows.
+ *
+ * Eight lanes sweep a target as a wavefront, each with ROWS rows in registers, and hand the strip's last row to the
+ * next launch through `borders`. Any lane may start a new query, so short queries share a strip. -DPACKING says what a
+ * register holds: 16-bit cells of TWO_TARGETS or of TWO_QUERIES, or ONE_CELL of 32 bits. Sums wrap; the host knows
+ * from the best score whether they did. -DSWEEP picks the recurrence. In the semiglobal one every score is raised by a
+ * bias, so that the floor of zero is never met, and only a query's last row counts.
+ *
+ * Warps take bundles of targets from a counter, longest first. A target so long that it would outlast the launch gets
+ * a whole warp, whose lanes then hold a quarter of the rows each. */
+#include "gpu_warp.h"
+#include "letters.h"
+
+#define TWO_TARGETS 0
+#define TWO_QUERIES 1
+#define ONE_CELL 2
+
+#define SWEEP_LOCAL 0
+#define SWEEP_SEMIGLOBAL 1
+#define SWEEP_ONE_GAP_STATE 2
+#define SEMIGLOBAL (SWEEP == SWEEP_SEMIGLOBAL)
+
+#define STRIP_LANES 8
+#define TARGETS (PACKING == TWO_TARGETS ? 2 : 1) /* In one register. */
+/* Steps whose letters and borders a warp stages in local memory at a time, so that no step waits for global memory. */
+#define CHUNK 32
+#define UNROLLED (HAS_PTX ? 4 : 1)
+#define NO_QUERY 0xffffffffu
+
+/* The profile is [letter][part][lane] of 16 bytes: the bank depends on the lane alone, so reads never conflict. */
+#define ROWS_IN_PART (PACKING == TWO_TARGETS ? 16 : 4)
+#define PARTS ((ROWS + ROWS_IN_PART - 1) / ROWS_IN_PART)
+#define LETTER_BYTES (PARTS * STRIP_LANES * 16)
+#define PROFILE_SIZE (LETTER_CODES * PARTS * STRIP_LANES)
+
+#if PACKING == ONE_CELL
+#define cells_add(a, b) ((a) + (b))
+#define cells_max3(a, b, c) (uint) max(max((int)(a), (int)(b)), (int)(c))
+#define cells_max3_or_zero(a, b, c) (uint) max((int)cells_max3(a, b, c), 0)
+#define cells_add_max(a, b, c) (uint) max((int)((a) + (b)), (int)(c))
+#define cells_add_max_or_zero(a, b, c) (uint) max((int)cells_add_max(a, b, c), 0)
+#else
+#define cells_add halves_add
+#define cells_max3 halves_max3
+#define cells_max3_or_zero halves_max3_or_zero
+#define cells_add_max halves_add_max
+#define cells_add_max_or_zero halves_add_max_or_zero
+#endif
+
+/* What one of the strip's eight lanes works on; as in server/compute/scan/gpu.c. */
+struct lane {
+    uint continues;  /* The bits of a register whose query goes on from the lane before. */
+    uint queries[2]; /* Which row of `results` each half of a register reports to. */
+};
+
+struct parameters {
+    uint first_span, span_count, long_bundles, bundle_count;
+    uint open, extend,
+        top; /* As registers hold them, with the sign that they are added with. `top` is H above a query's first row. */
+    uint least_best; /* Zero, as `best` holds it. */
+    uint writes_border;
+    struct lane lanes[STRIP_LANES];
+};
+
+struct warp_memory {
+    local ushort *codes; /* [column][target]: where that letter's profile starts, in bytes. */
+    local uint2 *edges;  /* [step][group]: H and F into the strip, replaced by those out of it. */
+    local uint *exchange;
+    local const uchar *code_of;
+    local const uint4 *profile;
+};
+
+/* Fetches what a chunk's steps need. Lane l of a group is at column step - l. */
+INLINE void stage_chunk(const int width, struct warp_memory memory, global const uchar *letters, uint length,
+                        global const uint2 *border, uint step, uint steps, uint2 fresh, uint continues)
+{
+    const int groups = WARP / width, targets = groups * TARGETS;
+    const uint lane = get_local_id(0) % WARP, first_column = step - (width - 1) + lane / targets;
+
+#pragma unroll
+    for (int i = 0; i < (CHUNK + width) * targets; i += WARP) {
+        const uint column = first_column + i / targets;
+
+        memory.codes[i + lane] = memory.code_of[column < length ? letters[column] : 0] * LETTER_BYTES;
+    }
+#pragma unroll
+    for (int i = 0; i < CHUNK * groups; i += WARP) {
+        const uint written_at = (step + width - 1) * groups + i + lane;
+        const uint2 edge = continues && written_at < steps * groups ? border[written_at] : (uint2)0;
+
+        memory.edges[i + lane] = (edge & continues) | (fresh & ~continues);
+    }
+}
+
+/* What `rows` rows, from `first_row` of a lane of the strip, score against the group's letters. */
+INLINE void look_up(const int rows, local const uchar *lane_profile, uint first_row, uint2 codes, uint *substitution)
+{
+    local const uint4 *first = (local const uint4 *)(lane_profile + codes.x);
+    local const uint4 *second = (local const uint4 *)(lane_profile + codes.y);
+
+    if (rows == ROWS) {
+#pragma unroll
+        for (int part = 0; part < PARTS; part++) {
+            const uint4 a = first[part * STRIP_LANES], b = second[part * STRIP_LANES];
+            const uint a_words[] = { a.x, a.y, a.z, a.w }, b_words[] = { b.x, b.y, b.z, b.w };
+#pragma unroll
+            for (int r = 0; r < ROWS_IN_PART; r++)
+                substitution[part * ROWS_IN_PART + r] =
+                    TARGETS == 2 ? pick_bytes(a_words[r / 4], b_words[r / 4], 0xc480 + 0x1111 * (r % 4))
+                                 : a_words[r % 4];
+        }
+        return;
+    }
+#pragma unroll
+    for (int r = 0; r < ROWS * STRIP_LANES / WARP; r++) {
+        const uint row = first_row + r, at = row / ROWS_IN_PART * STRIP_LANES * ROWS_IN_PART + row % ROWS_IN_PART;
+
+        substitution[r] = TARGETS == 2
+                              ? pick_bytes(((local const uchar *)first)[at], ((local const uchar *)second)[at], 0xc480)
+                              : ((local const uint *)first)[at];
+    }
+}
+
+#if SWEEP == SWEEP_ONE_GAP_STATE
+
+/* One column of a lane's rows, with one gap state G for both E and F: a gap may turn a corner without being opened
+ * again. That saves an instruction of each kind, and can only raise a score. It raises none when no pair costs more
+ * than the two extensions that would go round it.
+ *
+ * `e` and `f` hold G as the cells to the right and below see it. The profile, and so `matched` and `best`, are lower
+ * by `open`, which here is what opening a gap costs beyond extending one. */
+INLINE void score_column(const int rows, uint *matched, uint *h, uint *e, uint *f, uint *best, uint open, uint extend)
+{
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+        if (r < rows) {
+            if (r + 1 < rows)
+                matched[r + 1] = cells_add(h[r], matched[r + 1]);
+            const uint g = cells_max3(e[r], *f, matched[r]);
+            h[r] = cells_add_max_or_zero(matched[r], open, g);
+            e[r] = *f = cells_add(g, extend);
+            if (r % 2 || r + 1 == rows)
+                *best = cells_max3(*best, matched[r], matched[r % 2 ? r - 1 : r]);
+        }
+    }
+}
+
+#else
+
+/* One column of a lane's rows. `matched` comes in as the substitutions, the first with its diagonal added. */
+INLINE void score_column(const int rows, uint *matched, uint *h, uint *e, uint *f, uint *best, uint open, uint extend)
+{
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+        if (r < rows) {
+            /* Reading h[r] before it is overwritten saves a register move in each cell. */
+            if (r + 1 < rows)
+                matched[r + 1] = cells_add(h[r], matched[r + 1]);
+            h[r] = cells_max3_or_zero(e[r], *f, matched[r]);
+            const uint opened = cells_add(h[r], open);
+            e[r] = cells_add_max(e[r], extend, opened);
+            *f = cells_add_max(*f, extend, opened);
+            /* A best local alignment ends in a pair. This second use of `matched` also keeps NVIDIA's assembler from
+             * folding its sum into a maximum, which would move that sum onto the pipe that limits the kernel. */
+            if (!SEMIGLOBAL && (r % 2 || r + 1 == rows))
+                *best = cells_max3(*best, matched[r], matched[r % 2 ? r - 1 : r]);
+        }
+    }
+    if (SEMIGLOBAL)
+        *best = cells_max3(*best, h[rows - 1], h[rows - 1]);
+}
+
+#endif
+
+INLINE void report(global uint *results, uint query, uint span, uint span_count, uint score)
+{
+    if (query != NO_QUERY && span < span_count)
+        atomic_max(results + (size_t)query * span_count + span, score);
+}
+
+/* One bundle: the spans from `first`, each swept by `width` lanes. */
+INLINE void sweep(const int width, struct warp_memory memory, global const uchar *letters, global const uint2 *spans,
+                  uint first, global uint2 *border, global const uint2 *left_border, global uint *results,
+                  local const struct parameters *parameters)
+{
+    const int groups = WARP / width, targets = groups * TARGETS, rows = ROWS * STRIP_LANES / width;
+    const uint lane = get_local_id(0) % WARP, group = lane / width, place = lane % width;
+    const uint strip_lane = place * STRIP_LANES / width, first_row = place * rows % ROWS;
+    const uint staged_span = first + lane % targets,
+               steps = (spans[first].y + width - 1 + UNROLLED - 1) / UNROLLED * UNROLLED;
+    const uint2 span = staged_span < parameters->span_count ? spans[staged_span] : (uint2)0;
+    const uint open = parameters->open, extend = parameters->extend;
+    const uint2 fresh = (uint2)(parameters->top, SEMIGLOBAL ? cells_add(parameters->top, open) : 0);
+    const uint continues = first_row ? ~0u : parameters->lanes[strip_lane].continues, kept = place ? continues : 0;
+    uint2 edge = fresh & ~continues;
+    uint h[ROWS], e[ROWS], best = parameters->least_best;
+
+    /* Until a lane reaches its first column it sees padding, under which the left border does not change. */
+    left_border += strip_lane * (ROWS + 1) + first_row;
+    uint diagonal = SEMIGLOBAL ? left_border[0].x : 0, f = SEMIGLOBAL ? left_border[rows].y : 0;
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+        h[r] = SEMIGLOBAL && r < rows ? left_border[r + 1].x : 0;
+        e[r] = 0;
+    }
+
+    for (uint step = 0; step < steps; step += CHUNK) {
+        const uint chunk_steps = min((uint)CHUNK, steps - step);
+
+        stage_chunk(width, memory, letters + span.x, span.y, border, step, steps, fresh,
+                    parameters->lanes[0].continues);
+        warp_fence();
+        local const ushort *codes = memory.codes + (width - 1 - place) * targets + group * TARGETS;
+        local uint2 *edges = memory.edges + group;
+        uint2 next_codes = (uint2)(codes[0], codes[TARGETS - 1]);
+
+#pragma unroll 1
+        for (uint done = 0; done < chunk_steps; done += UNROLLED) {
+#pragma unroll
+            for (int unrolled = 0; unrolled < UNROLLED; unrolled++) {
+                uint matched[PARTS * ROWS_IN_PART + 1];
+
+                look_up(rows, (local const uchar *)(memory.profile + strip_lane), first_row, next_codes, matched);
+                codes += targets;
+                next_codes = (uint2)(codes[0], codes[TARGETS - 1]);
+                if (place == 0)
+                    edge = *edges;
+                matched[0] = cells_add(diagonal, matched[0]);
+                diagonal = (warp_from_previous(memory.exchange, h[rows - 1], width) & kept) | edge.x;
+                f = (warp_from_previous(memory.exchange, f, width) & kept) | edge.y;
+                score_column(rows, matched, h, e, &f, &best, open, extend);
+                if (place == width - 1)
+                    *edges = (uint2)(h[rows - 1], f);
+                edges += groups;
+            }
+        }
+        warp_fence();
+#pragma unroll
+        for (int i = 0; i < CHUNK * groups; i += WARP)
+            if (parameters->writes_border && i + lane < chunk_steps * groups)
+                border[step * groups + i + lane] = memory.edges[i + lane];
+    }
+
+    if (SWEEP == SWEEP_ONE_GAP_STATE)
+        best = cells_add(best, open);
+    local const uint *queries = parameters->lanes[strip_lane].queries;
+    if (!SEMIGLOBAL || first_row + rows == ROWS) {
+        report(results, queries[0], first + group * TARGETS, parameters->span_count,
+               PACKING == ONE_CELL ? best : best & 0xffff);
+        if (PACKING != ONE_CELL)
+            report(results, queries[1], first + group * TARGETS + TARGETS - 1, parameters->span_count, best >> 16);
+    }
+}
+
+/* `strip` holds the parameters, the profile and the left border (for each lane, H and the F below it, from the row
+ * above its first). `results`, by query and then span, only ever rises. */
+kernel __attribute__((reqd_work_group_size(WARPS * WARP, 1, 1))) void
+scan(global const uchar *restrict letters, global const uint2 *restrict spans, global const uint4 *restrict strip,
+     global uint2 *borders, global const uint *restrict border_starts, global uint *results, global uint *next_bundle)
+{
+    const uint warp = get_local_id(0) / WARP, lane = get_local_id(0) % WARP,
+               parameter_size = (sizeof(struct parameters) + 15) / 16;
+    local uint4 profile[PROFILE_SIZE];
+    local struct parameters parameters;
+    local uint2 edges[WARPS][CHUNK * WARP / STRIP_LANES];
+    local ushort codes[WARPS][(CHUNK + STRIP_LANES) * WARP / STRIP_LANES * TARGETS];
+    local uchar code_of[128];
+    WARP_EXCHANGE(exchange);
+    const struct warp_memory memory = { codes[warp], edges[warp], exchange, code_of, profile };
+
+    for (uint i = get_local_id(0); i < PROFILE_SIZE; i += WARPS * WARP)
+        profile[i] = strip[parameter_size + i];
+    for (uint i = get_local_id(0); i < sizeof parameters / sizeof(uint); i += WARPS * WARP)
+        ((local uint *)&parameters)[i] = ((global const uint *)strip)[i];
+    for (uint i = get_local_id(0); i < sizeof code_of; i += WARPS * WARP)
+        code_of[i] = letter_code(i);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    global const uint2 *left_border = (global const uint2 *)(strip + parameter_size + PROFILE_SIZE);
+    spans += parameters.first_span;
+    uint bundle = warp_from_lane(exchange, lane == 0 ? atomic_inc(next_bundle) : 0, 0);
+    while (bundle < parameters.long_bundles) {
+        sweep(WARP, memory, letters, spans, bundle * TARGETS, borders + border_starts[bundle], left_border, results,
+              &parameters);
+        bundle = warp_from_lane(exchange, lane == 0 ? atomic_inc(next_bundle) : 0, 0);
+    }
+    while (bundle < parameters.bundle_count) {
+        const uint first =
+            (parameters.long_bundles + (bundle - parameters.long_bundles) * (WARP / STRIP_LANES)) * TARGETS;
+
+        sweep(STRIP_LANES, memory, letters, spans, first, borders + border_starts[bundle], left_border, results,
+              &parameters);
+        bundle = warp_from_lane(exchange, lane == 0 ? atomic_inc(next_bundle) : 0, 0);
+    }
+}

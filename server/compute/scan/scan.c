@@ -1,0 +1,344 @@
+/* The scan's driver: it cuts a job into passes that fit the device, keeps the best scores of each, and sends those
+ * that overflowed through a wider pass. */
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "compute/scan/pass.h"
+#include "compute/scan/verify.h"
+#include "device/resident.h"
+
+/* With fewer spans most lanes would idle, and lanes inside each pair are faster. */
+#define LEAST_SPANS 8
+#define MOST_SCRATCH_ON_CPU ((uint64_t)128 << 20)
+/* Padding that a kernel may add to a span's border. */
+#define BORDER_PADDING 40
+/* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. With few spans
+ * for each compute unit, the wait for those alignments takes all of the gain. */
+#define MOST_VERIFIED_SHARE 0.08
+#define LEAST_SCREENED_SPANS_PER_UNIT 256
+#define LEAST_SPANS_PER_SCREENED_HIT 100
+
+/* The spans of one query that wait for a wider pass. */
+struct overflow {
+    struct bytes spans; /* uint32_t, in order */
+    unsigned bits;
+};
+
+struct scan_run {
+    struct scan_job job;
+    uint32_t bias;
+    uint64_t rows;
+    struct best_hits *best;     /* For each query. */
+    struct overflow *overflows; /* Likewise. */
+    struct verification *verification;
+    size_t next_span; /* Of the job's, for the next first pass. */
+
+    bool has_pass;
+    struct scan_pass pass;
+    /* A first pass takes every query and a range of spans; a wider one takes one query and a list. */
+    size_t pass_query;
+    struct bytes listed_indexes, listed_spans;
+};
+
+static const struct scan_family *family_of(const struct device *device)
+{
+    return device->family == FAMILY_GPU ? &scan_gpu_family : &scan_cpu_family;
+}
+
+static uint32_t longest_query(const struct scan_job *job)
+{
+    uint32_t longest = 0;
+
+    for (size_t i = 0; i < job->query_count; i++)
+        longest = MAX(longest, job->queries[i].length);
+    return longest;
+}
+
+/* A semiglobal cell is never below the cost of the whole query as one gap. */
+static int64_t bias_of(const struct scan_job *job)
+{
+    return job->mode == MODE_SEMIGLOBAL ? scoring_gap_cost(job->scoring, longest_query(job)) : 0;
+}
+
+bool scan_suits(const struct scan_job *job)
+{
+    const int64_t highest = bias_of(job) + (int64_t)longest_query(job) * MAX(job->scoring->best, 0);
+
+    return (job->mode == MODE_LOCAL || (job->mode == MODE_SEMIGLOBAL && highest <= SCORING_MOST)) &&
+           scan_gpu_family.highest_exact(job->scoring, 32) && job->part->count >= LEAST_SPANS &&
+           job->part->spans[job->first_span].length <= RESIDENT_PIECE_OVERLAP;
+}
+
+uint32_t scan_slice_rows(const struct device *device)
+{
+    return family_of(device)->slice_rows(device);
+}
+
+bool scan_warm_up(struct worker *worker, unsigned index)
+{
+    return family_of(worker_device(worker))->warm_up(worker, index);
+}
+
+struct scan_run *scan_run_create(const struct scan_job *job, struct error *err)
+{
+    struct scan_run *run = allocate(1, sizeof *run, err);
+
+    if (!run)
+        return NULL;
+    if (!(run->best = allocate(job->query_count, sizeof *run->best, err)) ||
+        !(run->overflows = allocate(job->query_count, sizeof *run->overflows, err))) {
+        scan_run_destroy(run);
+        return NULL;
+    }
+    run->job = *job;
+    run->bias = (uint32_t)bias_of(job);
+    for (size_t i = 0; i < job->query_count; i++) {
+        run->best[i] = (struct best_hits){ .least_score = job->queries[i].least_score, .keep = job->keep };
+        run->rows += job->queries[i].length;
+    }
+    return run;
+}
+
+static void end_pass(struct scan_run *run)
+{
+    buffer_release(run->pass.scores);
+    buffer_release(run->pass.borders);
+    buffer_release(run->pass.border_starts);
+    free(run->pass.order);
+    bytes_free(&run->listed_indexes);
+    bytes_free(&run->listed_spans);
+    run->pass = (struct scan_pass){ 0 };
+    run->has_pass = false;
+}
+
+void scan_run_destroy(struct scan_run *run)
+{
+    if (!run)
+        return;
+    end_pass(run);
+    for (size_t i = 0; i < run->job.query_count; i++) {
+        bytes_free(&run->best[i].hits);
+        bytes_free(&run->overflows[i].spans);
+    }
+    verification_destroy(run->verification);
+    free(run->best);
+    free(run->overflows);
+    free(run);
+}
+
+/* The narrowest lanes from `bits` up that are of use. Semiglobal lanes must be proved wide enough, since only the
+ * last row is looked at. */
+static unsigned choose_bits(const struct scan_run *run, const struct scan_family *family, unsigned bits)
+{
+    const struct scan_job *job = &run->job;
+    const int64_t letters = job->mode == MODE_SEMIGLOBAL ? longest_query(job) : 8;
+    const int64_t needed = run->bias + letters * MAX(job->scoring->best, 1);
+
+    for (bits = MAX(bits, family->narrowest_bits); bits < 32 && family->highest_exact(job->scoring, bits) < needed;)
+        bits *= 2;
+    return bits;
+}
+
+/* How many of the job's next spans fit the device's scratch memory together; at least one unit. */
+static size_t count_fitting_spans(const struct scan_run *run, const struct device *device)
+{
+    const uint64_t most =
+        MIN(device->is_cpu ? MOST_SCRATCH_ON_CPU : device->memory_bytes / 16, device->max_buffer_bytes / 2);
+    const struct span *spans = run->job.part->spans + run->job.first_span + run->next_span;
+    const size_t left = run->job.span_count - run->next_span;
+    uint64_t bytes = 0;
+    size_t count = 0;
+
+    do {
+        bytes += UNIT_SPANS * ((spans[count].length + BORDER_PADDING) * family_of(device)->border_bytes +
+                               run->job.query_count * sizeof(uint32_t));
+        count += UNIT_SPANS;
+    } while (count < left && bytes < most);
+    return MIN(count, left);
+}
+
+static bool should_screen(const struct scan_run *run, const struct device *device)
+{
+    const struct scan_family *family = family_of(device);
+    const struct scan_job *job = &run->job;
+
+    return job->mode == MODE_LOCAL && run->pass.bits == family->narrowest_bits &&
+           job->span_count >= LEAST_SCREENED_SPANS_PER_UNIT * device->compute_units &&
+           job->span_count / LEAST_SPANS_PER_SCREENED_HIT >= job->keep && family->highest_bound(job->scoring) &&
+           !atomic_load(&job->hints->is_screen_loose);
+}
+
+/* Sets up the next pass, if there is one: overflowed spans first, so that a query has one list of them at a time. */
+static bool begin_pass(struct scan_run *run, struct worker *worker, struct error *err)
+{
+    const struct device *device = worker_device(worker);
+    const struct scan_job *job = &run->job;
+    struct scan_pass *pass = &run->pass;
+    size_t query = 0;
+
+    while (query < job->query_count && !run->overflows[query].spans.size)
+        query++;
+    *pass =
+        (struct scan_pass){ .scoring = job->scoring, .is_semiglobal = job->mode == MODE_SEMIGLOBAL, .bias = run->bias };
+    if (query < job->query_count) {
+        run->pass_query = query;
+        run->listed_indexes = run->overflows[query].spans;
+        run->overflows[query].spans = (struct bytes){ 0 };
+        pass->bits = choose_bits(run, family_of(device), 2 * run->overflows[query].bits);
+        pass->query_count = 1;
+        pass->span_count = BYTES_COUNT(&run->listed_indexes, uint32_t);
+        for (size_t i = 0; i < pass->span_count; i++)
+            bytes_append(&run->listed_spans, &job->part->spans[BYTES_ITEMS(&run->listed_indexes, uint32_t)[i]],
+                         sizeof(struct span));
+        pass->spans = BYTES_ITEMS(&run->listed_spans, struct span);
+    } else if (run->next_span < job->span_count) {
+        run->pass_query = 0;
+        pass->bits = choose_bits(run, family_of(device), atomic_load(&job->hints->least_bits));
+        pass->query_count = job->query_count;
+        pass->span_count = count_fitting_spans(run, device);
+        pass->first_span = (uint32_t)(job->first_span + run->next_span);
+        pass->spans = job->part->spans + pass->first_span;
+        pass->is_screen = should_screen(run, device);
+        run->next_span += pass->span_count;
+    } else {
+        return true;
+    }
+    pass->queries = job->queries + run->pass_query;
+    run->has_pass = true;
+
+    const size_t size = pass->query_count * pass->span_count * sizeof(uint32_t);
+    return bytes_check(&run->listed_spans, err) && (pass->scores = buffer_create(worker, size, err)) &&
+           buffer_zero(worker, pass->scores, size, err);
+}
+
+static enum step launch_strip(struct scan_run *run, struct worker *worker, struct error *err)
+{
+    const struct span_part *part = run->job.part;
+    struct resident_owner *owner = resident_owner_of(run->job.targets, err);
+    struct scan_pass *pass = &run->pass;
+
+    if (!owner || !(pass->letters = resident_letters(worker, run->job.targets, part->piece, err)))
+        return STEP_FAILED;
+    pass->span_buffer = run->listed_spans.size
+                            ? scratch_upload(worker, run->listed_spans.data, run->listed_spans.size, err)
+                            : resident_bytes(worker, owner, part->spans, part->count * sizeof *part->spans, err);
+    return pass->span_buffer ? family_of(worker_device(worker))->launch(pass, worker, err) : STEP_FAILED;
+}
+
+static uint32_t span_at(const struct scan_run *run, size_t index)
+{
+    return run->listed_indexes.size ? BYTES_ITEMS(&run->listed_indexes, uint32_t)[index]
+                                    : run->pass.first_span + (uint32_t)index;
+}
+
+static bool collect_exact(struct scan_run *run, const uint32_t *scores, uint32_t highest_exact, struct error *err)
+{
+    const struct scan_pass *pass = &run->pass;
+    size_t overflowed = 0;
+
+    for (size_t query = run->pass_query; query < run->pass_query + pass->query_count;
+         query++, scores += pass->span_count) {
+        struct best_hits *best = &run->best[query];
+        struct overflow *overflow = &run->overflows[query];
+
+        overflow->bits = pass->bits;
+        for (size_t i = 0;
+             (i = skip_scores_below(scores, i, pass->span_count,
+                                    MIN(best->least_score + run->bias, (int64_t)highest_exact + 1))) < pass->span_count;
+             i++) {
+            const struct scan_hit hit = { (uint32_t)query, span_at(run, i), (int32_t)((int64_t)scores[i] - run->bias) };
+
+            if (scores[i] > highest_exact)
+                bytes_append(&overflow->spans, &hit.span, sizeof hit.span);
+            else
+                best_hits_offer(best, hit);
+        }
+        if (!bytes_check(&overflow->spans, err))
+            return false;
+        overflowed += BYTES_COUNT(&overflow->spans, uint32_t);
+    }
+    /* Lanes twice as wide take twice as long, so beyond a half the narrow pass is a loss. */
+    if (!run->listed_indexes.size && 2 * overflowed > pass->query_count * pass->span_count)
+        atomic_store(&run->job.hints->least_bits, 2 * pass->bits);
+    return true;
+}
+
+static bool collect_scores(struct scan_run *run, struct worker *worker, struct error *err)
+{
+    const struct scan_family *family = family_of(worker_device(worker));
+    const struct scan_pass *pass = &run->pass;
+    const uint32_t *scores =
+        buffer_fetch(worker, pass->scores, pass->query_count * pass->span_count * sizeof *scores, err);
+
+    if (!scores)
+        return false;
+    if (!pass->is_screen)
+        return collect_exact(run, scores, family->highest_exact(pass->scoring, pass->bits), err);
+    const struct screened_spans spans = { &run->job,        pass->first_span,
+                                          pass->span_count, family->highest_bound(pass->scoring),
+                                          pass->scores,     scores };
+    run->pass.scores = NULL;
+    return (run->verification = verification_create(&spans, run->best, err)) != NULL;
+}
+
+static bool advance_pass(struct scan_run *run, struct worker *worker, struct error *err)
+{
+    const size_t mark = worker_mark(worker);
+    const enum step step = launch_strip(run, worker, err);
+
+    if (step == STEP_FAILED || !(step == STEP_DONE ? collect_scores(run, worker, err) : worker_finish(worker, err)))
+        return false;
+    worker_rewind(worker, mark);
+    if (step == STEP_DONE)
+        end_pass(run);
+    return true;
+}
+
+static bool advance_verification(struct scan_run *run, struct worker *worker, double deadline, struct error *err)
+{
+    const enum step step = verification_step(run->verification, worker, deadline, err);
+
+    if (step == STEP_DONE) {
+        if (verification_share(run->verification) > MOST_VERIFIED_SHARE)
+            atomic_store(&run->job.hints->is_screen_loose, true);
+        verification_destroy(run->verification);
+        run->verification = NULL;
+    }
+    return step != STEP_FAILED;
+}
+
+static bool check_hits(const struct scan_run *run, struct error *err)
+{
+    for (size_t query = 0; query < run->job.query_count; query++)
+        if (!bytes_check(&run->best[query].hits, err))
+            return false;
+    return true;
+}
+
+enum step scan_run_step(struct scan_run *run, struct worker *worker, double deadline, struct error *err)
+{
+    for (bool is_first = true;; is_first = false) {
+        if (!run->has_pass && !run->verification && !begin_pass(run, worker, err))
+            return STEP_FAILED;
+        if (!run->has_pass && !run->verification)
+            return check_hits(run, err) ? STEP_DONE : STEP_FAILED;
+        if (!is_first && clock_seconds() >= deadline)
+            return STEP_PAUSED;
+        if (!(run->has_pass ? advance_pass(run, worker, err) : advance_verification(run, worker, deadline, err)))
+            return STEP_FAILED;
+    }
+}
+
+double scan_run_progress(const struct scan_run *run)
+{
+    const double rows_left =
+        run->has_pass && !run->listed_indexes.size ? 1 - (double)run->pass.rows_done / (double)run->rows : 0;
+
+    return ((double)run->next_span - rows_left * (double)run->pass.span_count) / (double)run->job.span_count;
+}
+
+const struct scan_hit *scan_run_hits(const struct scan_run *run, size_t query, size_t *count)
+{
+    *count = BYTES_COUNT(&run->best[query].hits, struct scan_hit);
+    return BYTES_ITEMS(&run->best[query].hits, struct scan_hit);
+}

@@ -1,0 +1,44 @@
+/* A set's targets as spans of letters, sorted longest first so that those scanned side by side end together.
+ *
+ * Short targets are one span each. Long ones are cut into windows that overlap, so that they too fill many lanes. A
+ * layout is built once and lives as long as its set. It does not depend on the device. */
+#pragma once
+
+#include "seq/sequence_set.h"
+
+/* Layouts are counted in units of this many spans; the last unit of a part may have fewer. */
+#define UNIT_SPANS 64
+
+/* As kernels read it. */
+struct span {
+    uint32_t offset; /* From the start of its part's piece of the set; see device/resident.h. */
+    uint32_t length;
+};
+
+/* The spans that start in one piece of the set. */
+struct span_part {
+    uint64_t piece, first_unit;
+    size_t count;
+    struct span *spans;
+    uint32_t *targets; /* Whose letters each span holds. */
+};
+
+struct span_layout {
+    struct span_part *parts;
+    size_t part_count;
+    uint64_t units;
+    uint64_t *letters_before; /* For each unit, and for the end. */
+    bool has_windows;
+};
+
+const struct span_layout *spans_of_short_targets(const struct sequence_set *set, struct error *err);
+
+/* Windows such that every run of `reach` letters lies whole in one of them, and touches at most three. When `reach` is
+ * too long for windows to pay, each long target is one span. */
+const struct span_layout *spans_of_long_targets(const struct sequence_set *set, uint64_t reach, struct error *err);
+
+/* The part that holds `unit`. */
+const struct span_part *span_layout_part(const struct span_layout *layout, uint64_t unit);
+
+/* Where the span starts in its target. */
+uint32_t span_begin(const struct sequence_set *set, const struct span_part *part, size_t index);

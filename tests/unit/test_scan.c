@@ -1,0 +1,300 @@
+/* The scan kernels of every family and width against the oracle. */
+#include <stdio.h>
+
+#include "compute/scan/scan.h"
+#include "kinds/alignment/inputs.h"
+#include "tests/oracle/alignment.h"
+#include "tests/support/random.h"
+#include "tests/support/rigs.h"
+#include "tests/support/testing.h"
+
+struct problem {
+    struct alignment_inputs inputs;
+    enum alignment_mode mode;
+    size_t strands;
+    const struct span_part *part;
+    struct scan_query *queries;
+    int32_t *expected; /* By query and then span. */
+};
+
+/* Takes over `fields`, which holds the sequences and the scoring as a request would. */
+static struct problem problem_create(json_t *fields, enum alignment_mode mode, bool both_strands)
+{
+    struct problem problem = { .mode = mode, .strands = both_strands ? 2 : 1 };
+    struct task task = { 0 };
+    struct error err;
+
+    EXPECT_OK(alignment_inputs_parse(&problem.inputs, &(struct request){ .fields = fields }, &LIMITS_DEFAULT,
+                                     &(struct input_rules){ .default_preset = "blast" }, &task, &err),
+              err);
+    warnings_free(&task.warnings);
+    json_decref(fields);
+
+    const struct sequence_set *queries = problem.inputs.queries, *targets = problem.inputs.targets;
+    const struct span_layout *layout = spans_of_short_targets(targets, &err);
+    EXPECT_OK(layout, err);
+    const struct span_part *part = problem.part = layout->parts;
+    assert_int_equal(part->count, targets->count);
+    problem.queries = allocate(queries->count * problem.strands, sizeof *problem.queries, &err);
+    problem.expected = allocate(queries->count * problem.strands * part->count, sizeof *problem.expected, &err);
+    EXPECT_OK(problem.queries && problem.expected, err);
+    for (size_t i = 0; i < queries->count * problem.strands; i++) {
+        const size_t index = i / problem.strands;
+        const struct scan_query query = { sequence_letters(queries, index), (uint32_t)sequence_length(queries, index),
+                                          i % problem.strands, -INT32_MAX };
+
+        problem.queries[i] = query;
+        for (size_t span = 0; span < part->count; span++) {
+            const uint32_t target = part->targets[span];
+            const struct pair pair = { query.letters, sequence_letters(targets, target),
+                                       query.length,  (uint32_t)sequence_length(targets, target),
+                                       mode,          query.is_reverse };
+
+            problem.expected[i * part->count + span] = oracle_find_end(&problem.inputs.scoring, &pair).score;
+        }
+    }
+    return problem;
+}
+
+/* Of the spans from `first`, exactly those that fewer than `keep` others beat must be there, and all with their score.
+ */
+static void check_query(const struct problem *problem, const struct scan_job *job, const struct scan_run *run,
+                        size_t query, const char *label)
+{
+    const int32_t *expected = problem->expected + query * problem->part->count;
+    size_t count;
+    const struct scan_hit *hits = scan_run_hits(run, query, &count);
+
+    for (size_t span = job->first_span; span < job->first_span + job->span_count; span++) {
+        size_t better = 0, found = 0;
+
+        for (size_t other = job->first_span; other < job->first_span + job->span_count && better < job->keep; other++)
+            better += expected[other] > expected[span];
+        for (size_t i = 0; i < count; i++) {
+            found += hits[i].span == span;
+            EXPECT(hits[i].span != span || hits[i].score == expected[span],
+                   "%s: query %zu (%u letters), span %zu (%u letters) scores %d, not %d", label, query,
+                   problem->queries[query].length, span, problem->part->spans[span].length, hits[i].score,
+                   expected[span]);
+        }
+        EXPECT(found == 1 || (found == 0 && better >= job->keep), "%s: query %zu has span %zu %zu times", label, query,
+               span, found);
+    }
+}
+
+/* Runs every rig on the spans from `first_span`, pausing after each launch, and frees the problem. */
+static void check_problem(struct problem problem, size_t first_span, size_t keep, const char *name)
+{
+    FOR_EACH_RIG (rig) {
+        struct scan_hints hints = { 0 };
+        const struct scan_job job = { &problem.inputs.scoring,
+                                      problem.mode,
+                                      problem.queries,
+                                      problem.inputs.queries->count * problem.strands,
+                                      problem.inputs.targets,
+                                      problem.part,
+                                      first_span,
+                                      problem.part->count - first_span,
+                                      keep,
+                                      &hints };
+        struct error err;
+        struct scan_run *run = scan_run_create(&job, &err);
+        enum step step = STEP_PAUSED;
+        char label[128];
+
+        snprintf(label, sizeof label, "%s, %s, mode %d", rig->name, name, problem.mode);
+        EXPECT_OK(run, err);
+        EXPECT(scan_suits(&job), "%s is no job for the scan", label);
+        while (step == STEP_PAUSED) {
+            step = scan_run_step(run, rig->worker, 0, &err);
+            worker_rewind(rig->worker, 0);
+        }
+        EXPECT(step == STEP_DONE, "%s: %s", label, err.message);
+        for (size_t query = 0; query < job.query_count; query++)
+            check_query(&problem, &job, run, query, label);
+        scan_run_destroy(run);
+    }
+    alignment_inputs_clear(&problem.inputs);
+    free(problem.queries);
+    free(problem.expected);
+}
+
+static void append_owned(json_t *array, char *sequence)
+{
+    json_array_append_new(array, json_string(sequence));
+    free(sequence);
+}
+
+/* Adds random queries, and targets of which a third are kin to a query. */
+static json_t *with_sequences(const char *scoring, struct random *random, const char *alphabet, size_t query_count,
+                              size_t longest_query, size_t target_count, size_t longest_target)
+{
+    json_t *fields = json_loads(scoring, 0, NULL), *queries = json_array(), *targets = json_array();
+
+    for (size_t i = 0; i < query_count; i++)
+        append_owned(queries,
+                     random_letters(random, alphabet,
+                                    i ? (size_t)random_between(random, 1, (int64_t)longest_query) : longest_query));
+    for (size_t i = 0; i < target_count; i++) {
+        const char *query = json_string_value(json_array_get(queries, random_next(random) % query_count));
+
+        if (i % 3 == 1 && strlen(query) <= longest_target)
+            append_owned(targets, random_mutant(random, alphabet, query, (unsigned)random_between(random, 0, 30)));
+        else
+            append_owned(targets, random_letters(random, alphabet,
+                                                 i ? (size_t)random_between(random, 1, (int64_t)longest_target / 2)
+                                                   : longest_target));
+    }
+    json_object_set_new(fields, "query", queries);
+    json_object_set_new(fields, "target", targets);
+    return fields;
+}
+
+static const struct scoring_case {
+    const char *fields, *alphabet;
+} scorings[] = {
+    { "{\"alphabet\":\"protein\"}", ALL_PROTEIN_LETTERS },
+    { "{\"alphabet\":\"protein\",\"preset\":\"emboss\"}", PROTEIN_LETTERS },
+    { "{\"matrix\":\"PAM30\",\"gap_open\":3,\"gap_extend\":3}", ALL_PROTEIN_LETTERS },
+    { "{\"matrix\":\"BLOSUM50\",\"gap_open\":9.001,\"gap_extend\":0.7}", PROTEIN_LETTERS },
+    { "{\"matrix\":\"BLOSUM90\",\"gap_open\":200,\"gap_extend\":0}", PROTEIN_LETTERS },
+    { "{\"alphabet\":\"dna\"}", DNA_LETTERS },
+    { "{\"matrix\":\"EDNAFULL\",\"gap_open\":10,\"gap_extend\":0.5}", IUPAC_LETTERS },
+    { "{\"alphabet\":\"dna\",\"match\":1,\"mismatch\":-100,\"gap_open\":0,\"gap_extend\":0}", DNA_LETTERS },
+    { "{\"alphabet\":\"dna\",\"match\":30,\"mismatch\":-5,\"gap_open\":120,\"gap_extend\":119}", DNA_LETTERS },
+    { "{\"alphabet\":\"dna\",\"match\":300,\"mismatch\":-200,\"gap_open\":401,\"gap_extend\":37}", IUPAC_LETTERS },
+    { "{\"alphabet\":\"dna\",\"match\":900000,\"mismatch\":-999999,\"gap_open\":1000000,\"gap_extend\":7}",
+      DNA_LETTERS },
+};
+
+static void test_random_batches_match_the_oracle(void **state)
+{
+    (void)state;
+    for (size_t seed = 0; seed < 4 * COUNT_OF(scorings); seed++) {
+        const struct scoring_case *scoring = &scorings[seed / 4];
+        const bool is_dna =
+            strlen(scoring->alphabet) == strlen(DNA_LETTERS) || strcmp(scoring->alphabet, IUPAC_LETTERS) == 0;
+        struct random random = { seed };
+        const size_t queries = seed % 2 ? 1 : (size_t)random_between(&random, 2, 6),
+                     targets = (size_t)random_between(&random, 8, 140);
+        const size_t longest_query = (size_t)random_between(&random, 1, seed % 2 ? 600 : 300),
+                     longest_target = (size_t)random_between(&random, 2, 300);
+        json_t *fields = with_sequences(scoring->fields, &random, scoring->alphabet, queries, longest_query, targets,
+                                        longest_target);
+
+        check_problem(problem_create(fields, seed & 2 ? MODE_SEMIGLOBAL : MODE_LOCAL, is_dna && queries > 1),
+                      targets > UNIT_SPANS && seed % 3 == 0 ? UNIT_SPANS : 0, seed % 5 == 0 ? 3 : SIZE_MAX,
+                      scoring->fields);
+    }
+}
+
+/* Each target earns one score in the ten around the limit, in a run of A that scores `step` and of C that scores 1. */
+static void test_scores_around_each_lane_limit_are_exact(void **state)
+{
+    static const struct {
+        int limit, step;
+    } limits[] = { { 127, 9 }, { 255, 9 }, { 32767 - 100, 100 }, { 32767, 100 }, { 65535, 120 } };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        const int step = limits[i].step, long_run = (limits[i].limit - 5) / step,
+                  short_run = (limits[i].limit - 5) % step;
+        json_t *targets = json_array();
+        struct bytes letters = { 0 };
+        char matrix[128];
+
+        for (int length = 1; length <= long_run + short_run + 10; length++) {
+            bytes_append_byte(&letters, length <= long_run ? 'A' : 'C');
+            if (length >= long_run + short_run)
+                json_array_append_new(targets, json_string(bytes_text(&letters)));
+        }
+        snprintf(matrix, sizeof matrix, "  A C\nA %d -3\nC -3 1\n", step);
+        for (int mode = 0; mode < 2; mode++) {
+            json_t *fields = json_pack("{s:s,s:O,s:s,s:i,s:i}", "query", bytes_text(&letters), "target", targets,
+                                       "matrix", matrix, "gap_open", 4, "gap_extend", 1);
+            const struct problem problem = problem_create(fields, mode ? MODE_SEMIGLOBAL : MODE_LOCAL, false);
+
+            assert_int_equal(problem.expected[0], limits[i].limit + 5);
+            check_problem(problem, 0, SIZE_MAX, matrix);
+        }
+        json_decref(targets);
+        bytes_free(&letters);
+    }
+}
+
+static void test_queries_longer_than_a_strip(void **state)
+{
+    (void)state;
+    for (int mode = 0; mode < 2; mode++) {
+        struct random random = { 7 };
+        json_t *fields = with_sequences("{}", &random, PROTEIN_LETTERS, 2, 8300, 9, 120);
+        const char *query = json_string_value(json_array_get(json_object_get(fields, "query"), 0));
+
+        /* These straddle every cut that a device makes. */
+        for (size_t begin = 2700; begin < 5700; begin += 1350)
+            json_array_append_new(json_object_get(fields, "target"),
+                                  json_sprintf("%.60s%.100s", query + begin, query + begin + 75));
+        check_problem(problem_create(fields, mode ? MODE_SEMIGLOBAL : MODE_LOCAL, false), 0, SIZE_MAX, "long query");
+    }
+}
+
+/* A GPU has a build for each height of the last strip. */
+static void test_every_height_of_the_last_strip(void **state)
+{
+    (void)state;
+    for (size_t length = 32; length <= 320; length += 32) {
+        struct random random = { length };
+
+        for (size_t strands = 1; strands <= 2; strands++)
+            check_problem(problem_create(with_sequences("{}", &random, DNA_LETTERS, 1, 320 + length, 12, 340 + length),
+                                         MODE_LOCAL, strands == 2),
+                          0, SIZE_MAX, "last strip");
+    }
+}
+
+/* Enough spans that each rig screens them, with kin of every closeness, so that bounds crowd the last place kept. */
+static void test_screened_searches_miss_nothing(void **state)
+{
+    static const char *const screened[] = { "{}", "{\"preset\":\"ssearch\"}",
+                                            "{\"matrix\":\"BLOSUM62\",\"gap_open\":1,\"gap_extend\":1}",
+                                            "{\"matrix\":\"BLOSUM45\",\"gap_open\":40,\"gap_extend\":1}" };
+    size_t span_count = 1000;
+
+    (void)state;
+    FOR_EACH_RIG (rig)
+        span_count = MAX(span_count, 256 * (size_t)worker_device(rig->worker)->compute_units);
+    for (size_t seed = 0; seed < 2 * COUNT_OF(screened); seed++) {
+        struct random random = { seed };
+        json_t *fields = with_sequences(screened[seed / 2], &random, ALL_PROTEIN_LETTERS, 1 + seed % 2 * 2,
+                                        seed % 4 ? 21 + 9 * seed : 140, span_count, 70);
+
+        check_problem(problem_create(fields, MODE_LOCAL, false), 0, 1 + seed, screened[seed / 2]);
+    }
+}
+
+static void test_tiny(void **state)
+{
+    struct random random = { 1 };
+
+    (void)state;
+    check_problem(problem_create(with_sequences("{}", &random, PROTEIN_LETTERS, 1, 130, 9, 40), MODE_LOCAL, false), 0,
+                  SIZE_MAX, "tiny");
+    check_problem(problem_create(with_sequences("{}", &random, DNA_LETTERS, 1, 20, 9, 12), MODE_SEMIGLOBAL, true), 0,
+                  SIZE_MAX, "tiny");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_tiny),
+        cmocka_unit_test(test_random_batches_match_the_oracle),
+        cmocka_unit_test(test_scores_around_each_lane_limit_are_exact),
+        cmocka_unit_test(test_screened_searches_miss_nothing),
+        cmocka_unit_test(test_queries_longer_than_a_strip),
+        cmocka_unit_test(test_every_height_of_the_last_strip),
+    };
+
+    if (getenv("ALIGND_TEST_TINY"))
+        cmocka_set_test_filter("test_tiny*");
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
