@@ -1,0 +1,246 @@
+/* The search kind: its state from phase to phase, and its result. */
+#include <stdlib.h>
+
+#include "base/text_out.h"
+#include "kinds/search/candidates.h"
+
+enum rate_class { RATE_SCAN, RATE_PAIRS, RATE_TRACE };
+
+struct query_state {
+    struct candidate_list candidates;
+    size_t first_hit, hit_count;
+};
+
+struct search_state {
+    unsigned phases_planned;
+    size_t query_count;
+    struct query_state *queries;
+    struct alignment_list hits;
+};
+
+static void search_clear_state(void *opaque)
+{
+    struct search_state *state = opaque;
+
+    for (size_t i = 0; i < state->query_count; i++)
+        bytes_free(&state->queries[i].candidates.items);
+    free(state->queries);
+    alignment_list_free(&state->hits);
+}
+
+static void index_hits(struct search_state *state, size_t first)
+{
+    for (size_t i = first; i < alignment_list_count(&state->hits); i++) {
+        struct query_state *query = &state->queries[alignment_list_at(&state->hits, i)->query_index];
+
+        if (query->hit_count++ == 0)
+            query->first_hit = i;
+    }
+}
+
+/* With one hit for each target and no position asked for, the candidates are the result. */
+static bool take_candidates_as_hits(struct search_state *state, struct error *err)
+{
+    for (struct query_state *query = state->queries; query < state->queries + state->query_count; query++) {
+        for (size_t i = 0; i < query->candidates.kept; i++) {
+            const struct candidate *candidate = BYTES_ITEMS(&query->candidates.items, struct candidate) + i;
+            const struct alignment hit = { .query_index = candidate->query,
+                                           .target_index = candidate->target,
+                                           .score = candidate->score };
+
+            alignment_list_add(&state->hits, &hit, NULL);
+        }
+        bytes_free(&query->candidates.items);
+    }
+    index_hits(state, 0);
+    return alignment_list_check(&state->hits, err);
+}
+
+static void plan_tracing(const struct search_task *task, struct search_state *state, struct phase *next)
+{
+    /* What a pair costs beyond its cells. */
+    enum { PAIR_OVERHEAD_CELLS = 10000 };
+    struct trace_start start = { 0 };
+
+    *next = (struct phase){ .step = SEARCH_TRACE, .rate_class = RATE_TRACE, .units = state->query_count };
+    for (size_t query = 0; query < state->query_count; query++) {
+        const struct candidate_list *list = &state->queries[query].candidates;
+
+        bytes_append(&next->input, &start, sizeof start);
+        start.first_candidate += list->kept;
+        for (size_t i = 0; i < list->kept; i++) {
+            const struct candidate *candidate = BYTES_ITEMS(&list->items, struct candidate) + i;
+
+            start.cost_before += PAIR_OVERHEAD_CELLS + (double)sequence_length(task->inputs.queries, query) *
+                                                           (candidate->end - candidate->begin);
+        }
+    }
+    bytes_append(&next->input, &start, sizeof start);
+    for (struct query_state *query = state->queries; query < state->queries + state->query_count; query++) {
+        bytes_append(&next->input, query->candidates.items.data, query->candidates.items.size);
+        bytes_free(&query->candidates.items);
+    }
+}
+
+static bool search_plan(const struct task *base, void *opaque, struct phase *next, struct error *err)
+{
+    const struct search_task *task = (const struct search_task *)base;
+    const bool is_scanned = task->options.mode == MODE_LOCAL || task->options.mode == MODE_SEMIGLOBAL;
+    struct search_state *state = opaque;
+
+    switch (state->phases_planned++) {
+    case SEARCH_SCORE:
+        if (!(state->queries = allocate(task->inputs.queries->count, sizeof *state->queries, err)))
+            return false;
+        state->query_count = task->inputs.queries->count;
+        *next = (struct phase){ .step = SEARCH_SCORE,
+                                .rate_class = is_scanned ? RATE_SCAN : RATE_PAIRS,
+                                .units = task->batches[task->batch_count].first_unit };
+        return true;
+    case SEARCH_TRACE:
+        for (size_t query = 0; query < state->query_count; query++)
+            candidate_list_prune(&state->queries[query].candidates, task);
+        if (task->options.detail == DETAIL_SCORE && task->hits_per_target == 1)
+            return take_candidates_as_hits(state, err);
+        plan_tracing(task, state, next);
+        return true;
+    default:
+        return true;
+    }
+}
+
+static double search_cost(const struct task *base, const struct phase *phase, uint64_t units)
+{
+    if (phase->step == SEARCH_TRACE)
+        return BYTES_ITEMS(&phase->input, struct trace_start)[units].cost_before;
+    return search_score_cost((const struct search_task *)base, units);
+}
+
+/* The scan does best with many spans at once, and pauses between strips of the queries. */
+static double search_stretch(const struct task *base, const struct phase *phase, uint64_t first,
+                             const struct device *device)
+{
+    if (phase->rate_class != RATE_SCAN)
+        return 1;
+    const double slices =
+        (double)search_batch_of((const struct search_task *)base, first)->rows / scan_slice_rows(device);
+    return MAX(slices, 1);
+}
+
+static enum step search_run(const struct task *base, struct shard *shard, struct error *err)
+{
+    return (shard->phase->step == SEARCH_SCORE ? search_score : search_trace)((const struct search_task *)base, shard,
+                                                                              err);
+}
+
+static bool search_merge(const struct task *base, void *opaque, const struct phase *phase, struct range range,
+                         struct bytes *partial, struct error *err)
+{
+    struct search_state *state = opaque;
+    const size_t earlier_hits = alignment_list_count(&state->hits);
+
+    (void)range;
+    if (phase->step == SEARCH_TRACE) {
+        if (!alignment_list_unpack(&state->hits, partial, err))
+            return false;
+        index_hits(state, earlier_hits);
+        return true;
+    }
+    for (size_t i = 0; i < BYTES_COUNT(partial, struct candidate); i++) {
+        const struct candidate *candidate = BYTES_ITEMS(partial, struct candidate) + i;
+        struct candidate_list *list = &state->queries[candidate->query].candidates;
+
+        candidate_list_add(list, (const struct search_task *)base, candidate);
+        if (!bytes_check(&list->items, err))
+            return false;
+    }
+    return true;
+}
+
+/* Writes a query's hits from `*next_hit` until `out` is full. True after the last. */
+static bool render_query(const struct report *report, const struct search_state *state, enum result_format format,
+                         uint32_t index, uint64_t *next_hit, struct bytes *out)
+{
+    const struct query_state *query = &state->queries[index];
+
+    if (format == FORMAT_JSON && *next_hit == 0) {
+        bytes_append_text(out, index ? ",{\"query\":" : "[{\"query\":");
+        json_write_string(out, sequence_id(report->inputs->queries, index));
+        bytes_append_text(out, ",\"hits\":[");
+    }
+    if (format != FORMAT_JSON && query->hit_count == 0)
+        report_write_unaligned(report, format, index, out);
+    while (*next_hit < query->hit_count) {
+        const struct alignment *hit = alignment_list_at(&state->hits, query->first_hit + *next_hit);
+
+        if (format == FORMAT_JSON && *next_hit > 0)
+            bytes_append_byte(out, ',');
+        report_write_row(report, format, hit, alignment_operations(&state->hits, hit), *next_hit == 0, out);
+        if (++*next_hit < query->hit_count && out->size >= RENDER_CHUNK_BYTES)
+            return false;
+    }
+    if (format == FORMAT_JSON)
+        bytes_append_text(out, index + 1 < state->query_count ? "]}" : "]}]");
+    return true;
+}
+
+/* Item 0 is the header, and item n + 1 query n. */
+static void search_render(const struct task *base, const void *opaque, enum result_format format,
+                          struct render_cursor *cursor, struct bytes *out)
+{
+    const struct search_task *task = (const struct search_task *)base;
+    const struct search_state *state = opaque;
+    const struct report report = { &task->inputs, task->options.detail, task->options.mode, .is_search = true };
+
+    do {
+        if (cursor->item == 0 ? format != FORMAT_JSON && !report_write_header(&report, format, &cursor->part, out)
+                              : !render_query(&report, state, format, (uint32_t)(cursor->item - 1), &cursor->part, out))
+            return;
+        cursor->part = 0;
+        cursor->is_done = cursor->item++ == state->query_count;
+    } while (!cursor->is_done && out->size < RENDER_CHUNK_BYTES);
+    if (cursor->is_done && format != FORMAT_JSON)
+        report_write_footer(&report, format, out);
+}
+
+static void search_write_scoring(const struct task *base, struct bytes *out)
+{
+    scoring_write_json(&((const struct search_task *)base)->inputs.scoring, out);
+}
+
+static const struct field_spec search_fields[] = {
+    ALIGNMENT_INPUT_FIELDS,
+    ALIGNMENT_OPTION_FIELDS,
+    { "top", FIELD_NUMBER },
+    { "min_score", FIELD_NUMBER },
+    { "max_evalue", FIELD_NUMBER },
+    { "hits_per_target", FIELD_NUMBER },
+    { 0 },
+};
+
+const struct job_kind search_kind = {
+    .name = "search",
+    .work_name = "cells",
+    .fields = search_fields,
+    /* Five pairs at 2; and six, less a gap of one letter at 3. Eight targets are enough for the scan. */
+    .self_test = { .request = "{\"query\":\"MKVLHW\",\"match\":2,\"mismatch\":-4,\"gap_open\":3,\"gap_extend\":1,"
+                              "\"top\":2,\"detail\":\"score\","
+                              "\"target\":[\"PP\",\"MK\",\"PKVLHWP\",\"W\",\"MKVPLHW\",\"QLHQ\",\"EEE\",\"VLH\"]}",
+                   .results = "[{\"query\":\"query1\",\"hits\":["
+                              "{\"query\":\"query1\",\"target\":\"target3\",\"query_index\":0,\"target_index\":2,"
+                              "\"score\":10,\"description\":\"\",\"bits\":null,\"evalue\":null},"
+                              "{\"query\":\"query1\",\"target\":\"target5\",\"query_index\":0,\"target_index\":4,"
+                              "\"score\":9,\"description\":\"\",\"bits\":null,\"evalue\":null}]}]" },
+    .parse = search_parse,
+    .destroy = search_destroy,
+    .state_size = sizeof(struct search_state),
+    .clear_state = search_clear_state,
+    .plan = search_plan,
+    .cost = search_cost,
+    .stretch = search_stretch,
+    .run = search_run,
+    .merge = search_merge,
+    .render = search_render,
+    .write_scoring = search_write_scoring,
+    .warm_up = scan_warm_up,
+};

@@ -1,0 +1,312 @@
+/* Whole searches against the oracle: every mode, strand and tie rule, windows, and any cut into shards. */
+#include <math.h>
+#include <stdio.h>
+
+#include "kinds/search/task.h"
+#include "tests/oracle/search.h"
+#include "tests/support/random.h"
+#include "tests/support/rigs.h"
+#include "tests/support/testing.h"
+
+static const struct job_kind *search_kind(void)
+{
+    return kind_find("search");
+}
+
+/* A hit in one line, from the JSON that the search wrote. */
+static void describe_found(const json_t *hit, struct bytes *out)
+{
+    bytes_printf(out, "target %lld score %.3f", json_integer_value(json_object_get(hit, "target_index")),
+                 json_number_value(json_object_get(hit, "score")));
+    if (json_object_get(hit, "cigar"))
+        bytes_printf(out, " %s %lld-%lld %s", json_string_value(json_object_get(hit, "strand")),
+                     json_integer_value(json_object_get(hit, "target_start")),
+                     json_integer_value(json_object_get(hit, "target_end")),
+                     json_string_value(json_object_get(hit, "cigar")));
+    bytes_append_byte(out, '\n');
+}
+
+static void describe_expected(const struct search_task *task, const struct alignment_list *hits,
+                              const struct alignment *hit, struct bytes *out)
+{
+    const bool is_empty = hit->target_begin == hit->target_end;
+
+    bytes_printf(out, "target %u score %.3f", hit->target_index, (double)hit->score / task->inputs.scoring.scale);
+    if (task->options.detail != DETAIL_SCORE) {
+        char *cigar = oracle_cigar(hits, hit);
+
+        bytes_printf(out, " %s %u-%u %s", hit->is_reverse ? "-" : "+", is_empty ? 0 : hit->target_begin + 1,
+                     is_empty ? 0 : hit->target_end, cigar);
+        free(cigar);
+    }
+    bytes_append_byte(out, '\n');
+}
+
+static int64_t integer_or(const json_t *fields, const char *name, int64_t otherwise)
+{
+    return json_object_get(fields, name) ? json_integer_value(json_object_get(fields, name)) : otherwise;
+}
+
+static bool can_be_empty(enum alignment_mode mode)
+{
+    return (mode & (FREE_QUERY_START | FREE_TARGET_END)) == (FREE_QUERY_START | FREE_TARGET_END) ||
+           (mode & (FREE_TARGET_START | FREE_QUERY_END)) == (FREE_TARGET_START | FREE_QUERY_END);
+}
+
+/* The task is used only for its sequences, scoring and mode. */
+static struct bytes expected_hits(const json_t *fields)
+{
+    struct error err;
+    struct search_task *task = (struct search_task *)task_parse(
+        search_kind(), &(struct request){ .fields = (json_t *)fields }, &LIMITS_DEFAULT, &err);
+    struct bytes text = { 0 };
+
+    EXPECT_OK(task, err);
+    struct oracle_search search = { &task->inputs.scoring,
+                                    { task->options.mode, alignment_mode_on_strand(task->options.mode, true) },
+                                    search_strands(task),
+                                    (size_t)integer_or(fields, "top", 10),
+                                    (size_t)integer_or(fields, "hits_per_target", 1),
+                                    integer_or(fields, "min_score", INT32_MIN) * task->inputs.scoring.scale };
+    if (can_be_empty(search.modes[0]) || can_be_empty(search.modes[search.strands - 1]))
+        search.least_score = MAX(search.least_score, 1);
+    for (size_t query = 0; query < task->inputs.queries->count; query++) {
+        struct alignment_list hits = { 0 };
+
+        oracle_search(&search, json_string_value(json_array_get(json_object_get(fields, "query"), query)),
+                      task->inputs.targets, &hits);
+        bytes_printf(&text, "query%zu\n", query + 1);
+        for (size_t i = 0; i < alignment_list_count(&hits); i++)
+            describe_expected(task, &hits, alignment_list_at(&hits, i), &text);
+        alignment_list_free(&hits);
+    }
+    task_destroy(&task->base);
+    return text;
+}
+
+/* Takes over `fields`. */
+static void check_search(json_t *fields, struct random *random, size_t seed)
+{
+    struct bytes expected = expected_hits(fields);
+
+    FOR_EACH_RIG (rig) {
+        const struct cut cut =
+            random_next(random) % 3 ? (struct cut){ (uint64_t)random_between(random, 1, 3), 0 } : UNCUT;
+        json_t *results = rig_results(rig, search_kind(), fields, cut), *result, *hit;
+        struct bytes found = { 0 };
+        size_t query, rank;
+
+        json_array_foreach (results, query, result) {
+            bytes_printf(&found, "%s\n", json_string_value(json_object_get(result, "query")));
+            json_array_foreach (json_object_get(result, "hits"), rank, hit)
+                describe_found(hit, &found);
+        }
+        EXPECT(strcmp(bytes_text(&found), bytes_text(&expected)) == 0, "%s, seed %zu: found\n%.400s\nnot\n%.400s",
+               rig->name, seed, bytes_text(&found), bytes_text(&expected));
+        bytes_free(&found);
+        json_decref(results);
+    }
+    bytes_free(&expected);
+    json_decref(fields);
+}
+
+static void set_random_mode(json_t *fields, struct random *random, size_t seed)
+{
+    static const char *const modes[] = { "local", "semiglobal", "local", "overlap", "local", "global" };
+    static const char *const ends[] = { "query_start", "query_end", "target_start", "target_end" };
+    const char *mode = modes[seed % COUNT_OF(modes)];
+
+    json_object_set_new(fields, "mode", json_string(mode));
+    if (strcmp(mode, "global") == 0) {
+        json_t *free_ends = json_array();
+
+        for (size_t i = 0; i < COUNT_OF(ends); i++)
+            if (random_next(random) % 2)
+                json_array_append_new(free_ends, json_string(ends[i]));
+        json_object_set_new(fields, "free_ends", free_ends);
+    }
+}
+
+static json_t *random_options(struct random *random, size_t seed, const char *alphabet)
+{
+    static const char *const presets[] = { "blast", "emboss", "ssearch" };
+    json_t *fields =
+        json_pack("{s:s,s:s,s:I,s:I,s:[],s:[]}", "alphabet", alphabet, "preset", presets[random_next(random) % 3],
+                  "top", (json_int_t)random_between(random, 1, 12), "hits_per_target",
+                  (json_int_t)(seed % 5 < 2 ? 1 : random_between(random, 2, 6)), "query", "target");
+
+    set_random_mode(fields, random, seed);
+    if (seed % 7 == 3)
+        json_object_set_new(fields, "detail", json_string("score"));
+    if (seed % 11 == 4)
+        json_object_set_new(fields, "min_score", json_integer(random_between(random, -10, 30)));
+    if (seed % 13 == 5)
+        json_object_set_new(fields, "gap_extend", json_integer(0));
+    return fields;
+}
+
+static void append_owned(json_t *fields, const char *name, char *sequence)
+{
+    json_array_append_new(json_object_get(fields, name), json_string(sequence));
+    free(sequence);
+}
+
+/* Writes a copy of `query`, exact or not, on a random strand at `place`. */
+static void plant(struct random *random, const char *query, char *target, size_t place)
+{
+    char *copy = random_mutant(random, DNA_LETTERS, query, random_next(random) % 2 ? 0 : 15);
+    const size_t length = MIN(strlen(copy), strlen(target + place));
+    const bool is_reverse = random_next(random) % 2;
+
+    for (size_t i = 0; i < length; i++)
+        target[place + i] = is_reverse ? "TGCA"[strchr(DNA_LETTERS, copy[length - 1 - i]) - DNA_LETTERS] : copy[i];
+    free(copy);
+}
+
+/* Few letters make many ties. */
+static void test_short_targets_match_the_oracle(void **state)
+{
+    (void)state;
+    for (size_t seed = 0; seed < 90; seed++) {
+        struct random random = { seed };
+        const bool is_dna = random_next(&random) % 2;
+        const char *letters = is_dna ? (seed % 4 ? DNA_LETTERS : "AT") : seed % 4 ? ALL_PROTEIN_LETTERS : "AW";
+        json_t *fields = random_options(&random, seed, is_dna ? "dna" : "protein");
+
+        for (int64_t i = random_between(&random, 1, 3); i > 0; i--)
+            append_owned(fields, "query", random_letters(&random, letters, (size_t)random_between(&random, 1, 30)));
+        for (int64_t i = random_between(&random, 1, seed % 3 ? 20 : 150); i > 0; i--)
+            append_owned(fields, "target", random_letters(&random, letters, (size_t)random_between(&random, 1, 60)));
+        check_search(fields, &random, seed);
+    }
+}
+
+/* Windows here are 64 to 600 letters apart, so many of the copies lie across their borders, or against each other. */
+static void test_windows_give_the_answer_of_one_sweep(void **state)
+{
+    (void)state;
+    for (size_t seed = 0; seed < 48; seed++) {
+        struct random random = { 1000 + seed };
+        json_t *fields = random_options(&random, seed, "dna");
+        char *query =
+            random_letters(&random, seed % 8 == 2 ? "AT" : DNA_LETTERS, (size_t)random_between(&random, 8, 30));
+
+        for (int64_t i = random_between(&random, 1, 3); i > 0; i--) {
+            const size_t length =
+                (size_t)(i == 2 ? random_between(&random, 50, 4096) : random_between(&random, 4097, 6000));
+            char *target = random_letters(&random, seed % 8 == 2 ? "AT" : DNA_LETTERS, length);
+
+            for (size_t copy = 0, place = 0; copy < 8; copy++) {
+                place = copy % 2 ? MIN(place + strlen(query) - 2, length - 1)
+                                 : (size_t)random_between(&random, 0, (int64_t)length - 1);
+                plant(&random, query, target, place);
+            }
+            append_owned(fields, "target", target);
+        }
+        append_owned(fields, "query", query);
+        check_search(fields, &random, seed);
+    }
+}
+
+/* Under the preset emboss, 60 matches pay for a deletion several times as long as the read. */
+static void test_deletions_longer_than_the_read_cross_window_borders(void **state)
+{
+    (void)state;
+    for (size_t seed = 0; seed < 6; seed++) {
+        struct random random = { 2000 + seed };
+        char *target = random_letters(&random, DNA_LETTERS, 12000);
+        json_t *fields = json_pack("{s:s,s:i,s:[],s:[]}", "preset", "emboss", "top", 1, "query", "target");
+        const size_t deleted = 150 + 50 * seed;
+
+        for (size_t place = 37 * seed; place + 1000 < 12000; place += 2900)
+            json_array_append_new(json_object_get(fields, "query"),
+                                  json_sprintf("%.60s%.60s", target + place + 900, target + place + 960 + deleted));
+        append_owned(fields, "target", target);
+
+        json_t *results = rig_results(rigs_all(), search_kind(), fields, UNCUT);
+        const json_t *hit = json_array_get(json_object_get(json_array_get(results, 0), "hits"), 0);
+        assert_int_equal(json_integer_value(json_object_get(hit, "gaps")), deleted);
+        json_decref(results);
+        check_search(fields, &random, seed);
+    }
+}
+
+/* More queries than one batch holds, in an order that is not by length. */
+static void test_many_queries_keep_their_order(void **state)
+{
+    struct random random = { 3000 };
+    json_t *fields = json_pack("{s:i,s:[],s:[]}", "top", 2, "query", "target");
+
+    (void)state;
+    for (size_t i = 0; i < 80; i++)
+        append_owned(fields, "query", random_letters(&random, DNA_LETTERS, (size_t)random_between(&random, 5, 40)));
+    for (size_t i = 0; i < 12; i++)
+        append_owned(fields, "target", random_letters(&random, DNA_LETTERS, i ? 50 : 4200));
+    check_search(fields, &random, 0);
+}
+
+static void test_max_evalue_keeps_exactly_the_hits_within_it(void **state)
+{
+    struct random random = { 4000 };
+    json_t *fields = json_pack("{s:i,s:[],s:[]}", "top", 1000, "query", "target"), *hit;
+    size_t rank, within = 0;
+
+    (void)state;
+    append_owned(fields, "query", random_letters(&random, PROTEIN_LETTERS, 80));
+    for (size_t i = 0; i < 100; i++)
+        append_owned(fields, "target", random_letters(&random, PROTEIN_LETTERS, 100));
+    json_t *all = rig_results(rigs_all(), search_kind(), fields, UNCUT);
+    json_array_foreach (json_object_get(json_array_get(all, 0), "hits"), rank, hit)
+        within += json_number_value(json_object_get(hit, "evalue")) <= 20;
+    json_object_set_new(fields, "max_evalue", json_integer(20));
+    json_t *kept = rig_results(rigs_all(), search_kind(), fields, UNCUT);
+
+    assert_in_range(within, 1, 99);
+    assert_int_equal(json_array_size(json_object_get(json_array_get(kept, 0), "hits")), within);
+    json_decref(all);
+    json_decref(kept);
+    json_decref(fields);
+}
+
+static void test_bad_options_are_refused_by_name(void **state)
+{
+    static const struct {
+        const char *options, *pointer, *words;
+    } cases[] = {
+        { "{\"top\":0}", "/top", "1 or more" },
+        { "{\"top\":100001}", "/top", "max_top" },
+        { "{\"hits_per_target\":1.5}", "/hits_per_target", "whole number" },
+        { "{\"min_score\":\"high\"}", "/min_score", "a number" },
+        { "{\"max_evalue\":-1}", "/max_evalue", "negative" },
+        { "{\"max_evalue\":1,\"mode\":\"global\"}", "/max_evalue", "only local mode" },
+        { "{\"max_evalue\":1,\"gap_open\":3}", "/max_evalue", "no parameters are published" },
+        { "{\"tpo\":3}", "/tpo", "did you mean \"top\"" },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        json_t *fields = json_loads(cases[i].options, 0, NULL);
+        struct error err;
+
+        json_object_update_new(fields, json_pack("{s:s,s:s}", "query", "MKVLE", "target", "MKVLE"));
+        EXPECT(!task_parse(search_kind(), &(struct request){ .fields = fields }, &LIMITS_DEFAULT, &err),
+               "%s was accepted", cases[i].options);
+        assert_string_equal(err.pointer, cases[i].pointer);
+        EXPECT(strstr(err.message, cases[i].words), "%s: %s", cases[i].options, err.message);
+        json_decref(fields);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_short_targets_match_the_oracle),
+        cmocka_unit_test(test_windows_give_the_answer_of_one_sweep),
+        cmocka_unit_test(test_deletions_longer_than_the_read_cross_window_borders),
+        cmocka_unit_test(test_many_queries_keep_their_order),
+        cmocka_unit_test(test_max_evalue_keeps_exactly_the_hits_within_it),
+        cmocka_unit_test(test_bad_options_are_refused_by_name),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
