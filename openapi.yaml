@@ -550,11 +550,30 @@ paths:
         "503": { $ref: "#/components/responses/TryLater" }
         4XX: { $ref: "#/components/responses/Problem" }
         5XX: { $ref: "#/components/responses/Problem" }
+  /v1/cluster/jobs:
+    post:
+      operationId: submitClusterJob
+      tags: [cluster]
+      summary: Submit a job whose Idempotency-Key this node holds, for another node
+      security: [{ clusterSecret: [] }]
+      requestBody:
+        required: true
+        content:
+          application/json: { schema: { description: Private to the nodes of one version. } }
+      responses:
+        "202":
+          description: As for POST /v1/jobs.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Job" } }
+        "429": { $ref: "#/components/responses/TryLater" }
+        "503": { $ref: "#/components/responses/TryLater" }
+        4XX: { $ref: "#/components/responses/Problem" }
+        5XX: { $ref: "#/components/responses/Problem" }
   /v1/cluster/sync:
     post:
       operationId: syncCluster
       tags: [cluster]
-      summary: Have this node read the cluster's dataset names again
+      summary: Have this node read the cluster's nodes and dataset names again
       security: [{ clusterSecret: [] }]
       responses:
         "204": { description: It has. }
@@ -571,7 +590,7 @@ components:
     clusterSecret:
       type: http
       scheme: bearer
-      description: The secret that the nodes of a cluster share.
+      description: A token that the nodes of a cluster derive from their shared secret and their version.
 
   parameters:
     format:
@@ -1052,6 +1071,10 @@ components:
       properties:
         jobs: { type: array, items: { $ref: "#/components/schemas/Job" } }
         next: { type: [string, "null"], description: The next page's `cursor`; null on the last. }
+        missing_nodes:
+          description: In a cluster, the ids of the nodes that could not be asked, whose jobs are left out.
+          type: array
+          items: { type: string }
     DatasetType: { type: string, enum: [dna, protein, text] }
     Dataset:
       type: object
@@ -1178,12 +1201,13 @@ components:
         limits: { $ref: "#/components/schemas/Limits" }
     Node:
       type: object
-      required: [id, url, version, compatible]
+      required: [id, url, version, compatible, present]
       properties:
         id: { type: string }
         url: { type: string }
         version: { type: string }
         compatible: { type: boolean, description: It can share work with this node. }
+        present: { type: boolean, description: It was heard from within its lease. }
     Cluster:
       type: object
       required: [broker, node, nodes]

@@ -2,14 +2,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "api/route.h"
+#include "api/cluster.h"
 #include "api/timestamp.h"
 #include "base/clock.h"
 #include "base/text_out.h"
 #include "store/jobs.h"
-
-#define DEFAULT_PAGE_SIZE 100
-#define LARGEST_PAGE_SIZE 1000
 
 /* The state of every route here. */
 struct job_call {
@@ -82,11 +79,11 @@ static void write_job(struct bytes *out, const struct job_record *record)
     out->failed |= record->warnings.failed;
 }
 
-static void reply_job(struct exchange *exchange, unsigned status)
+static void reply_job(struct exchange *exchange, unsigned status, const struct job_record *record)
 {
     struct bytes body = { 0 };
 
-    write_job(&body, &call_of(exchange)->record);
+    write_job(&body, record);
     bytes_append_byte(&body, '\n');
     reply_bytes(exchange, status, MEDIA_JSON, &body);
 }
@@ -104,30 +101,38 @@ static bool check_submission(struct exchange *exchange, struct error *err)
            error_set(err, ERROR_INVALID, "an Idempotency-Key has 1 to %d characters", IDEMPOTENCY_KEY_LENGTH);
 }
 
-static void submit(struct exchange *exchange)
+void jobs_reply_to_order(struct exchange *exchange, struct job_order *order)
 {
-    struct job_record *record = &call_of(exchange)->record;
-    struct job_order order = { .owner = exchange_owner(exchange),
-                               .idempotency_key = exchange_header(exchange, "Idempotency-Key") };
     char location[sizeof "/v1/jobs/" + JOB_ID_LENGTH];
+    struct job_record record = { 0 };
     struct error err;
     bool is_repeat;
+
+    if (jobs_submit(runner_of(exchange), order, &record, &is_repeat, &err)) {
+        snprintf(location, sizeof location, "/v1/jobs/%s", record.id);
+        reply_header(exchange, "Location", location);
+        if (is_repeat)
+            reply_header(exchange, "Idempotent-Replayed", "true");
+        reply_job(exchange, 202, &record);
+    } else {
+        reply_problem(exchange, &err);
+    }
+    job_record_clear(&record);
+}
+
+static void submit(struct exchange *exchange)
+{
+    struct job_order order = { .owner = exchange_owner(exchange),
+                               .idempotency_key = exchange_header(exchange, "Idempotency-Key") };
+    struct error err;
 
     if (!exchange_read_job(exchange, &order.kind, &order.request, &err)) {
         request_clear(&order.request);
         reply_problem(exchange, &err);
-        return;
+    } else if (!cluster_pass_on_order(exchange, &order)) {
+        order.input_memory = exchange_take_input_memory(exchange);
+        jobs_reply_to_order(exchange, &order);
     }
-    order.input_memory = exchange_take_input_memory(exchange);
-    if (!jobs_submit(runner_of(exchange), &order, record, &is_repeat, &err)) {
-        reply_problem(exchange, &err);
-        return;
-    }
-    snprintf(location, sizeof location, "/v1/jobs/%s", record->id);
-    reply_header(exchange, "Location", location);
-    if (is_repeat)
-        reply_header(exchange, "Idempotent-Replayed", "true");
-    reply_job(exchange, 202);
 }
 
 /* Listing. A cursor is the `created` of a page's last job, in milliseconds, a dash, and its id. */
@@ -218,7 +223,7 @@ static bool look(struct exchange *exchange)
 static void await_end(struct exchange *exchange)
 {
     if (look(exchange))
-        reply_job(exchange, 200);
+        reply_job(exchange, 200, &call_of(exchange)->record);
     else
         exchange_wait(exchange, call_of(exchange)->deadline, await_end);
 }
@@ -273,7 +278,7 @@ static void cancel(struct exchange *exchange)
 
     if (jobs_cancel(runner_of(exchange), exchange_segment(exchange, 0), exchange_owner(exchange),
                     &call_of(exchange)->record, &err))
-        reply_job(exchange, 200);
+        reply_job(exchange, 200, &call_of(exchange)->record);
     else
         reply_problem(exchange, &err);
 }
@@ -350,14 +355,15 @@ static void begin_result(struct exchange *exchange)
 }
 
 #define JOB_CALL .is_slow = true, .state_size = sizeof(struct job_call), .finish = end_call
+#define ANY_NODE .divert = cluster_divert_job
 
 const struct route job_routes[] = {
     { "POST", "/v1/jobs", JOB_CALL, .body = BODY_JOB, .begin = check_submission, .handle = submit },
-    { "GET", "/v1/jobs", .is_slow = true, .parameters = "limit cursor state", .handle = list },
-    { "GET", "/v1/jobs/{id}", JOB_CALL, .parameters = "wait", .handle = describe },
-    { "DELETE", "/v1/jobs/{id}", .is_slow = true, .handle = delete_job },
-    { "GET", "/v1/jobs/{id}/result", JOB_CALL, .parameters = "format", .handle = begin_result },
-    { "GET", "/v1/jobs/{id}/events", JOB_CALL, .handle = send_events },
-    { "POST", "/v1/jobs/{id}/cancel", JOB_CALL, .handle = cancel },
+    { "GET", "/v1/jobs", .is_slow = true, .parameters = "limit cursor state", .divert = cluster_divert_job_list, .handle = list },
+    { "GET", "/v1/jobs/{id}", ANY_NODE, JOB_CALL, .parameters = "wait", .handle = describe },
+    { "DELETE", "/v1/jobs/{id}", ANY_NODE, .is_slow = true, .handle = delete_job },
+    { "GET", "/v1/jobs/{id}/result", ANY_NODE, JOB_CALL, .parameters = "format", .handle = begin_result },
+    { "GET", "/v1/jobs/{id}/events", ANY_NODE, JOB_CALL, .handle = send_events },
+    { "POST", "/v1/jobs/{id}/cancel", ANY_NODE, JOB_CALL, .handle = cancel },
     { 0 },
 };

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "api/cluster.h"
 #include "sched/scheduler.h"
 
 void metric_describe(struct bytes *out, const char *name, const char *type, const char *help)
@@ -106,5 +107,6 @@ void metrics_write_all(const struct exchange *exchange, struct bytes *out)
     exchange_write_http_metrics(exchange, out);
     write_jobs(service, &status, out);
     write_devices(service->scheduler, status.device_count, out);
+    cluster_write_metrics(service->cluster, out);
     write_process(out);
 }

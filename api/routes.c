@@ -8,6 +8,7 @@ const struct route *const route_tables[] = {
     job_routes,
 
     status_routes,
+    cluster_routes,
 
     page_routes,
 

@@ -47,6 +47,8 @@ static const struct setting settings[] = {
     { "advertise", SETTING_TEXT, AT(advertise), "URL", "Where other nodes reach this one", 0 },
     { "cluster_secret_file", SETTING_TEXT, AT(cluster_secret_file), "FILE",
       "How nodes know each other (one kept in the broker)", 0 },
+    { "cluster_lease_seconds", SETTING_NUMBER, AT(cluster_lease_seconds), "N",
+      "Silence after which a node loses its shards", 5 },
     { "drain_seconds", SETTING_NUMBER, AT(drain_seconds), "N", "Time for requests in flight after SIGTERM", 25 },
     { "list_devices", SETTING_ACTION, AT(wants_device_list), "", "List the OpenCL devices and exit", 0 },
     { "version", SETTING_ACTION, AT(wants_version), "", "Print the version and exit", 0 },

@@ -21,6 +21,7 @@ struct config {
     const char *cors_origins; /* With commas between. */
     const char *tls_cert, *tls_key;
     const char *broker, *advertise, *cluster_secret_file;
+    uint64_t cluster_lease_seconds;
     uint64_t drain_seconds;
     struct limits limits; /* With the defaults that depend on the machine worked out. */
     bool wants_help, wants_version, wants_device_list;

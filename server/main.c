@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text_out.h"
+#include "cluster/cluster.h"
 #include "sched/scheduler.h"
 #include "store/jobs.h"
 
@@ -65,6 +66,14 @@ static bool list_devices(struct program *program, struct error *err)
     return true;
 }
 
+/* NULL for a node on its own that was given none. */
+static const char *node_url(const struct program *program)
+{
+    const struct config *config = &program->config;
+
+    return config->advertise || !config->broker ? config->advertise : listener_url(program->listener);
+}
+
 static bool start_scheduler(struct program *program, struct error *err)
 {
     const struct config *config = &program->config;
@@ -72,11 +81,26 @@ static bool start_scheduler(struct program *program, struct error *err)
         .workers_per_device = (unsigned)config->workers,
         .max_waiting_jobs = config->limits.max_waiting_jobs,
         .max_memory = config->limits.max_job_memory,
-        .node = config->advertise,
+        .node = node_url(program),
     };
 
     program->service.scheduler = scheduler_create(&program->devices, &options, err);
     return program->service.scheduler != NULL;
+}
+
+static bool join_cluster(struct program *program, struct error *err)
+{
+    const struct config *config = &program->config;
+    const struct cluster_options options = {
+        .broker = config->broker,
+        .url = node_url(program),
+        .secret_file = config->cluster_secret_file,
+        .lease_seconds = (double)config->cluster_lease_seconds,
+        .limits = &config->limits,
+    };
+    struct service *service = &program->service;
+
+    return !config->broker || (service->cluster = cluster_create(&options, service->store, service->scheduler, err));
 }
 
 static bool start(struct program *program, struct error *err)
@@ -89,7 +113,7 @@ static bool start(struct program *program, struct error *err)
     if (!(program->listener = listener_create(service, err)) ||
         !(service->store = store_open(program->config.data_dir, err)))
         return false;
-    if (!open_devices(program, err) || !start_scheduler(program, err))
+    if (!open_devices(program, err) || !start_scheduler(program, err) || !join_cluster(program, err))
         return false;
     if (!(service->jobs = job_runner_create(service->store, service->scheduler, service->limits, err)))
         return false;
@@ -124,6 +148,7 @@ static void drain(struct program *program, const sigset_t *stopping)
 /* Undoes as much of start() as was done. */
 static void stop(struct program *program)
 {
+    cluster_stop(program->service.cluster); /* First, since requests may be waiting for other nodes. */
     listener_stop(program->listener);
     job_runner_stop(program->service.jobs);
 
@@ -131,6 +156,7 @@ static void stop(struct program *program)
 
     listener_destroy(program->listener);
     job_runner_destroy(program->service.jobs);
+    cluster_destroy(program->service.cluster);
     store_close(program->service.store);
     device_list_close(&program->devices);
 }

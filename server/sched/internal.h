@@ -215,9 +215,9 @@ static inline struct range *job_next_range(const struct job *job)
 
 static inline struct pace *job_pace(const struct job *job, struct lane *lane)
 {
-    const uint32_t class = job->phase_number ? job->phase.rate_class : job->scheduler->kinds[job->kind_slot].first_class;
+    const uint32_t rate_class = job->phase_number ? job->phase.rate_class : job->scheduler->kinds[job->kind_slot].first_class;
 
-    return &lane->paces[job->kind_slot][class % PHASE_RATE_CLASSES];
+    return &lane->paces[job->kind_slot][rate_class % PHASE_RATE_CLASSES];
 }
 
 /* fair_queue.c */

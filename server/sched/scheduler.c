@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/control_group.h"
 #include "sched/internal.h"
 
 /* Kernels of POCL's `basic` device run on the worker's own stack. */
@@ -53,7 +54,7 @@ void scheduler_unlock(struct scheduler *scheduler)
 void scheduler_wait(struct scheduler *scheduler, pthread_cond_t *condition, double until)
 {
     if (until > 0) {
-        const struct timespec time = { (time_t)until, (long)((until - floor(until)) * 1e9) };
+        const struct timespec time = clock_timespec(until);
 
         pthread_cond_timedwait(condition, &scheduler->lock, &time);
     } else {
@@ -76,14 +77,11 @@ void scheduler_unreference(struct scheduler *scheduler, uint64_t count)
     free(scheduler);
 }
 
-static void init_condition(pthread_cond_t *condition)
+uint64_t scheduler_default_memory(void)
 {
-    pthread_condattr_t attributes;
+    const double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(condition, &attributes);
-    pthread_condattr_destroy(&attributes);
+    return (uint64_t)(fmin(machine, control_group_own().memory_bytes) / 2);
 }
 
 static void settle_options(struct scheduler *scheduler, const struct scheduler_options *given)
@@ -111,10 +109,10 @@ static bool add_lane(struct scheduler *scheduler, struct device *device, struct 
     lane->device = device;
     lane->index = scheduler->lane_count++;
     lane->status = (struct device_status){ .device = device, .health = DEVICE_TESTING, .is_warming = true };
-    init_condition(&lane->wake);
+    clock_condition_init(&lane->wake);
     for (size_t kind = 0; kind < MOST_KINDS; kind++)
-        for (size_t class = 0; class < PHASE_RATE_CLASSES; class ++)
-            lane->paces[kind][class] = pace_guess(device);
+        for (size_t rate_class = 0; rate_class < PHASE_RATE_CLASSES; rate_class++)
+            lane->paces[kind][rate_class] = pace_guess(device);
     lane->hands = allocate(scheduler->options.workers_per_device, sizeof *lane->hands, err);
     if (!lane->hands)
         return false;
@@ -162,7 +160,7 @@ struct scheduler *scheduler_create(const struct device_list *devices, const stru
         return NULL;
     scheduler->references = 1;
     pthread_mutex_init(&scheduler->lock, NULL);
-    init_condition(&scheduler->changed);
+    clock_condition_init(&scheduler->changed);
     TAILQ_INIT(&scheduler->jobs);
     TAILQ_INIT(&scheduler->ended_jobs);
     settle_options(scheduler, options);

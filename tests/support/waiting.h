@@ -6,7 +6,7 @@
 
 static inline void sleep_seconds(double seconds)
 {
-    const struct timespec time = { (time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9) };
+    const struct timespec time = clock_timespec(seconds);
 
     nanosleep(&time, NULL);
 }

@@ -1,0 +1,101 @@
+#include "tests/support/workloads.h"
+
+static const struct workload {
+    const char *kind, *list, *alphabet, *rest;
+    size_t length;
+} workloads[] = {
+    { "search", "query", PROTEIN_LETTERS, "\"target\":{\"dataset\":\"proteins\"},\"top\":5", 300 },
+    { "align", "query", DNA_LETTERS, "\"target\":{\"dataset\":\"genome\"},\"mode\":\"semiglobal\"", 60 },
+    { "gapmis", "query", PROTEIN_LETTERS, "\"target\":{\"dataset\":\"proteins\"},\"pairing\":\"best\"", 250 },
+    { "match", "patterns", DNA_LETTERS, "\"target\":{\"dataset\":\"genome\"},\"max_mismatches\":3,\"max_positions\":3",
+      13 },
+};
+
+void workload_put_datasets(struct server *server)
+{
+    struct bytes proteins = random_fasta(1, PROTEIN_LETTERS, 4000, 300);
+    struct bytes genome = random_fasta(2, DNA_LETTERS, 10, 200000);
+
+    put_dataset(server, "proteins", bytes_text(&proteins));
+    put_dataset(server, "genome", bytes_text(&genome));
+    bytes_free(&proteins);
+    bytes_free(&genome);
+}
+
+struct bytes workload_body(const char *kind, size_t scale, bool names_kind)
+{
+    const struct workload *workload = workloads;
+    struct random random = { 3 };
+    struct bytes body = { 0 };
+
+    while (strcmp(workload->kind, kind) != 0)
+        workload++;
+    bytes_append_byte(&body, '{');
+    if (names_kind)
+        bytes_printf(&body, "\"kind\":\"%s\",", kind);
+    bytes_printf(&body, "%s,\"%s\":[", workload->rest, workload->list);
+    for (size_t i = 0; i < scale; i++) {
+        char *letters = random_letters(&random, workload->alphabet, workload->length);
+
+        bytes_printf(&body, "%s\"%s\"", i ? "," : "", letters);
+        free(letters);
+    }
+    bytes_append_text(&body, "]}");
+    return body;
+}
+
+struct http_response workload_run(struct server *server, const char *kind, size_t scale)
+{
+    struct bytes body = workload_body(kind, scale, false);
+    const struct http_response response =
+        HTTP(server, .path = path_of("/v1/%s", kind).text, .body = bytes_text(&body), .timeout_seconds = 300);
+
+    EXPECT(response.status == 200, "%s: %ld %s", kind, response.status, (const char *)response.body.data);
+    bytes_free(&body);
+    return response;
+}
+
+struct job_id workload_submit(struct server *server, const char *kind, size_t scale)
+{
+    struct bytes body = workload_body(kind, scale, true);
+    const struct job_id id = SUBMIT(server, .body = bytes_text(&body));
+
+    bytes_free(&body);
+    return id;
+}
+
+static double cpu_seconds_of(struct server *server, const char *kind, size_t scale)
+{
+    const double before = server_metric(server, "process_cpu_seconds_total");
+
+    expect_status(workload_run(server, kind, scale), 200);
+    return server_metric(server, "process_cpu_seconds_total") - before;
+}
+
+size_t workload_scale(struct server *server, const char *kind, double seconds)
+{
+    await_warm(server);
+    for (size_t scale = 2;; scale *= 3) {
+        const double first = cpu_seconds_of(server, kind, scale); /* May include a compile. */
+        const double taken = first < 0.1 ? first : cpu_seconds_of(server, kind, scale);
+
+        if (taken >= 0.1)
+            return (size_t)((double)scale * seconds / taken) + 1;
+    }
+}
+
+static size_t size_before_stats(const struct http_response *response)
+{
+    const char *text = (const char *)response->body.data, *stats = strstr(text, ",\"stats\":{");
+
+    EXPECT(response->status == 200 && stats, "%ld %.300s", response->status, text);
+    return (size_t)(stats - text);
+}
+
+void expect_same_answer(const struct http_response *response, const struct http_response *expected)
+{
+    const size_t size = size_before_stats(expected);
+
+    EXPECT(size_before_stats(response) == size && memcmp(response->body.data, expected->body.data, size) == 0,
+           "the answers differ: %.200s", (const char *)response->body.data);
+}
