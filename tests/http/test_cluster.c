@@ -39,10 +39,8 @@ static void test_all_nodes_share_a_job_and_give_one_nodes_answer(void **state)
             struct http_response expected = workload_run(lone, *kind, scale);
             struct http_response shared = workload_run(nodes[turn % NODES], *kind, scale);
 
-            expect_same_answer(&shared, &expected);
             workers = count_nodes_that_worked(&shared);
-            http_response_free(&shared);
-            http_response_free(&expected);
+            expect_same_result(shared, expected);
         }
         turn++;
     }
@@ -59,7 +57,7 @@ static void test_files_in_a_form_travel_too(void **state)
     size_t scale = workload_scale(lone, "search", 0.6), workers = 0;
 
     (void)state;
-    write_text(target_path.text, bytes_text(&targets));
+    file_write_text(target_path.text, bytes_text(&targets));
     for (int attempt = 0; workers < 2; attempt++, scale *= 2) {
         struct bytes queries = random_fasta(9, PROTEIN_LETTERS, scale, 300);
         const struct form_part *form = FORM({ "query", bytes_text(&queries), NULL }, { "target", NULL, target_path.text });
@@ -67,10 +65,8 @@ static void test_files_in_a_form_travel_too(void **state)
         struct http_response shared = HTTP(nodes[0], .path = "/v1/search", .form = form);
 
         assert_true(attempt < 5);
-        expect_same_answer(&shared, &expected);
         workers = count_nodes_that_worked(&shared);
-        http_response_free(&shared);
-        http_response_free(&expected);
+        expect_same_result(shared, expected);
         bytes_free(&queries);
     }
     assert_true(node_counter(nodes[1], "sets_fetched") + node_counter(nodes[2], "sets_fetched") > fetched);
@@ -216,7 +212,7 @@ static void test_nodes_of_another_secret_or_version_do_not_mix(void **state)
     const struct path secret = path_of("%s/secret", lone->folder);
 
     (void)state;
-    write_text(secret.text, "another secret altogether\n");
+    file_write_text(secret.text, "another secret altogether\n");
     struct server *outsider = node_start(&broker, LIST("--cluster-secret-file", secret.text));
     EXPECT_OK(broker_run(&broker.connection, "EVAL %s 0 %s", add_newer_node, node_id(nodes[1]).text),
               broker.connection.error);

@@ -28,12 +28,20 @@ static int start_all(void **state)
     return 0;
 }
 
+static void expect_right_result(struct http_response result)
+{
+    struct http_response copy = { .status = expected.status };
+
+    bytes_append(&copy.body, expected.body.data, expected.body.size);
+    bytes_append(&copy.headers, expected.headers.data, expected.headers.size);
+    bytes_text(&copy.body);
+    expect_same_result(result, copy);
+}
+
 static void expect_right_answer(struct server *node, struct job_id id)
 {
     await_job(node, id, "succeeded");
-    struct http_response result = HTTP(node, .path = JOB_PATH(id, "/result"));
-    expect_same_answer(&result, &expected);
-    http_response_free(&result);
+    expect_right_result(HTTP(node, .path = JOB_PATH(id, "/result")));
 }
 
 /* Stops `node` at a moment when it holds a lease, and has run a range before. */
@@ -143,9 +151,8 @@ static void test_without_the_broker_nodes_go_on_alone_and_catch_up_later(void **
     broker_kill(&broker);
     AWAIT(server_metric(nodes[1], "alignd_cluster_broker_up") == 0);
     struct http_response alone = workload_run(nodes[1], "match", scale);
-    expect_same_answer(&alone, &expected);
     assert_int_equal(count_nodes_that_worked(&alone), 1);
-    http_response_free(&alone);
+    expect_right_result(alone);
     await_job(nodes[1], SUBMIT(nodes[0], .body = TINY_JOB), "succeeded");
     expect_status(HTTP(nodes[1], "DELETE", "/v1/datasets/old"), 204);
     put_dataset(nodes[0], "new", ">a\nGGCC\n");

@@ -64,38 +64,24 @@ struct job_id workload_submit(struct server *server, const char *kind, size_t sc
     return id;
 }
 
-static double cpu_seconds_of(struct server *server, const char *kind, size_t scale)
+/* Other processes lengthen the time on the clock, and the server's own warm-up the time on the CPU. */
+static double busy_seconds(struct server *server, const char *kind, size_t scale)
 {
     const double before = server_metric(server, "process_cpu_seconds_total");
+    const struct http_response response = workload_run(server, kind, scale);
+    const double cpu_seconds = server_metric(server, "process_cpu_seconds_total") - before;
 
-    expect_status(workload_run(server, kind, scale), 200);
-    return server_metric(server, "process_cpu_seconds_total") - before;
+    expect_status(response, 200);
+    return MIN(cpu_seconds, response.seconds);
 }
 
 size_t workload_scale(struct server *server, const char *kind, double seconds)
 {
-    await_warm(server);
     for (size_t scale = 2;; scale *= 3) {
-        const double first = cpu_seconds_of(server, kind, scale); /* May include a compile. */
-        const double taken = first < 0.1 ? first : cpu_seconds_of(server, kind, scale);
+        const double first = busy_seconds(server, kind, scale); /* May include a compile. */
+        const double taken = first < 0.1 ? first : busy_seconds(server, kind, scale);
 
         if (taken >= 0.1)
             return (size_t)((double)scale * seconds / taken) + 1;
     }
-}
-
-static size_t size_before_stats(const struct http_response *response)
-{
-    const char *text = (const char *)response->body.data, *stats = strstr(text, ",\"stats\":{");
-
-    EXPECT(response->status == 200 && stats, "%ld %.300s", response->status, text);
-    return (size_t)(stats - text);
-}
-
-void expect_same_answer(const struct http_response *response, const struct http_response *expected)
-{
-    const size_t size = size_before_stats(expected);
-
-    EXPECT(size_before_stats(response) == size && memcmp(response->body.data, expected->body.data, size) == 0,
-           "the answers differ: %.200s", (const char *)response->body.data);
 }

@@ -13,5 +13,3 @@ struct bytes workload_body(const char *kind, size_t scale, bool names_kind);
 size_t workload_scale(struct server *server, const char *kind, double seconds);
 struct http_response workload_run(struct server *server, const char *kind, size_t scale);
 struct job_id workload_submit(struct server *server, const char *kind, size_t scale);
-/* Both must be a 200, and equal byte for byte up to their `stats`. */
-void expect_same_answer(const struct http_response *response, const struct http_response *expected);
