@@ -77,21 +77,31 @@ static void drop_paused_pieces(struct job *job, const struct lane *lane)
         piece_drop(piece);
 }
 
-/* The only device is tested again at once the first time, since every job is waiting for it. */
-static void take_out(struct lane *lane, const struct error *cause)
+/* While other devices work, one that keeps failing is left out for ever longer. When every job is waiting for it, it is
+ * tested again at once, and only failed self-tests make it wait. */
+static double seconds_until_retest(struct lane *lane, double now)
 {
-    struct scheduler *scheduler = lane->scheduler;
-    const double now = clock_seconds(), first_wait = scheduler->options.retry_seconds;
-    struct error reason;
+    const double first_wait = lane->scheduler->options.retry_seconds;
 
     if (!lane->failed_rounds && now - lane->retest_at > ldexp(first_wait, MOST_RETRY_DOUBLINGS))
         lane->recent_failures = 0;
+    const unsigned earlier = lane->recent_failures++;
+
+    if (is_any_ready(lane->scheduler))
+        return ldexp(first_wait, (int)MIN(earlier, MOST_RETRY_DOUBLINGS));
+    return lane->failed_rounds ? ldexp(first_wait, (int)MIN(lane->failed_rounds - 1, MOST_RETRY_DOUBLINGS)) : 0;
+}
+
+static void take_out(struct lane *lane, const struct error *cause)
+{
+    struct scheduler *scheduler = lane->scheduler;
+    const double now = clock_seconds();
+    struct error reason;
+
     lane->status.health = DEVICE_FAILED;
     lane->status.failures++;
     snprintf(lane->status.error, sizeof lane->status.error, "%s", cause->message);
-    const unsigned doublings = MIN(lane->recent_failures, MOST_RETRY_DOUBLINGS);
-    lane->retest_at = now + first_wait * (ldexp(1, (int)doublings) - (is_any_ready(scheduler) ? 0 : 1));
-    lane->recent_failures++;
+    lane->retest_at = now + seconds_until_retest(lane, now);
     log_error("device %u (%s) is taken out: %s", lane->device->index, lane->device->name, cause->message);
 
     error_fill(&reason, ERROR_DEVICE, "", "no device can run the job; %s: %s", lane->device->name, cause->message);

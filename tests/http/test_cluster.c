@@ -96,11 +96,11 @@ static void test_a_change_to_a_dataset_shows_on_every_node_at_once(void **state)
     (void)state;
     put_dataset(nodes[0], "shared", ">a\nACGT\n");
     expect_letters(nodes[1], "ACGT");
-    expect_problem(HTTP(nodes[2], "DELETE", "/v1/datasets/shared", .key = SECOND_KEY), 403, "forbidden", NULL);
+    expect_problem(HTTP(nodes[2], .method = "DELETE", .path = "/v1/datasets/shared", .key = SECOND_KEY), 403, "forbidden", NULL);
     put_dataset(nodes[2], "shared", ">a\nGGCC\n");
     expect_letters(nodes[0], "GGCC");
     expect_letters(nodes[1], "GGCC");
-    expect_status(HTTP(nodes[1], "DELETE", "/v1/datasets/shared"), 204);
+    expect_status(HTTP(nodes[1], .method = "DELETE", .path = "/v1/datasets/shared"), 204);
     for (size_t i = 0; i < NODES; i++)
         expect_problem(HTTP(nodes[i], .path = "/v1/datasets/shared"), 404, "not_found", NULL);
     put_dataset(nodes[1], "shared", ">a\nTTAA\n");
@@ -125,7 +125,7 @@ static void test_any_node_answers_for_any_job(void **state)
     http_response_free(&events);
     expect_problem(HTTP(nodes[1], .path = JOB_PATH(id, "?wait=soon")), 422, "invalid", "wait");
     expect_problem(HTTP(nodes[1], .path = JOB_PATH(id, ""), .key = SECOND_KEY), 404, "not_found", NULL);
-    expect_status(HTTP(nodes[2], "DELETE", JOB_PATH(id, "")), 204);
+    expect_status(HTTP(nodes[2], .method = "DELETE", .path = JOB_PATH(id, "")), 204);
     expect_problem(HTTP(nodes[0], .path = JOB_PATH(id, "")), 404, "not_found", NULL);
     bytes_free(&body);
 }
@@ -176,7 +176,7 @@ static void test_cancelling_reaches_all_nodes_and_leaves_the_broker_clean(void *
 
     (void)state;
     AWAIT(count_leases(&broker, node_id(nodes[1])) && count_leases(&broker, node_id(nodes[2])));
-    expect_status(HTTP(nodes[1], "POST", JOB_PATH(id, "/cancel")), 200);
+    expect_status(HTTP(nodes[1], .method = "POST", .path = JOB_PATH(id, "/cancel")), 200);
     await_job(nodes[2], id, "cancelled");
     await_clean_broker(&broker);
     for (size_t i = 0; i < NODES; i++)
@@ -190,7 +190,7 @@ static void test_the_nodes_own_routes_refuse_clients(void **state)
     (void)state;
     for (const char *const *key = LIST("", FIRST_KEY, set.text + strlen("/v1/cluster/sets/")); *key; key++) {
         expect_problem(HTTP(nodes[0], .path = set.text, .key = *key), 401, "unauthorized", NULL);
-        expect_problem(HTTP(nodes[0], "POST", "/v1/cluster/sync", .key = *key), 401, "unauthorized", NULL);
+        expect_problem(HTTP(nodes[0], .method = "POST", .path = "/v1/cluster/sync", .key = *key), 401, "unauthorized", NULL);
         expect_problem(HTTP(nodes[0], .path = "/v1/cluster/jobs", .body = "{}", .key = *key), 401, "unauthorized", NULL);
         expect_problem(HTTP(lone, .path = set.text, .key = *key), 401, "unauthorized", NULL);
     }

@@ -90,7 +90,7 @@ static void test_another_helper_takes_over_a_lapsed_lease(void **state)
     freeze_with_lease(nodes[1]);
     AWAIT(node_counter(nodes[2], "shards_reclaimed") > reclaimed);
     kill(nodes[1]->pid, SIGCONT);
-    expect_status(HTTP(nodes[0], "DELETE", JOB_PATH(id, "")), 204);
+    expect_status(HTTP(nodes[0], .method = "DELETE", .path = JOB_PATH(id, "")), 204);
     await_clean_broker(&broker);
     await_cluster(nodes, NODES);
 }
@@ -110,7 +110,7 @@ static void test_the_broker_restarts_empty(void **state)
     const unsigned merged = node_counter(nodes[0], "shards_merged");
     const struct job_id later = workload_submit(nodes[0], "gapmis", 20000);
     AWAIT(node_counter(nodes[0], "shards_merged") > merged);
-    expect_status(HTTP(nodes[0], "DELETE", JOB_PATH(later, "")), 204);
+    expect_status(HTTP(nodes[0], .method = "DELETE", .path = JOB_PATH(later, "")), 204);
     await_clean_broker(&broker);
 }
 
@@ -154,7 +154,7 @@ static void test_without_the_broker_nodes_go_on_alone_and_catch_up_later(void **
     assert_int_equal(count_nodes_that_worked(&alone), 1);
     expect_right_result(alone);
     await_job(nodes[1], SUBMIT(nodes[0], .body = TINY_JOB), "succeeded");
-    expect_status(HTTP(nodes[1], "DELETE", "/v1/datasets/old"), 204);
+    expect_status(HTTP(nodes[1], .method = "DELETE", .path = "/v1/datasets/old"), 204);
     put_dataset(nodes[0], "new", ">a\nGGCC\n");
     server_restart(nodes[2], NULL);
     assert_true(has_dataset(nodes[2], "old") && !has_dataset(nodes[2], "new"));

@@ -84,3 +84,10 @@ uint64_t file_size(const char *path)
     EXPECT(stat(path, &status) == 0, "there is no %s", path);
     return (uint64_t)status.st_size;
 }
+
+void file_write_text(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "we");
+
+    EXPECT(file && fputs(text, file) >= 0 && fclose(file) == 0, "cannot write %s", path);
+}

@@ -18,3 +18,4 @@ struct path folder_only_file(const char *parent, const char *name);
 
 void file_flip_byte(const char *path, uint64_t offset);
 uint64_t file_size(const char *path);
+void file_write_text(const char *path, const char *text);

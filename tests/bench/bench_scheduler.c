@@ -1,0 +1,96 @@
+/* Small requests while a long search fills every device, and how soon cancelling that search frees them. */
+#include "tests/bench/example_search.h"
+#include "tests/support/jobs.h"
+#include "tests/support/waiting.h"
+
+#define SMALL_REQUESTS 400
+#define CANCELS 10
+#define LONG_SEARCH_QUERIES 20000
+
+static struct job_id start_long_search(struct server *server, struct bytes *body)
+{
+    const double shards = server_metric(server, "alignd_device_shards_total");
+    const struct job_id id = SUBMIT(server, .body = bytes_text(body));
+
+    AWAIT(server_metric(server, "alignd_device_shards_total") > shards + 5);
+    return id;
+}
+
+/* A job counts as running until its last slice has left the device. */
+static double cancel_and_time(struct server *server, struct job_id id)
+{
+    expect_state(server, id, "running");
+    const double began = clock_seconds();
+
+    expect_status(HTTP(server, .method = "POST", .path = JOB_PATH(id, "/cancel")), 200);
+    AWAIT(server_metric(server, "alignd_jobs{state=\"running\"}") == 0);
+    return clock_seconds() - began;
+}
+
+static struct bytes small_pair(struct random *random)
+{
+    char *query = random_letters(random, PROTEIN_LETTERS, 200);
+    char *target = random_mutant(random, PROTEIN_LETTERS, query, 10);
+    struct bytes body = { 0 };
+
+    bytes_printf(&body, "{\"query\":\"%s\",\"target\":\"%s\"}", query, target);
+    free(query);
+    free(target);
+    return body;
+}
+
+static void measure(struct server *server)
+{
+    struct bytes search = example_search_body("\"kind\":\"search\",", LONG_SEARCH_QUERIES);
+    double latencies[SMALL_REQUESTS], cancels[CANCELS];
+    struct random random = { 1 };
+    struct bytes pair = small_pair(&random);
+
+    example_search_upload(server);
+    struct job_id id = start_long_search(server, &search);
+    const double began = clock_seconds(), busy = server_metric(server, "alignd_device_busy_seconds_total");
+    struct http_response first = BENCH_SEND(server, .path = "/v1/align", .body = bytes_text(&pair));
+    for (size_t i = 0; i < SMALL_REQUESTS; i++) {
+        /* At random moments, or each would come just as a slice begins. */
+        sleep_seconds((double)random_between(&random, 0, 25000) * 1e-6);
+        struct http_response response = BENCH_SEND(server, .path = "/v1/align", .body = bytes_text(&pair));
+
+        latencies[i] = 1e3 * response.seconds;
+        EXPECT(json_equal(json_object_get(http_json(&response), "results"), json_object_get(http_json(&first), "results")),
+               "the answer changed");
+        http_response_free(&response);
+    }
+    const double load = (server_metric(server, "alignd_device_busy_seconds_total") - busy) / (clock_seconds() - began) /
+                        server_metric(server, "alignd_device_ready");
+    for (size_t i = 0; i < CANCELS; i++) {
+        cancels[i] = 1e3 * cancel_and_time(server, id);
+        id = start_long_search(server, &search);
+    }
+    bench_report("devices busy meanwhile", 100 * load, "%", AT_LEAST, 95);
+    bench_report("small pair beside a long search, median", bench_percentile(latencies, SMALL_REQUESTS, 0.5), "ms",
+                 NO_TARGET, 0);
+    bench_report("small pair beside a long search, 99th percentile", bench_percentile(latencies, SMALL_REQUESTS, 0.99),
+                 "ms", AT_MOST, 50);
+    bench_report("cancelling frees the devices, slowest of 10", bench_percentile(cancels, CANCELS, 1), "ms", AT_MOST, 200);
+    http_response_free(&first);
+    bytes_free(&pair);
+    bytes_free(&search);
+    server_stop(server);
+}
+
+static void on_cpu(void)
+{
+    measure(bench_cpu_server(NULL));
+}
+
+static void on_gpu(void)
+{
+    measure(bench_gpu_server(NULL));
+}
+
+int main(int argument_count, char **arguments)
+{
+    static const struct bench_case cases[] = { { "cpu", on_cpu, false }, { "gpu", on_gpu, true }, { 0 } };
+
+    return bench_main(argument_count, arguments, cases);
+}

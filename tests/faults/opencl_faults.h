@@ -1,0 +1,37 @@
+/* What a test shares, through a mapped file, with the library that it preloads into a server. */
+#pragma once
+
+#include <stdatomic.h>
+
+#define FAULTS_FILE_VARIABLE "OPENCL_FAULTS_FILE"
+
+/* Every call of the device layer that can fail, but for those that release or only report another failure. */
+#define FALLIBLE_CALLS(X)                                                                                              \
+    X(clGetPlatformIDs)                                                                                                \
+    X(clGetDeviceIDs)                                                                                                  \
+    X(clGetDeviceInfo)                                                                                                 \
+    X(clGetPlatformInfo)                                                                                               \
+    X(clCreateContext)                                                                                                 \
+    X(clGetProgramInfo)                                                                                                \
+    X(clCreateProgramWithSource)                                                                                       \
+    X(clBuildProgram)                                                                                                  \
+    X(clEnqueueMapBuffer)                                                                                              \
+    X(clCreateCommandQueue)                                                                                            \
+    X(clCreateKernel)                                                                                                  \
+    X(clGetKernelWorkGroupInfo)                                                                                        \
+    X(clCreateBuffer)                                                                                                  \
+    X(clSetKernelArg)                                                                                                  \
+    X(clEnqueueWriteBuffer)                                                                                            \
+    X(clEnqueueFillBuffer)                                                                                             \
+    X(clEnqueueNDRangeKernel)                                                                                          \
+    X(clEnqueueReadBuffer)                                                                                             \
+    X(clFinish)
+
+#define FAULT_NAME(call) FAULT_##call,
+enum fault { FALLIBLE_CALLS(FAULT_NAME) FAULT_COUNT };
+
+struct opencl_faults {
+    _Atomic int countdowns[FAULT_COUNT]; /* The call that brings one to 0 fails. */
+    _Atomic int status;                  /* What it fails with. */
+    _Atomic int created, released;       /* OpenCL objects. */
+};

@@ -1,0 +1,220 @@
+/* Two POCL devices on one job, and a failure of each OpenCL call in turn. */
+#include <CL/cl.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/faults/opencl_faults.h"
+#include "tests/support/waiting.h"
+#include "tests/support/workloads.h"
+
+#define TWO_DEVICES "POCL_DEVICES=pthread basic"
+#define CALL_TEXT(call) #call,
+
+static const char *const call_names[] = { FALLIBLE_CALLS(CALL_TEXT) };
+
+static const struct {
+    const char *path, *body;
+} jobs[] = {
+    { "/v1/search", "{\"query\":\"HEAGAWGHEE\",\"target\":[\"PAWHEAE\",\"HEAGAWGHEEKL\"]}" },
+    { "/v1/align", "{\"query\":\"ACGTACGTTA\",\"target\":\"TTACGTCGTTAC\"}" },
+    { "/v1/gapmis", "{\"query\":\"ACGTACGTTA\",\"target\":\"ACGTAGGCGTTAC\"}" },
+    { "/v1/match", "{\"patterns\":[\"ab\",\"bra\"],\"text\":\"abracadabra\",\"max_positions\":5}" },
+    { "/v1/nbody", "{\"dt\":1,\"steps\":2,\"bodies\":[{\"mass\":1,\"position\":[0,0,0],\"velocity\":[1,0,0]}]}" },
+    { "/v1/vector-add", "{\"a\":[1,2],\"b\":[10,20]}" },
+};
+
+static json_t *answers[COUNT_OF(jobs)];
+static struct opencl_faults *faults;
+static struct path folder, preload, faults_variable;
+
+static json_t *results_of(struct server *server, size_t job)
+{
+    json_t *answer = expect_json(HTTP(server, .path = jobs[job].path, .body = jobs[job].body), 200);
+    json_t *results = json_incref(json_object_get(answer, "results"));
+
+    json_decref(answer);
+    return results;
+}
+
+static void expect_answer(struct server *server, size_t job, enum fault fault)
+{
+    json_t *results = results_of(server, job);
+
+    EXPECT(json_equal(results, answers[job]), "%s is wrong after a failure of %s", jobs[job].path, call_names[fault]);
+    json_decref(results);
+}
+
+static int set_up(void **state)
+{
+    struct server *server = SERVER_START(.flags = LIST("--devices", "cpu"));
+    char program[400];
+
+    (void)state;
+    for (size_t job = 0; job < COUNT_OF(jobs); job++)
+        answers[job] = results_of(server, job);
+    server_stop(server);
+    server_program(program, sizeof program);
+    *strrchr(program, '/') = '\0';
+    preload = path_of("LD_PRELOAD=%s/tests/opencl_faults.so", program);
+    folder = folder_create_temporary();
+    faults_variable = path_of(FAULTS_FILE_VARIABLE "=%s/faults", folder.text);
+    const int file = open(strchr(faults_variable.text, '=') + 1, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    EXPECT(file >= 0 && ftruncate(file, sizeof *faults) == 0, "cannot create the file of faults");
+    faults = mmap(NULL, sizeof *faults, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    EXPECT(faults != MAP_FAILED, "cannot map the file of faults");
+    close(file);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    for (size_t job = 0; job < COUNT_OF(jobs); job++)
+        json_decref(answers[job]);
+    folder_remove(folder.text);
+    return 0;
+}
+
+/* With a fault, its first call fails. */
+static void reset_faults(enum fault fault)
+{
+    memset(faults, 0, sizeof *faults);
+    faults->status = CL_INVALID_OPERATION;
+    if (fault < FAULT_COUNT)
+        faults->countdowns[fault] = 1;
+}
+
+#define FAULTY(devices, family)                                                                                        \
+    (&(struct server_options){                                                                                         \
+        .flags = LIST("--devices", "cpu", "--kernel-family", family),                                                  \
+        .environment = LIST(preload.text, faults_variable.text, "ASAN_OPTIONS=verify_asan_link_order=0", devices) })
+
+static void stop_without_leaks(struct server *server, const char *after)
+{
+    AWAIT(server_metric(server, "alignd_memory_held_bytes") == 0);
+    server_stop(server);
+    EXPECT(faults->created && faults->created == faults->released, "%d OpenCL objects were made and %d released, after %s",
+           faults->created, faults->released, after);
+}
+
+static size_t count_devices_that_worked(struct http_response *result)
+{
+    return json_array_size(json_object_get(json_object_get(http_json(result), "stats"), "devices"));
+}
+
+static void test_two_devices_share_a_job_and_give_one_devices_answer(void **state)
+{
+    struct server *one = SERVER_START(.flags = LIST("--devices", "cpu"));
+    struct server *two = SERVER_START(.flags = LIST("--devices", "cpu"), .environment = LIST(TWO_DEVICES));
+
+    (void)state;
+    workload_put_datasets(one);
+    workload_put_datasets(two);
+    for (const char *const *kind = WORKLOAD_KINDS; *kind; kind++) {
+        size_t scale = workload_scale(one, *kind, 0.2), devices = 0;
+
+        for (int attempt = 0; devices < 2; attempt++, scale *= 2) {
+            EXPECT(attempt < 5, "%s ran on one device only", *kind);
+            struct http_response shared = workload_run(two, *kind, scale);
+
+            devices = count_devices_that_worked(&shared);
+            expect_same_result(shared, workload_run(one, *kind, scale));
+        }
+    }
+    server_stop(one);
+    server_stop(two);
+}
+
+static void test_a_failed_device_is_shown_and_its_shards_finish_elsewhere(void **state)
+{
+    (void)state;
+    reset_faults(FAULT_COUNT);
+    struct server *server = server_start(FAULTY(TWO_DEVICES, "cpu"));
+    workload_put_datasets(server);
+    const size_t scale = workload_scale(server, "match", 0.4);
+    const struct http_response expected = workload_run(server, "match", scale);
+    faults->countdowns[FAULT_clEnqueueNDRangeKernel] = 3;
+    expect_same_result(workload_run(server, "match", scale), expected);
+
+    struct http_response devices = HTTP(server, .path = "/v1/devices");
+    const char *text = (const char *)devices.body.data;
+    EXPECT(strstr(text, "clEnqueueNDRangeKernel") && strstr(text, "\"failures\":1") && strstr(text, "\"failures\":0"),
+           "%s", text);
+    http_response_free(&devices);
+    assert_true(server_metric(server, "alignd_device_failures_total") == 1);
+    stop_without_leaks(server, "a failed launch");
+}
+
+/* Fails the first such call of a job, then the second, and so on until the job makes no more. Returns how many. */
+static int fail_each_call(struct server *server, size_t job, enum fault fault)
+{
+    for (int nth = 1;; nth++) {
+        faults->status = nth % 2 ? CL_INVALID_OPERATION : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        faults->countdowns[fault] = nth;
+        expect_answer(server, job, fault);
+        if (atomic_exchange(&faults->countdowns[fault], 0))
+            return nth - 1;
+    }
+}
+
+static void test_no_job_is_lost_whichever_of_its_calls_fails(void **state)
+{
+    int injected[FAULT_COUNT] = { 0 };
+
+    (void)state;
+    /* The GPU family copies to and from the device, and the CPU family wraps the host's memory. */
+    for (const char *const *family = LIST("cpu", "gpu"); *family; family++) {
+        reset_faults(FAULT_COUNT);
+        struct server *server = server_start(FAULTY("POCL_DEVICES=pthread", *family));
+
+        for (size_t job = 0; job < COUNT_OF(jobs); job++)
+            for (enum fault fault = FAULT_clCreateBuffer; fault < FAULT_COUNT; fault++)
+                injected[fault] += fail_each_call(server, job, fault);
+        stop_without_leaks(server, *family);
+    }
+    for (enum fault fault = FAULT_clCreateBuffer; fault < FAULT_COUNT; fault++)
+        EXPECT(injected[fault], "no job called %s", call_names[fault]);
+}
+
+static void test_the_server_outlives_a_failure_of_any_call_at_its_start(void **state)
+{
+    (void)state;
+    for (enum fault fault = FAULT_clGetDeviceInfo; fault <= FAULT_clCreateBuffer; fault++) {
+        reset_faults(fault);
+        struct server *server = server_start(FAULTY(TWO_DEVICES, fault == FAULT_clEnqueueMapBuffer ? "gpu" : "cpu"));
+
+        EXPECT(!faults->countdowns[fault], "nothing called %s", call_names[fault]);
+        for (size_t job = 0; job < COUNT_OF(jobs); job++)
+            expect_answer(server, job, fault);
+        stop_without_leaks(server, call_names[fault]);
+    }
+}
+
+static void test_without_any_device_the_start_is_refused(void **state)
+{
+    (void)state;
+    for (enum fault fault = FAULT_clGetPlatformIDs; fault <= FAULT_clGetDeviceIDs; fault++) {
+        reset_faults(fault);
+        struct server_options options = *FAULTY("OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd", "cpu");
+        struct bytes said = server_refusal(&options);
+
+        EXPECT(strstr(bytes_text(&said), "no OpenCL device"), "%s", bytes_text(&said));
+        bytes_free(&said);
+    }
+}
+
+int main(int argument_count, char **arguments)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_two_devices_share_a_job_and_give_one_devices_answer),
+        cmocka_unit_test(test_a_failed_device_is_shown_and_its_shards_finish_elsewhere),
+        cmocka_unit_test(test_no_job_is_lost_whichever_of_its_calls_fails),
+        cmocka_unit_test(test_the_server_outlives_a_failure_of_any_call_at_its_start),
+        cmocka_unit_test(test_without_any_device_the_start_is_refused),
+    };
+
+    if (argument_count > 1)
+        cmocka_set_test_filter(arguments[1]);
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
