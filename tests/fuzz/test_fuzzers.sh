@@ -42,7 +42,8 @@ for target; do
     mkdir -p "$run/corpus" "$run/seeds"
     write_seeds "$target" "$run/seeds"
     if "build/fuzz/fuzz_$target" -max_total_time="${FUZZ_SECONDS:-3}" -max_len=8192 -timeout=60 -print_final_stats=1 \
-        -dict=tests/fuzz/words.dict -artifact_prefix="$run/" "$run/corpus" "$run/seeds" >"$run/log" 2>&1; then
+        -entropic_scale_per_exec_time=1 -dict=tests/fuzz/words.dict -artifact_prefix="$run/" \
+        "$run/corpus" "$run/seeds" >"$run/log" 2>&1; then
         echo "ok - fuzzing $target ($(sed -n 's/^stat::number_of_executed_units: *//p' "$run/log") inputs)"
     else
         tail -n 60 "$run/log"
