@@ -1188,7 +1188,7 @@ components:
           type: integer
           format: int64
           description: Seconds a client may stay silent, or take over a request's headers.
-        min_upload_rate: { type: integer, format: int64, description: Bytes a second that a body must keep up. }
+        min_client_rate: { type: integer, format: int64, description: Bytes a second at which a client must send or read. }
         max_job_age_seconds: { type: integer, format: int64, description: Seconds a finished job is kept. }
     Info:
       type: object

@@ -145,11 +145,15 @@ struct MHD_Connection *exchange_unpark(struct exchange *exchange)
 /* Resuming outside the lock spares the woken HTTP thread from blocking on it at once. A suspended connection stays. */
 static void unlock_and_resume(struct exchange *exchange)
 {
+    struct listener *listener = exchange->listener;
     struct MHD_Connection *handle = exchange_unpark(exchange);
 
-    pthread_mutex_unlock(&exchange->listener->lock);
-    if (handle)
+    listener->resuming += handle != NULL;
+    pthread_mutex_unlock(&listener->lock);
+    if (handle) {
         MHD_resume_connection(handle);
+        listener->resuming--;
+    }
 }
 
 void exchange_wake(struct exchange *exchange)
@@ -222,6 +226,18 @@ bool exchange_allow(struct exchange *exchange, double seconds)
     const bool was_cut = exchange->connection->was_cut;
     pthread_mutex_unlock(&exchange->listener->lock);
     return !was_cut;
+}
+
+void exchange_credit(struct exchange *exchange, size_t size)
+{
+    const struct limits *limits = exchange_service(exchange)->limits;
+    struct connection *connection = exchange->connection;
+
+    pthread_mutex_lock(&exchange->listener->lock);
+    connection->deadline = fmin(connection->deadline + (double)size / (double)limits->min_client_rate,
+                                clock_seconds() + (double)limits->max_stall_seconds);
+    exchange->is_being_read = exchange->stage == STAGE_REPLY;
+    pthread_mutex_unlock(&exchange->listener->lock);
 }
 
 static void call_begin(struct exchange *exchange)

@@ -87,7 +87,8 @@ static void add_cors_headers(struct exchange *exchange)
         reply_header(exchange, "Vary", "Origin");
     if (access_lists_origin(access, origin)) {
         reply_header(exchange, "Access-Control-Allow-Origin", origin);
-        reply_header(exchange, "Access-Control-Expose-Headers", "Location, Retry-After, X-Request-Id");
+        reply_header(exchange, "Access-Control-Expose-Headers",
+                     "Idempotent-Replayed, Location, Retry-After, X-Request-Id");
     }
 }
 

@@ -2,7 +2,6 @@
  *
  * Memory is claimed as bytes arrive and not as they are announced, so a stalled client holds only what it has sent. */
 #include <inttypes.h>
-#include <math.h>
 #include <strings.h>
 
 #include "api/http/internal.h"
@@ -13,6 +12,9 @@
 /* A stream's block goes to the pool once it has the first size; at the second, reading waits for the pool. */
 #define BLOCK_LEAST_BYTES ((size_t)128 << 10)
 #define BLOCK_MOST_BYTES ((size_t)1 << 20)
+/* A stream is not kept, but its two blocks and its reader's tables grow with it, up to a bound. */
+#define STREAM_GROWTH 16
+#define STREAM_MOST_BYTES ((uint64_t)64 << 20)
 #define SPLITTER_BYTES ((size_t)32 << 10)
 /* Up to this much of a refused body is read before the answer, which keeps the connection usable. */
 #define SKIPPED_BYTES ((uint64_t)64 << 10)
@@ -115,8 +117,10 @@ void intake_refuse(struct exchange *exchange)
 
     intake->is_refused = true;
     intake_clear(intake);
-    if (is_short && !exchange->reply.closes && exchange->reply.code != ERROR_TOO_LARGE)
+    if (is_short && !exchange->reply.closes && exchange->reply.code != ERROR_TOO_LARGE) {
+        exchange_credit(exchange, 0);
         return;
+    }
     pthread_mutex_lock(&listener->lock);
     exchange->connection->deadline =
         clock_seconds() + MIN(LINGER_SECONDS, (double)listener->service->limits->max_stall_seconds);
@@ -124,18 +128,6 @@ void intake_refuse(struct exchange *exchange)
     pthread_mutex_unlock(&listener->lock);
     if (exchange->was_told)
         reply_send_directly(&exchange->reply, exchange->id, exchange->connection->socket);
-}
-
-/* Bytes buy time at the least rate allowed, but only so much can be saved up. */
-static void credit_client(struct exchange *exchange, size_t size)
-{
-    const struct limits *limits = exchange_service(exchange)->limits;
-    struct connection *connection = exchange->connection;
-
-    pthread_mutex_lock(&exchange->listener->lock);
-    connection->deadline = fmin(connection->deadline + (double)size / (double)limits->min_upload_rate,
-                                clock_seconds() + (double)limits->max_stall_seconds);
-    pthread_mutex_unlock(&exchange->listener->lock);
 }
 
 static void pass_block(struct exchange *exchange)
@@ -152,10 +144,20 @@ static void swap_blocks(struct intake *intake)
 {
     const struct bytes emptied = intake->passing;
 
-    claim_drop(&intake->claim, emptied.size);
     intake->passing = intake->data;
     intake->data = emptied;
     intake->data.size = 0;
+}
+
+/* Under a small budget the claim stops short, so that a large upload is still possible. */
+static bool keep_block(struct intake *intake, const char *data, size_t size)
+{
+    const uint64_t most = MIN(STREAM_MOST_BYTES, intake->claim.budget->max_job_memory / 8);
+
+    if (!claim_add(&intake->claim, MIN(size * STREAM_GROWTH, most - intake->claim.bytes), &intake->error))
+        return false;
+    bytes_append(&intake->data, data, size);
+    return bytes_check(&intake->data, &intake->error);
 }
 
 static bool keep(struct exchange *exchange, const char *data, size_t size)
@@ -167,6 +169,8 @@ static bool keep(struct exchange *exchange, const char *data, size_t size)
         return false;
     if (intake->is_form)
         return split_form(intake, data, size);
+    if (exchange->route->body == BODY_STREAM)
+        return keep_block(intake, data, size);
     return exchange->route->body == BODY_NONE || claim_append(&intake->claim, &intake->data, data, size, err);
 }
 
@@ -185,7 +189,7 @@ enum MHD_Result intake_take(struct exchange *exchange, const char *data, size_t 
         is_lent = false;
     }
     if (!intake->is_refused && !intake->error.code && keep(exchange, data, *size))
-        credit_client(exchange, *size);
+        exchange_credit(exchange, *size);
     intake->received += *size;
     *size = 0;
     if (intake->is_refused || is_lent)

@@ -40,6 +40,7 @@ struct listener {
     _Atomic uint64_t next_id;
     _Atomic enum listener_phase phase;
     _Atomic size_t in_flight; /* Exchanges from their head to the end of their finish(). */
+    _Atomic size_t resuming;  /* Threads inside MHD_resume_connection(), which uses the daemon to its last line. */
 
     pthread_mutex_t lock;
     struct connection *connections;
@@ -116,7 +117,8 @@ struct exchange {
     /* Under the listener's lock. */
     bool is_busy; /* The pool has it. */
     bool is_parked, is_woken, has_hung_up, has_ended;
-    bool was_told; /* A refusal has gone out past libmicrohttpd, while the body was still coming. */
+    bool was_told;      /* A refusal has gone out past libmicrohttpd, while the body was still coming. */
+    bool is_being_read; /* The client's deadline is for taking the reply. */
     bool has_timed_out;
 };
 
@@ -142,6 +144,8 @@ bool exchange_is_lent(struct exchange *exchange);
 struct MHD_Connection *exchange_unpark(struct exchange *exchange);
 /* Gives the client `seconds` for its next move. False if the connection has been cut. */
 bool exchange_allow(struct exchange *exchange, double seconds);
+/* Bytes that moved buy the client time at min_client_rate, but no more than max_stall_seconds can be saved up. */
+void exchange_credit(struct exchange *exchange, size_t size);
 
 /* head.c */
 

@@ -207,7 +207,7 @@ void listener_drain(struct listener *listener)
 
 bool listener_is_idle(struct listener *listener)
 {
-    return listener->in_flight == 0;
+    return listener->in_flight == 0 && listener->resuming == 0;
 }
 
 static void await_idle(struct listener *listener, double deadline)

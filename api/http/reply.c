@@ -232,6 +232,8 @@ static ssize_t read_stream(void *context, uint64_t position, char *buffer, size_
     memcpy(buffer, reply->body.data + reply->taken, size);
     reply->taken += size;
     reply->sent += size;
+    if (reply->never_sleeps)
+        exchange_credit(exchange, size); /* The result holds its job's memory until it is read. */
     return (ssize_t)size;
 }
 

@@ -53,8 +53,8 @@ static void tell_slow_client(const struct listener *listener, const struct conne
 
     error_fill(&err, ERROR_SLOW_CLIENT, "",
                "the request came too slowly: it may stall for %" PRIu64 " seconds (max_stall_seconds), and its body "
-               "must keep up %" PRIu64 " bytes a second (min_upload_rate)",
-               limits->max_stall_seconds, limits->min_upload_rate);
+               "must keep up %" PRIu64 " bytes a second (min_client_rate)",
+               limits->max_stall_seconds, limits->min_client_rate);
     reply_fill_problem(&reply, &err);
     reply_send_directly(&reply, connection->exchange->id, connection->socket);
     reply_clear(&reply);
@@ -67,7 +67,7 @@ static void cut(const struct listener *listener, struct connection *connection, 
 
     if (is_late && exchange && !exchange->was_told) {
         exchange->has_timed_out = true;
-        if (!listener_has_tls(listener))
+        if (!listener_has_tls(listener) && !exchange->is_being_read)
             tell_slow_client(listener, connection);
     }
     shutdown(connection->socket, SHUT_RDWR);

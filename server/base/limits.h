@@ -22,7 +22,7 @@
     X(max_request_seconds, 300, "Seconds a direct request may take")                                                   \
     X(max_connections, 4096, "Open connections")                                                                       \
     X(max_stall_seconds, 60, "Seconds a client may stay silent, or take over a request's headers")                     \
-    X(min_upload_rate, 1024, "Bytes a second that a body must keep up")                                                \
+    X(min_client_rate, 1024, "Bytes a second at which a client must send or read")                                     \
     X(max_job_age_seconds, 7 * 24 * 3600, "Seconds a finished job is kept")
 
 struct limits {

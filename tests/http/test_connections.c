@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tests/support/clients.h"
+#include "tests/support/waiting.h"
 
 #define POST_SMALL "POST " SMALL_PATH " HTTP/1.1\r\nHost: localhost\r\n"
 #define CANCELLED "alignd_job_outcomes_total{outcome=\"cancelled\"}"
@@ -185,9 +186,26 @@ static void test_slow_clients_are_cut_off(void **state)
     server_stop(server);
 }
 
+static void test_a_reader_that_trickles_is_cut_off(void **state)
+{
+    struct server *server = SERVER_START(.flags = LIST("--max-stall-seconds", "2", "--min-client-rate", "1G"));
+    const int connection = ask_for_a_large_result(server);
+    static char block[1 << 17];
+    size_t total = 0;
+
+    (void)state;
+    for (ssize_t size; (size = recv(connection, block, sizeof block, 0)) > 0; sleep_seconds(0.02))
+        total += (size_t)size;
+    assert_in_range(total, 1, 40000000);
+    server_await_metric(server, "alignd_http_requests_total{method=\"POST\",route=\"/v1/match\",status=\"408\"}", 1);
+    server_await_metric(server, MEMORY_HELD, 0);
+    close(connection);
+    server_stop(server);
+}
+
 static void test_a_steady_upload_may_outlast_the_stall_limit(void **state)
 {
-    struct server *server = SERVER_START(.flags = LIST("--max-stall-seconds", "2", "--min-upload-rate", "100"));
+    struct server *server = SERVER_START(.flags = LIST("--max-stall-seconds", "2", "--min-client-rate", "100"));
     const int connection = raw_connect(server), pieces = 30;
 
     (void)state;
@@ -275,6 +293,7 @@ int main(void)
         cmocka_unit_test(test_leaving_cancels_the_job),
         cmocka_unit_test(test_leaving_in_the_middle_of_a_result_frees_it),
         cmocka_unit_test(test_slow_clients_are_cut_off),
+        cmocka_unit_test(test_a_reader_that_trickles_is_cut_off),
         cmocka_unit_test(test_a_steady_upload_may_outlast_the_stall_limit),
         cmocka_unit_test(test_sigterm_lets_requests_in_flight_finish),
         cmocka_unit_test(test_stopping_answers_what_cannot_finish),

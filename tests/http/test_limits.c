@@ -271,7 +271,7 @@ static void test_bombs(void **state)
 static void test_no_limit_is_left_out(void **state)
 {
     (void)state;
-    tried.max_stall_seconds = tried.min_upload_rate = true; /* In test_connections.c. */
+    tried.max_stall_seconds = tried.min_client_rate = true; /* In test_connections.c. */
 #define CHECK_TRIED(name, default_value, meaning) EXPECT(tried.name, "no test has met " #name);
     LIMITS_TABLE(CHECK_TRIED)
 }

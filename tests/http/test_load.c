@@ -148,7 +148,10 @@ static void do_anything(struct load *load, size_t client, struct random *random)
 
 static void test_mixed_load_leaves_nothing_behind(void **state)
 {
-    struct load load = { .server = server_start(NULL), .act = do_anything };
+    /* So many threads bring several HTTP threads. */
+    struct load load = { .server = SERVER_START(.flags = LIST("--threads", "8"),
+                                                .environment = LIST("POCL_MAX_PTHREAD_COUNT=2")),
+                         .act = do_anything };
     const bool is_long = load_seconds >= FLAT_AFTER_SECONDS;
     const int rounds = is_long ? ROUNDS : 2;
     uint64_t early_heap = 0, heap = 0;
@@ -177,18 +180,20 @@ static void test_mixed_load_leaves_nothing_behind(void **state)
 #define STALLED 1000
 #define BUDGET_BYTES ((uint64_t)256 << 20)
 #define KEYS "flood:flood\nhealthy:healthy\n"
+#define LONG_BODY "Content-Length: 2000000\r\n\r\n%*s"
 #define AS_FLOOD " HTTP/1.1\r\nAuthorization: Bearer flood\r\n"
 
-/* A third say nothing, a third stop in the head, and a third in bodies that together would overfill the budget. */
+/* They stop before the head, in it, in an upload, or in a job's body. The bodies would overfill the budget. */
 static void stall(struct server *server, struct pollfd *connections)
 {
     for (size_t i = 0; i < STALLED; i++) {
         connections[i] = (struct pollfd){ .fd = raw_connect(server), .events = POLLIN };
-        if (i % 3 == 1)
+        if (i % 4 == 1)
             raw_printf(connections[i].fd, "POST " SMALL_PATH AS_FLOOD "Content-");
-        if (i % 3 == 2)
-            raw_printf(connections[i].fd, "POST " SMALL_PATH AS_FLOOD "Content-Length: 2000000\r\n\r\n%*s", 1 << 20,
-                       "");
+        if (i % 4 == 2)
+            raw_printf(connections[i].fd, "PUT /v1/datasets/d%zu?type=text" AS_FLOOD LONG_BODY, i, 300000, "");
+        if (i % 4 == 3)
+            raw_printf(connections[i].fd, "POST " SMALL_PATH AS_FLOOD LONG_BODY, 1 << 20, "");
     }
 }
 
