@@ -64,6 +64,7 @@ static void expect_pointer(struct http_response response, long status, const cha
 {
     json_t *problem = expect_json(response, status);
 
+    assert_non_null(json_object_get(problem, "pointer"));
     assert_string_equal(json_string_value(json_object_get(problem, "pointer")), pointer);
     json_decref(problem);
 }

@@ -178,22 +178,27 @@ static void test_mixed_load_leaves_nothing_behind(void **state)
 #define QUEUE 1024
 #define OFFERING 1000
 #define STALLED 1000
+#define GREEDY 300
 #define BUDGET_BYTES ((uint64_t)256 << 20)
 #define KEYS "flood:flood\nhealthy:healthy\n"
 #define LONG_BODY "Content-Length: 2000000\r\n\r\n%*s"
 #define AS_FLOOD " HTTP/1.1\r\nAuthorization: Bearer flood\r\n"
 
-/* They stop before the head, in it, in an upload, or in a job's body. The bodies would overfill the budget. */
+/* They stop before the head, in it, in an upload, or in a job's body; the greedy ones after so much of a body that
+ * together they would overfill the budget. */
 static void stall(struct server *server, struct pollfd *connections)
 {
-    for (size_t i = 0; i < STALLED; i++) {
+    for (size_t i = 0; i < STALLED + GREEDY; i++) {
+        const size_t place = i < STALLED ? i % 4 : 2 + i % 2;
+        const int sent = i < STALLED ? 100 : 1 << 20;
+
         connections[i] = (struct pollfd){ .fd = raw_connect(server), .events = POLLIN };
-        if (i % 4 == 1)
+        if (place == 1)
             raw_printf(connections[i].fd, "POST " SMALL_PATH AS_FLOOD "Content-");
-        if (i % 4 == 2)
-            raw_printf(connections[i].fd, "PUT /v1/datasets/d%zu?type=text" AS_FLOOD LONG_BODY, i, 300000, "");
-        if (i % 4 == 3)
-            raw_printf(connections[i].fd, "POST " SMALL_PATH AS_FLOOD LONG_BODY, 1 << 20, "");
+        if (place == 2)
+            raw_printf(connections[i].fd, "PUT /v1/datasets/d%zu?type=text" AS_FLOOD LONG_BODY, i, sent, "");
+        if (place == 3)
+            raw_printf(connections[i].fd, "POST " SMALL_PATH AS_FLOOD LONG_BODY, sent, "");
     }
 }
 
@@ -230,9 +235,8 @@ static size_t flood(struct server *server, struct pollfd *connections)
 static void test_overload(void **state)
 {
     struct server *server = SERVER_START(.skips_ready = true);
-    static struct pollfd connections[STALLED + OFFERING];
+    static struct pollfd connections[STALLED + GREEDY + OFFERING];
     struct rlimit descriptors;
-    size_t refused = 0;
 
     (void)state;
     getrlimit(RLIMIT_NOFILE, &descriptors);
@@ -246,18 +250,19 @@ static void test_overload(void **state)
     const uint64_t heap_before = server_heap_bytes(server);
 
     stall(server, connections);
-    const size_t served = flood(server, connections + STALLED);
+    const size_t served = flood(server, connections + STALLED + GREEDY);
     const uint64_t growth = MAX(server_heap_bytes(server), heap_before) - heap_before;
     const double open = server_metric(server, "alignd_http_connections"), held = server_metric(server, MEMORY_HELD);
 
-    poll(connections, STALLED, 0);
-    for (size_t i = 0; i < STALLED; i++, refused += connections[i - 1].revents != 0)
+    assert_int_equal(poll(connections, STALLED, 0), 0);
+    const int refused = poll(connections + STALLED, GREEDY, 0);
+    for (size_t i = STALLED; i < STALLED + GREEDY; i++)
         if (connections[i].revents)
             expect_problem(raw_receive(server, connections[i].fd, "POST", SMALL_PATH), 429, "busy", "max_job_memory");
-    print_message("%.0f connections, %.0f jobs admitted, %zu bodies refused, %zu healthy requests served; %.0f MiB "
+    print_message("%.0f connections, %.0f jobs admitted, %d bodies refused, %zu healthy requests served; %.0f MiB "
                   "counted and %" PRIu64 " MiB more heap, of a budget of 256\n",
                   open, server_metric(server, "alignd_jobs"), refused, served, held / (1 << 20), growth >> 20);
-    assert_true(refused > 0 && open + (double)refused > STALLED + OFFERING);
+    assert_true(refused > 0 && open > STALLED + OFFERING);
     assert_true(held <= BUDGET_BYTES && (growth <= BUDGET_BYTES || !MEASURES_MEMORY));
 
     for (size_t i = 0; i < COUNT_OF(connections); i++)
