@@ -72,18 +72,18 @@ static bool is_same_value(const json_t *a, const json_t *b)
 /* Every member of every expected row must be in the results. */
 static void expect_rows(const json_t *fields, const json_t *expected, struct cut cut)
 {
-    FOR_EACH_RIG(rig)
-    {
+    FOR_EACH_RIG (rig) {
         json_t *results = rig_results(rig, KIND, fields, cut), *row, *value;
         const char *name;
         size_t index;
 
         EXPECT(json_array_size(results) == json_array_size(expected), "%s: %zu rows for %zu", rig->name,
                json_array_size(results), json_array_size(expected));
-        json_array_foreach(expected, index, row) json_object_foreach(row, name, value)
-            EXPECT(is_same_value(value, json_object_get(json_array_get(results, index), name)),
-                   "%s: %s differs\nwanted %.300s\ngot %.400s\nfor %.200s", rig->name, name, json_dumps(row, 0),
-                   json_dumps(json_array_get(results, index), 0), json_dumps(fields, 0));
+        json_array_foreach (expected, index, row)
+            json_object_foreach (row, name, value)
+                EXPECT(is_same_value(value, json_object_get(json_array_get(results, index), name)),
+                       "%s: %s differs\nwanted %.300s\ngot %.400s\nfor %.200s", rig->name, name, json_dumps(row, 0),
+                       json_dumps(json_array_get(results, index), 0), json_dumps(fields, 0));
         json_decref(results);
     }
 }
@@ -103,8 +103,8 @@ static void test_tiny_batch(void **state)
     struct error err;
 
     (void)state;
-    FOR_EACH_RIG(rig)
-    EXPECT_OK(self_test_run(KIND, rig->worker, &err), err);
+    FOR_EACH_RIG (rig)
+        EXPECT_OK(self_test_run(KIND, rig->worker, &err), err);
     expect_oracle(json_of("{'query':['ACGTTGCATCAAGGCTTACG','AC','TTGACC'],'pairing':'best','max_gap':17,'target':"
                           "['TTGGGGGGGGGGGGGACC','A','ACGTTGCATCTTTTTTTTTTTTTTTTAAGGCTTACGA'],'gap_open':2}"),
                   UNCUT);
@@ -119,8 +119,7 @@ static void test_published_cases(void **state)
 
     (void)state;
     assert_int_equal(json_array_size(cases), 200);
-    json_array_foreach(cases, index, item)
-    {
+    json_array_foreach (cases, index, item) {
         json_t *fields =
             json_pack("{s:O,s:O}", "query", json_object_get(item, "pattern"), "target", json_object_get(item, "text"));
         json_t *expected = json_of("[{}]");
@@ -251,9 +250,9 @@ static void test_screening_scores(void **state)
         const struct gapmis_task *job = (const struct gapmis_task *)task;
 
         screened += job->screened_count;
-        FOR_EACH_RIG(rig)
-        if (job->screened_count)
-            expect_screened_scores(rig, job, fields);
+        FOR_EACH_RIG (rig)
+            if (job->screened_count)
+                expect_screened_scores(rig, job, fields);
         task_destroy(task);
         json_decref(fields);
     }
@@ -293,8 +292,9 @@ static void test_more_than_one_launch_holds(void **state)
     expect_oracle(random_batch(&random, flavours, "all", 1, 150, 120, 4), UNCUT);
     expect_oracle(random_batch(&random, flavours, "best", 10, 5, 3, 2400), UNCUT);
 
-    /* Only the last target, past the 65,536 that a key can number, is like the query. */
-    json_t *fields = json_of("{'query':['ACGTA'],'target':[],'pairing':'best','max_gap':1}");
+    /* Only the last target, past the 65,536 that a key can number, is like the first query. The second
+     * scores the same in all. */
+    json_t *fields = json_of("{'alphabet':'dna','query':['ACGTA','NNNNN'],'target':[],'pairing':'best','max_gap':1}");
     for (size_t i = 0; i < 66000; i++)
         add_text(fields, "target", i + 1 < 66000 ? random_letters(&random, "CT", 5) : strdup("ACGTA"));
     expect_oracle(fields, UNCUT);
@@ -344,6 +344,34 @@ static void test_long_pairs_and_gaps(void **state)
     }
 }
 
+/* Free gaps in one repeated letter all tie, in every strip and launch, and no gap uses the least text. */
+static void test_ties_across_strips(void **state)
+{
+    static const size_t lengths[][2] = { { 5000, 5200 }, { 2, 9000000 } };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        json_t *fields = json_of("{'query':[],'target':[],'max_gap':%zu,'gap_open':0,'gap_extend':0}",
+                                 lengths[i][1] - lengths[i][0]);
+        json_t *expected = json_of("[{'score':%zu,'gap_length':0}]", 5 * lengths[i][0]);
+
+        add_text(fields, "query", repeated('A', lengths[i][0]));
+        add_text(fields, "target", repeated('A', lengths[i][1]));
+        expect_rows(fields, expected, UNCUT);
+        json_decref(expected);
+        json_decref(fields);
+    }
+}
+
+/* Gaps that cannot win are left out. Here one of 7 letters still does, by a single point. */
+static void test_longest_gap_that_wins(void **state)
+{
+    (void)state;
+    expect_oracle(json_of("{'query':['AAAA'],'target':['CCCCCCAAAA','CCCCCCCAAAA','CCCCCCCCAAAA'],'max_gap':99,"
+                          "'match':1,'mismatch':-1,'gap_open':1,'gap_extend':1}"),
+                  UNCUT);
+}
+
 /* One pair of 9 million diagonals is more than any device takes in a launch, and so are this many unscreened pairs. */
 static void test_long_work_pauses(void **state)
 {
@@ -354,8 +382,8 @@ static void test_long_work_pauses(void **state)
     for (size_t i = 0; i < COUNT_OF(requests); i++) {
         struct task *task = expect_task(KIND, requests[i]);
 
-        FOR_EACH_RIG(rig)
-        EXPECT(expect_steady_progress(rig, task, UINT64_MAX) > 0, "%s never pauses", rig->name);
+        FOR_EACH_RIG (rig)
+            EXPECT(expect_steady_progress(rig, task, UINT64_MAX) > 0, "%s never pauses", rig->name);
         task_destroy(task);
         json_decref(requests[i]);
     }
@@ -503,6 +531,8 @@ int main(void)
         cmocka_unit_test(test_edge_of_16_bits),
         cmocka_unit_test(test_more_than_one_launch_holds),
         cmocka_unit_test(test_long_pairs_and_gaps),
+        cmocka_unit_test(test_ties_across_strips),
+        cmocka_unit_test(test_longest_gap_that_wins),
         cmocka_unit_test(test_long_work_pauses),
         cmocka_unit_test(test_band_cells),
         cmocka_unit_test(test_queries_that_do_not_fit),

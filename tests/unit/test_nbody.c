@@ -82,8 +82,7 @@ static void check_softened_pair(struct rig *rig, const char *precision, double e
 static void test_softened_pair(void **state)
 {
     (void)state;
-    FOR_EACH_RIG(rig)
-    {
+    FOR_EACH_RIG (rig) {
         check_softened_pair(rig, "single", 2e-6);
         check_softened_pair(rig, "double", 1e-14);
     }
@@ -92,8 +91,7 @@ static void test_softened_pair(void **state)
 static void test_start_of_the_orbits(void **state)
 {
     (void)state;
-    FOR_EACH_RIG(rig)
-    {
+    FOR_EACH_RIG (rig) {
         json_t *eight = results_of(rig, json_of("{'bodies':" EIGHT ",'steps':0}"));
         json_t *kepler = results_of(rig, json_of("{'bodies':" KEPLER ",'steps':0}"));
 
@@ -153,9 +151,9 @@ static void check_orbit(struct rig *rig, const struct orbit *orbit, bool is_doub
 static void test_orbits(void **state)
 {
     (void)state;
-    FOR_EACH_RIG(rig)
-    for (size_t i = 0; i < 2 * COUNT_OF(orbits); i++)
-        check_orbit(rig, &orbits[i / 2], i % 2);
+    FOR_EACH_RIG (rig)
+        for (size_t i = 0; i < 2 * COUNT_OF(orbits); i++)
+            check_orbit(rig, &orbits[i / 2], i % 2);
 }
 
 /* From -1 to 1, and exact in single precision. */
@@ -264,8 +262,7 @@ static void test_tiny_system(void **state)
     struct error err;
 
     (void)state;
-    FOR_EACH_RIG(rig)
-    {
+    FOR_EACH_RIG (rig) {
         EXPECT_OK(self_test_run(KIND, rig->worker, &err), err);
         check_trial(rig, &(struct trial){ 67, 2, 1, 0, true, 40 }, true);
     }
@@ -282,9 +279,9 @@ static void test_random_systems(void **state)
     };
 
     (void)state;
-    FOR_EACH_RIG(rig)
-    for (size_t i = 0; i < 2 * COUNT_OF(trials); i++)
-        check_trial(rig, &trials[i / 2], i % 2);
+    FOR_EACH_RIG (rig)
+        for (size_t i = 0; i < 2 * COUNT_OF(trials); i++)
+            check_trial(rig, &trials[i / 2], i % 2);
 }
 
 /* The softened pair among massless bodies, which take up time and change nothing. */
@@ -297,14 +294,15 @@ static json_t *crowded_pair(size_t count, const char *more)
     return fields;
 }
 
-/* Launches are sized by the device's compute units. With one, a pass of this many bodies takes several. */
+/* Launches are sized by the device's compute units. With one, a pass of this many bodies takes several, and
+ * the first batch has an odd number of passes. */
 static size_t shrink_device(struct rig *rig, unsigned *compute_units)
 {
     struct device *device = rig->devices.devices[0];
 
     *compute_units = device->compute_units;
     device->compute_units = 1;
-    return device->is_cpu ? 9000 : 24000;
+    return device->is_cpu ? 9100 : 33000;
 }
 
 /* Jobs so long that they are cut within a pass, between batches, and where the samples fill the device's buffer. */
@@ -326,8 +324,7 @@ static void test_cuts_change_nothing(void **state)
 
         assert_true(json_equal(json_object_get(body_at(crowded, 0), "velocity"),
                                json_object_get(body_at(alone, 0), "velocity")));
-        json_array_foreach(json_object_get(alone, "trajectory"), index, sample)
-        {
+        json_array_foreach (json_object_get(alone, "trajectory"), index, sample) {
             const json_t *few = json_object_get(sample, "positions");
             const json_t *many =
                 json_object_get(json_array_get(json_object_get(crowded, "trajectory"), index), "positions");
@@ -447,16 +444,15 @@ static void test_no_overflow_reaches_a_result(void **state)
     };
 
     (void)state;
-    FOR_EACH_RIG(rig)
-    expect_refusals(rig, KIND, refusals, COUNT_OF(refusals));
+    FOR_EACH_RIG (rig)
+        expect_refusals(rig, KIND, refusals, COUNT_OF(refusals));
 }
 
 /* At a parsec in metres, 1 / s^3 is too small for single precision, and the force is not. */
 static void test_astronomical_units(void **state)
 {
     (void)state;
-    FOR_EACH_RIG(rig)
-    {
+    FOR_EACH_RIG (rig) {
         json_t *results =
             results_of(rig, json_of("{" ONE_STEP "{'mass':9e20,'position':[3e16,0,0]}],'precision':'single'}"));
 

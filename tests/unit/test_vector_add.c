@@ -9,8 +9,8 @@ static void test_tiny_known_answer(void **state)
     struct error err;
 
     (void)state;
-    FOR_EACH_RIG(rig)
-    EXPECT_OK(self_test_run(KIND, rig->worker, &err), err);
+    FOR_EACH_RIG (rig)
+        EXPECT_OK(self_test_run(KIND, rig->worker, &err), err);
 }
 
 static void test_results_by_hand(void **state)
@@ -29,9 +29,9 @@ static void test_results_by_hand(void **state)
     };
 
     (void)state;
-    FOR_EACH_RIG(rig)
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        expect_rendered(rig, KIND, cases[i].fields, cases[i].format, cases[i].expected);
+    FOR_EACH_RIG (rig)
+        for (size_t i = 0; i < COUNT_OF(cases); i++)
+            expect_rendered(rig, KIND, cases[i].fields, cases[i].format, cases[i].expected);
 }
 
 /* Long enough to be rendered in several pieces. */
@@ -51,8 +51,7 @@ static void test_sums_ignore_shard_size(void **state)
     }
 
     json_t *fields = json_pack("{s:o,s:o}", "a", a, "b", b);
-    FOR_EACH_RIG(rig)
-    {
+    FOR_EACH_RIG (rig) {
         for (size_t i = 0; i < COUNT_OF(shard_units); i++) {
             json_t *results = rig_results(rig, KIND, fields, (struct cut){ shard_units[i], 0 });
 
