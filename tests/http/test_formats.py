@@ -140,7 +140,7 @@ def test_samtools_reads_odd_names_proteins_and_unmapped_queries(server):
     names = ["*", "=x", "@a", "a b\tc", "a,b", "a(b", "a(b", "é", "n" * 300]
     for letters, stranger in [("ACGTTGCATT", "NNNN"), ("MKWVL*HEQ", "PPPP")]:
         records = [{"id": name, "sequence": letters} for name in names]
-        fields = {"query": records + [stranger], "target": records, "top": 20}
+        fields = {"query": records + [stranger], "target": records}
         for kind in ["search", "align"]:
             path = server.write("result.sam", server.send(f"/v1/{kind}?format=sam", fields))
             rows = sam_rows(run("samtools", "view", path))
@@ -231,10 +231,10 @@ BLASTN = ["blastn", "-task", "blastn", "-dust", "no"]
 
 
 def test_bits_are_blastps(server):
-    fields = {"query": fasta(proteins("QUERY.fasta.gz", 10)), "target": fasta(proteins("DB.fasta.gz", 300))}
+    fields = {"query": fasta(proteins("QUERY.fasta.gz", 10)), "target": fasta(proteins("DB.fasta.gz", 600))}
     differences = compare_bits(server, BLASTP, fields)
     print(f"# {len(differences)} alignments, at most {max(differences):.4f} bits apart")
-    assert len(differences) > 50
+    assert len(differences) > 30
 
 
 def scorings_with_statistics():

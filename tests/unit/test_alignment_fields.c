@@ -348,9 +348,13 @@ static void test_numbers_read_as_printf_writes_them(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_requests),      cmocka_unit_test(test_length_limit_names_the_record),
-        cmocka_unit_test(test_substitutions), cmocka_unit_test(test_free_ends_follow_the_strand),
-        cmocka_unit_test(test_rows),          cmocka_unit_test(test_numbers_read_as_printf_writes_them),
+        cmocka_unit_test(test_requests),
+        cmocka_unit_test(test_length_limit_names_the_record),
+        cmocka_unit_test(test_substitutions),
+        cmocka_unit_test(test_free_ends_follow_the_strand),
+        cmocka_unit_test(test_rows),
+        cmocka_unit_test(test_table_keeps_a_targets_hits_together),
+        cmocka_unit_test(test_numbers_read_as_printf_writes_them),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,3 +28,7 @@ void report_write_unaligned(const struct report *report, enum result_format form
 
 /* What follows the last row of a text format. */
 void report_write_footer(const struct report *report, enum result_format format, struct bytes *out);
+
+/* Readers of BLAST's table need the rows of one target together. Given one query's hits, best first, appends their
+ * indexes as uint32_t in that order: the targets by their best hit, and each one's hits best first. */
+void report_order_table(const struct alignment *hits, size_t count, struct bytes *order);

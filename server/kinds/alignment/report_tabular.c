@@ -1,5 +1,6 @@
 /* BLAST's -outfmt 6: qseqid sseqid pident length mismatch gapopen qstart qend sstart send evalue bitscore. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/text_out.h"
 #include "kinds/alignment/report_formats.h"
@@ -48,4 +49,38 @@ void report_write_tabular(const struct report_row *row, struct bytes *out)
         at = put_literal(at, "\tNA\tNA");
     }
     text_commit(out, put_literal(at, "\n"));
+}
+
+struct table_row {
+    uint32_t group, hit;
+};
+
+static int compare_table_rows(const void *left, const void *right)
+{
+    const struct table_row *a = left, *b = right;
+
+    return a->group != b->group ? COMPARE(a->group, b->group) : COMPARE(a->hit, b->hit);
+}
+
+void report_order_table(const struct alignment *hits, size_t count, struct bytes *order)
+{
+    struct error err;
+    struct table_row *rows = allocate(count, sizeof *rows, &err);
+
+    order->failed |= !rows;
+    if (!rows)
+        return;
+    /* A group is first named by its target, and then by its best hit. */
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = (struct table_row){ hits[i].target_index, i };
+    qsort(rows, count, sizeof *rows, compare_table_rows);
+    for (size_t i = 0; i < count; i++) {
+        const bool is_first = !i || hits[rows[i].hit].target_index != hits[rows[i - 1].hit].target_index;
+
+        rows[i].group = is_first ? rows[i].hit : rows[i - 1].group;
+    }
+    qsort(rows, count, sizeof *rows, compare_table_rows);
+    for (size_t i = 0; i < count; i++)
+        bytes_append(order, &rows[i].hit, sizeof rows[i].hit);
+    free(rows);
 }
