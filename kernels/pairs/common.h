@@ -38,6 +38,12 @@ INLINE uint query_code(const struct sides *sides, uint index)
     return letter_code(sides->query[index]);
 }
 
+/* A base's byte in `base_scores`. */
+INLINE uint base_of(uint code)
+{
+    return code == ('A' & 31) ? 0 : code == ('C' & 31) ? 1 : code == ('G' & 31) ? 2 : 3;
+}
+
 INLINE global struct pair_outcome *outcomes_of(global struct pair_output *output)
 {
     return (global struct pair_outcome *)(output + 1);

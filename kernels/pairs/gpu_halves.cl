@@ -16,11 +16,9 @@ struct tables {
     ushort selectors[2][128]; /* For pick_bytes(): a byte and then its sign. The second are of the complement. */
 };
 
-INLINE uint selector_of(uint code)
+INLINE uint selector_of(global const struct pair_scoring *scoring, uint code)
 {
-    const uint base = code == ('A' & 31) ? 0 : code == ('C' & 31) ? 1 : code == ('G' & 31) ? 2 : 3;
-
-    return base < 3 || code == ('T' & 31) || code == ('U' & 31) ? 0x80 + base * 0x11 : OTHER_LETTER;
+    return scoring->base_codes >> code & 1 ? 0x80 + base_of(code) * 0x11 : OTHER_LETTER;
 }
 
 INLINE void fill_tables(local struct tables *tables, global const struct pair_scoring *scoring)
@@ -28,11 +26,9 @@ INLINE void fill_tables(local struct tables *tables, global const struct pair_sc
     for (uint letter = get_local_id(0); letter < 128; letter += GROUP_WARPS * WARP) {
         const uint code = letter_code(letter);
 
-        tables->scores[letter] =
-            as_uint((char4)(scoring->substitution['A' & 31][code], scoring->substitution['C' & 31][code],
-                            scoring->substitution['G' & 31][code], scoring->substitution['T' & 31][code]));
-        tables->selectors[0][letter] = selector_of(code);
-        tables->selectors[1][letter] = selector_of(scoring->complement[code]);
+        tables->scores[letter] = scoring->base_scores[code];
+        tables->selectors[0][letter] = selector_of(scoring, code);
+        tables->selectors[1][letter] = selector_of(scoring, scoring->complement[code]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -63,6 +59,7 @@ INLINE uint sweep(local uint *exchange, local const struct tables *tables, const
 #pragma unroll
     for (int r = 0; r < ROWS; r++)
         best[r] = deletion[r] = 0;
+#pragma unroll(1 + HAS_PTX)
     for (uint step = 0; step < steps; step++) {
         const uint low_scores = tables->scores[low_letter], high_scores = tables->scores[high_letter];
         uint paired = halves_add(diagonal, pick_bytes(low_scores, high_scores, selectors[0]));
@@ -115,7 +112,7 @@ score_halves(PAIR_PARAMETERS(struct pair_job))
         selectors[r] = (low_selector & 255) | (high_selector | 0x44) << 8;
     }
     const uint columns = highest_halves(exchange, max(low.job.target_length, high.job.target_length), WARP);
-    const uint peak = sweep(exchange, &tables, &low, &high, selectors, launch.width, columns + launch.width - 1);
+    const uint peak = sweep(exchange, &tables, &low, &high, selectors, launch.width, (columns + launch.width) & ~1u);
     /* A declined pair takes the highest score there is. */
     const uint declined = (seen / OTHER_LETTER & 0x10001) * SHRT_MAX;
     const int score = highest_halves(exchange, peak | declined, launch.width) >> 16 * (lane % 2) & 0xffff;

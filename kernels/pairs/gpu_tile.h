@@ -14,8 +14,10 @@
 /* A CPU that stands in for a GPU keeps nothing in registers across barriers, and is slow to compile unrolled rows. */
 #if defined(__x86_64__) || defined(__aarch64__)
 #define UNROLLED 1
+#define USES_BASES 1 /* It gains nothing here, but so the tests reach it. */
 #else
 #define UNROLLED ROWS
+#define USES_BASES HAS_DPX
 #endif
 
 #define CREW_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_WARPS * WARP, 1, 1)))
@@ -78,57 +80,105 @@ INLINE struct pair_walk crew_share(struct crew *crew, struct pair_walk walk)
     return walk;
 }
 
-INLINE int max3_or_zero(int a, int b, int c)
+/* The largest of the three, and in local mode of 0. In PTX this is volatile to keep it after the last use of the H that
+ * it replaces, which saves a register move for each cell. */
+INLINE int best_of(int e, int f, int paired, const bool is_local)
 {
 #if HAS_DPX
-    __asm__("{.reg .b32 t; max.s32.relu t,%0,%1; max.s32.relu %0,t,%2;}" : "+r"(a) : "r"(b), "r"(c));
-    return a;
+    int best;
+
+    if (is_local)
+        __asm__ volatile("{.reg .b32 t; max.s32.relu t,%1,%2; max.s32.relu %0,t,%3;}"
+                         : "=r"(best)
+                         : "r"(e), "r"(f), "r"(paired));
+    else
+        __asm__ volatile("{.reg .b32 t; max.s32 t,%1,%2; max.s32 %0,t,%3;}" : "=r"(best) : "r"(e), "r"(f), "r"(paired));
+    return best;
 #else
-    return max(max(a, b), max(c, 0));
+    return max(max(e, f), is_local ? max(paired, 0) : paired);
+#endif
+}
+
+/* `diagonal` plus the score of a pair of letters. Where a tile's query is plain bases, `target` has the scores against
+ * A, C, G and T in its bytes and `query` a 1 in one of them. Otherwise they add up to an offset into the table. */
+INLINE int add_pair(const struct crew *crew, int diagonal, uint query, uint target, const bool has_bases)
+{
+    int sum = has_bases ? 0 : *(local const int *)((local const uchar *)crew->table + (query + target));
+#if HAS_DPX
+    if (has_bases)
+        __asm__ volatile("dp4a.s32.s32 %0,%1,%2,%3;" : "=r"(sum) : "r"(query), "r"(target), "r"(diagonal));
+    else
+        __asm__ volatile("add.s32 %0,%0,%1;" : "+r"(sum) : "r"(diagonal));
+    return sum;
+#else
+    const int4 products = convert_int4(as_char4(query)) * convert_int4(as_char4(target));
+
+    return diagonal + (has_bases ? products.x + products.y + products.z + products.w : sum);
 #endif
 }
 
 /* One lane's rows. Those of padding score 0 against every letter. */
 struct band {
-    int best[ROWS], deletion[ROWS];        /* H of the last column, and E of the next. */
-    local const uchar *substitution[ROWS]; /* To which a target letter's offset is added. */
-    int diagonal, insertion;               /* H above the last column, and F below it. */
+    int best[ROWS], deletion[ROWS]; /* H of the last column, and E of the next. */
+    uint query[ROWS];               /* For add_pair(). */
+    int diagonal, insertion;        /* H above the last column, and F below it. */
     uint first_row;
 };
 
-INLINE void begin_band(struct band *band, const struct crew *crew, const struct tile *tile)
+/* Returns whether the whole tile's query is plain bases, if `may_have_bases`. */
+INLINE bool begin_band(struct band *band, struct crew *crew, const struct tile *tile, bool may_have_bases)
 {
+    uint codes = 0;
+
     band->first_row = own_lane() * ROWS;
     band->diagonal = band->first_row < tile->rows ? tile_left(tile, band->first_row).best : 0;
     band->insertion = 0;
 #pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++) {
-        struct border_cell left = { 0, 0 };
-        uint code = LETTER_PAD;
+        const uint row = min(band->first_row + r, tile->rows - 1), code = query_code(&tile->sides, tile->row + row);
+        const struct border_cell left = tile_left(tile, row + 1);
+        const bool is_real = band->first_row + r < tile->rows;
 
-        if (band->first_row + r < tile->rows) {
-            left = tile_left(tile, band->first_row + r + 1);
-            code = query_code(&tile->sides, tile->row + band->first_row + r);
-        }
-        band->best[r] = left.best;
-        band->deletion[r] = left.gap;
-        band->substitution[r] = (local const uchar *)(crew->table + code);
+        band->best[r] = is_real ? left.best : 0;
+        band->deletion[r] = is_real ? left.gap : 0;
+        band->query[r] = is_real ? code : LETTER_PAD;
+        codes |= 1u << code;
     }
+#pragma unroll 1
+    for (uint distance = 1; distance < WARP; distance *= 2)
+        codes |= warp_from_lane(crew->exchange, codes, own_lane() ^ distance);
+    const bool has_bases = may_have_bases && !(codes & ~tile->sides.scoring->base_codes);
+
+#pragma unroll UNROLLED
+    for (int r = 0; r < ROWS; r++) {
+        const uint code = band->query[r];
+
+        band->query[r] = !has_bases ? code * sizeof(int) : code == LETTER_PAD ? 0 : 1u << 8 * base_of(code);
+    }
+    return has_bases;
 }
 
+/* Which form of the inner loop a tile takes. */
+struct form {
+    bool is_local, wants_ends, has_bases, keeps_bits;
+};
+
 /* Moves the band one column on, and returns that column's bits. `entry` is H and F from above and the letter. */
-INLINE uint2 advance(struct band *band, const struct tile *tile, int4 entry, const bool is_local, const bool keeps_bits)
+INLINE uint2 advance(const struct crew *crew, struct band *band, const struct tile *tile, int4 entry,
+                     const struct form form)
 {
-    int paired = band->diagonal + *(local const int *)(band->substitution[0] + entry.z), f = entry.y;
+    int paired = add_pair(crew, band->diagonal, band->query[0], entry.z, form.has_bases), f = entry.y;
     uint bits[2] = { 0, 0 };
 
     band->diagonal = entry.x;
 #pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++) {
         const int e = band->deletion[r];
-        const int best = is_local ? max3_or_zero(e, f, paired) : max(max(e, f), paired), opened = best - tile->gap_open;
+        const int next_paired =
+            r + 1 < ROWS ? add_pair(crew, band->best[r], band->query[(r + 1) % ROWS], entry.z, form.has_bases) : 0;
+        const int opened = (band->best[r] = best_of(e, f, paired, form.is_local)) - tile->gap_open;
 
-        if (keeps_bits) {
+        if (form.keeps_bits) {
             /* A deletion goes on through a tie where stopping would lead into an insertion. */
             const bool inserts = f > max(paired, e);
 
@@ -137,10 +187,7 @@ INLINE uint2 advance(struct band *band, const struct tile *tile, int4 entry, con
                             (f - tile->gap_extend > opened ? BIT_INSERTION_EXTENDS : 0))
                            << r % 8 * 4;
         }
-        /* Reading H before it is overwritten saves a register move for each cell. */
-        if (r + 1 < ROWS)
-            paired = band->best[r] + *(local const int *)(band->substitution[(r + 1) % ROWS] + entry.z);
-        band->best[r] = best;
+        paired = next_paired;
         band->deletion[r] = max(e - tile->gap_extend, opened);
         f = max(f - tile->gap_extend, opened);
     }
@@ -178,23 +225,24 @@ INLINE void offer_last_row(const struct band *band, const struct tile *tile, uin
     tile_offer(tile, end, score, tile->rows - 1, column);
 }
 
-INLINE int4 entry_at(const struct tile *tile, uint column)
+INLINE int4 entry_at(const struct tile *tile, uint column, bool has_bases)
 {
     if (column >= tile->columns)
         return (int4)(0);
     const struct border_cell top = tile_top(tile, column);
+    const uint code = letter_code(tile->sides.target[tile->column + column]);
 
-    return (int4)(top.best, top.gap, table_offset(letter_code(tile->sides.target[tile->column + column])), 0);
+    return (int4)(top.best, top.gap, has_bases ? tile->sides.scoring->base_scores[code] : table_offset(code), 0);
 }
 
 INLINE void fill_columns(struct crew *crew, struct band *band, const struct tile *tile, struct pair_end *end,
-                         bool wants_ends, bool is_local, const bool keeps_bits)
+                         const struct form form)
 {
     const uint lane = own_lane(), last_lane = (tile->rows - 1) / ROWS, steps = tile->columns + last_lane;
     const uint columns = lane <= last_lane ? tile->columns : 0;
     const uint first_ending_column = lane == last_lane ? tile_first_ending_column(tile) : columns;
     const bool writes_bottom = lane == last_lane && tile->bottom;
-    int4 entry = (int4)(0), coming = entry_at(tile, lane);
+    int4 entry = (int4)(0), coming = entry_at(tile, lane, form.has_bases);
 
     for (uint first_step = 0; first_step < steps; first_step += WARP) {
         const uint count = min(steps - first_step, (uint)WARP);
@@ -202,7 +250,7 @@ INLINE void fill_columns(struct crew *crew, struct band *band, const struct tile
         warp_fence();
         crew->entries[lane] = coming;
         warp_fence();
-        coming = entry_at(tile, first_step + WARP + lane);
+        coming = entry_at(tile, first_step + WARP + lane, form.has_bases);
         for (uint step = 0; step < count; step++) {
             const uint column = first_step + step - lane;
 
@@ -212,15 +260,14 @@ INLINE void fill_columns(struct crew *crew, struct band *band, const struct tile
             if (lane == 0)
                 entry = crew->entries[step];
             if (column < columns) {
-                const uint2 bits = is_local ? advance(band, tile, entry, true, keeps_bits)
-                                            : advance(band, tile, entry, false, keeps_bits);
+                const uint2 bits = advance(crew, band, tile, entry, form);
 
-                if (keeps_bits)
+                if (form.keeps_bits)
                     crew->bits[(first_step + step) * WARP + lane] = bits;
                 if (writes_bottom)
                     ((global int2 *)tile->bottom)[column] = (int2)(band->best[ROWS - 1], band->insertion);
-                if (is_local)
-                    offer_peak(band, tile, column, wants_ends, end);
+                if (form.is_local)
+                    offer_peak(band, tile, column, form.wants_ends, end);
                 else if (column >= first_ending_column)
                     offer_last_row(band, tile, column, end);
             }
@@ -245,25 +292,33 @@ INLINE void read_last_column(const struct band *band, const struct tile *tile, s
     }
 }
 
+/* With PTX each form gets a loop of its own. The portable loop has barriers, which are safest outside any branch. */
+INLINE void fill_in_form(struct crew *crew, struct band *band, const struct tile *tile, struct pair_end *end,
+                         bool wants_ends, const bool has_bases, const bool keeps_bits)
+{
+    const bool is_local = tile->sides.job.mode == MODE_LOCAL;
+
+    if (!HAS_PTX)
+        fill_columns(crew, band, tile, end, (struct form){ is_local, wants_ends, has_bases, keeps_bits });
+    else if (is_local && !wants_ends)
+        fill_columns(crew, band, tile, end, (struct form){ true, false, has_bases, keeps_bits });
+    else if (is_local)
+        fill_columns(crew, band, tile, end, (struct form){ true, true, has_bases, keeps_bits });
+    else
+        fill_columns(crew, band, tile, end, (struct form){ false, true, has_bases, keeps_bits });
+}
+
 /* Returns to every lane the better of `end`, which must lie left of the tile, and the ends inside it. */
 INLINE struct pair_end crew_fill(struct crew *crew, const struct tile *tile, struct pair_end end, bool wants_ends,
                                  const bool keeps_bits)
 {
-    const bool is_local = tile->sides.job.mode == MODE_LOCAL;
     struct band band;
+    const bool has_bases = begin_band(&band, crew, tile, USES_BASES && !keeps_bits);
 
-    begin_band(&band, crew, tile);
-#if HAS_PTX
-    /* A loop for each case is faster. The portable form has barriers in it, which are safest outside any branch. */
-    if (is_local && !wants_ends)
-        fill_columns(crew, &band, tile, &end, false, true, keeps_bits);
-    else if (is_local)
-        fill_columns(crew, &band, tile, &end, true, true, keeps_bits);
+    if (HAS_DPX && has_bases)
+        fill_in_form(crew, &band, tile, &end, wants_ends, true, keeps_bits);
     else
-        fill_columns(crew, &band, tile, &end, true, false, keeps_bits);
-#else
-    fill_columns(crew, &band, tile, &end, wants_ends, is_local, keeps_bits);
-#endif
+        fill_in_form(crew, &band, tile, &end, wants_ends, !HAS_DPX && has_bases, keeps_bits);
     read_last_column(&band, tile, &end);
 #pragma unroll 1
     for (uint distance = 1; distance < WARP; distance *= 2) {

@@ -9,7 +9,11 @@
 /* Fetching this much that may be unused costs less than a second round trip. */
 #define SMALL_FETCH_BYTES ((uint64_t)256 << 10)
 
-static struct kernel_name name_of(bool is_gpu, bool is_narrow, enum route route, enum pair_task task)
+/* Left alone, NVIDIA's compiler takes so many registers that a quarter fewer warps fit. */
+#define GPU_OPTIONS(device, rows)                                                                                      \
+    ((device)->has_ptx ? "-cl-nv-maxrregcount=128 -DROWS=" TEXT_OF(rows) : "-DROWS=" TEXT_OF(rows))
+
+static struct kernel_name name_of(const struct device *device, bool is_narrow, enum route route, enum pair_task task)
 {
     static const char *const functions[] = { "score_pairs", "trace_pairs", "sweep_grids", "trace_grids" };
     const char *options = is_narrow ? "-DSCORE_BITS=16" : "-DSCORE_BITS=32";
@@ -18,9 +22,9 @@ static struct kernel_name name_of(bool is_gpu, bool is_narrow, enum route route,
         return (struct kernel_name){ "pairs/cpu_lanes.cl", task == TASK_TRACE_PAIRS ? "trace_lanes" : "score_lanes",
                                      NULL };
     if (route >= ROUTE_HALVES_8)
-        return (struct kernel_name){ "pairs/gpu_halves.cl", "score_halves", "-DROWS=" TEXT_OF(GPU_HALVES_ROWS) };
-    if (is_gpu)
-        options = route == ROUTE_LOW_TILES ? "-DROWS=" TEXT_OF(GPU_LOW_ROWS) : "-DROWS=" TEXT_OF(GPU_ROWS);
+        return (struct kernel_name){ "pairs/gpu_halves.cl", "score_halves", GPU_OPTIONS(device, GPU_HALVES_ROWS) };
+    if (device->family == FAMILY_GPU)
+        options = route == ROUTE_LOW_TILES ? GPU_OPTIONS(device, GPU_LOW_ROWS) : GPU_OPTIONS(device, GPU_ROWS);
     return (struct kernel_name){ "pairs/tiles.cl", functions[task], options };
 }
 
@@ -85,7 +89,7 @@ static bool enqueue(struct worker *worker, const struct kernel_name *name, size_
 bool pair_call_launch(const struct pair_run *run, struct worker *worker, struct pair_call *call, struct error *err)
 {
     const struct device *device = worker_device(worker);
-    const struct kernel_name name = name_of(run->plan.is_gpu, run->plan.is_narrow, call->route, call->task);
+    const struct kernel_name name = name_of(device, run->plan.is_narrow, call->route, call->task);
 
     call->launch.most_operations = round_up(call->launch.most_operations, 32);
     call->launch.scratch_bytes = scratch_of_crew(call, device);
@@ -138,7 +142,7 @@ bool pairs_warm_up(struct worker *worker, unsigned index)
         return false;
     if (index >= 8)
         route = is_gpu ? ROUTE_HALVES_8 : ROUTE_LANES;
-    const struct kernel_name name = name_of(is_gpu, !is_second_build, route, index % 4);
+    const struct kernel_name name = name_of(worker_device(worker), !is_second_build, route, index % 4);
     struct pair_call call = { .scoring = scratch_zeroed(worker, sizeof(struct pair_scoring), &err),
                               .output = scratch_zeroed(worker, pair_output_size(0, 0), &err) };
 

@@ -104,13 +104,24 @@ static uint32_t longest_in_lanes(struct pair_scoring *table)
     return (uint32_t)MAX(MIN(letters, LONGEST_IN_LANES), 0);
 }
 
-/* Halves hold local scores in 16 bits and substitutions in 8. */
-static uint32_t longest_in_halves(const struct scoring *scoring, enum pair_detail detail)
+static void pack_base_scores(struct pair_scoring *table, const struct scoring *scoring)
 {
-    if (detail != PAIR_SCORE || scoring->alphabet != SEQUENCE_DNA || scoring->best > INT8_MAX ||
-        scoring->worst < INT8_MIN || scoring->gap_open > MOST_IN_16_BITS / 2)
+    if (scoring->alphabet != SEQUENCE_DNA || scoring->best > INT8_MAX || scoring->worst < INT8_MIN)
+        return;
+    for (const char *base = "ACGTU"; *base; base++)
+        table->base_codes |= 1u << letter_code(*base);
+    for (uint8_t code = 0; code < SCORING_ROW; code++)
+        for (int base = 0; base < 4; base++)
+            table->base_scores[code] |= (uint32_t)(uint8_t)scoring->substitution[letter_code("ACGT"[base])][code]
+                                        << 8 * base;
+}
+
+/* Halves hold local scores in 16 bits. */
+static uint32_t longest_in_halves(const struct pair_scoring *table, const struct pair_run *run)
+{
+    if (run->detail != PAIR_SCORE || !table->base_codes || table->gap_open > MOST_IN_16_BITS / 2)
         return 0;
-    return MIN(MOST_IN_16_BITS / MAX(scoring->best, 1), WARP_LANES * GPU_HALVES_ROWS);
+    return MIN(MOST_IN_16_BITS / MAX(run->scoring->best, 1), WARP_LANES * GPU_HALVES_ROWS);
 }
 
 static void copy_scoring(struct pair_scoring *table, const struct scoring *scoring)
@@ -130,11 +141,13 @@ void pair_plan_make(struct pair_plan *plan, const struct pair_run *run, const st
     plan->sizes = sizes_for(device, run->detail);
     override_sizes(&plan->sizes, &run->wanted_sizes);
     copy_scoring(&plan->scoring, run->scoring);
-    if (!plan->is_gpu)
+    if (plan->is_gpu)
+        pack_base_scores(&plan->scoring, run->scoring);
+    else
         fit_cpu_tiles(plan, run->scoring);
     if (run->count >= plan->sizes.fewest_for_lanes)
         plan->longest_packed =
-            plan->is_gpu ? longest_in_halves(run->scoring, run->detail) : longest_in_lanes(&plan->scoring);
+            plan->is_gpu ? longest_in_halves(&plan->scoring, run) : longest_in_lanes(&plan->scoring);
 
     /* A grid finds the end without bits, and then needs them for few of its tiles. */
     plan->whole_columns = plan->sizes.wide_columns;
