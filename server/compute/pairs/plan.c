@@ -146,8 +146,7 @@ void pair_plan_make(struct pair_plan *plan, const struct pair_run *run, const st
     else
         fit_cpu_tiles(plan, run->scoring);
     if (run->count >= plan->sizes.fewest_for_lanes)
-        plan->longest_packed =
-            plan->is_gpu ? longest_in_halves(&plan->scoring, run) : longest_in_lanes(&plan->scoring);
+        plan->longest_packed = plan->is_gpu ? longest_in_halves(&plan->scoring, run) : longest_in_lanes(&plan->scoring);
 
     /* A grid finds the end without bits, and then needs them for few of its tiles. */
     plan->whole_columns = plan->sizes.wide_columns;
