@@ -16,6 +16,7 @@ struct search_state {
     size_t query_count;
     struct query_state *queries;
     struct alignment_list hits;
+    struct bytes table_order; /* If a target may have several hits: each query's report_order_table(), like `hits`. */
 };
 
 static void search_clear_state(void *opaque)
@@ -26,6 +27,7 @@ static void search_clear_state(void *opaque)
         bytes_free(&state->queries[i].candidates.items);
     free(state->queries);
     alignment_list_free(&state->hits);
+    bytes_free(&state->table_order);
 }
 
 static void index_hits(struct search_state *state, size_t first)
@@ -36,6 +38,17 @@ static void index_hits(struct search_state *state, size_t first)
         if (query->hit_count++ == 0)
             query->first_hit = i;
     }
+}
+
+static bool order_tables(struct search_state *state, size_t first, struct error *err)
+{
+    for (size_t count; first < alignment_list_count(&state->hits); first += count) {
+        const struct alignment *hits = alignment_list_at(&state->hits, first);
+
+        count = state->queries[hits->query_index].hit_count;
+        report_order_table(hits, count, &state->table_order);
+    }
+    return bytes_check(&state->table_order, err);
 }
 
 /* With one hit for each target and no position asked for, the candidates are the result. */
@@ -144,7 +157,7 @@ static bool search_merge(const struct task *base, void *opaque, const struct pha
         if (!alignment_list_unpack(&state->hits, partial, err))
             return false;
         index_hits(state, earlier_hits);
-        return true;
+        return ((const struct search_task *)base)->hits_per_target == 1 || order_tables(state, earlier_hits, err);
     }
     for (size_t i = 0; i < BYTES_COUNT(partial, struct candidate); i++) {
         const struct candidate *candidate = BYTES_ITEMS(partial, struct candidate) + i;
@@ -171,7 +184,10 @@ static bool render_query(const struct report *report, const struct search_state 
     if (format != FORMAT_JSON && query->hit_count == 0)
         report_write_unaligned(report, format, index, out);
     while (*next_hit < query->hit_count) {
-        const struct alignment *hit = alignment_list_at(&state->hits, query->first_hit + *next_hit);
+        const bool is_regrouped = format == FORMAT_TSV && state->table_order.size;
+        const size_t rank =
+            is_regrouped ? BYTES_ITEMS(&state->table_order, uint32_t)[query->first_hit + *next_hit] : *next_hit;
+        const struct alignment *hit = alignment_list_at(&state->hits, query->first_hit + rank);
 
         if (format == FORMAT_JSON && *next_hit > 0)
             bytes_append_byte(out, ',');
