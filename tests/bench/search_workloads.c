@@ -1,0 +1,96 @@
+#include "tests/bench/search_workloads.h"
+
+#include <math.h>
+
+#include "tests/support/random.h"
+
+json_t *sequences_of(const char *path, size_t count)
+{
+    struct sequence_set *set = read_sequences(path);
+    json_t *sequences = json_array();
+
+    for (size_t i = 0; i < MIN(count, set->count); i++)
+        json_array_append_new(sequences, json_stringn((const char *)sequence_letters(set, i), sequence_length(set, i)));
+    sequence_set_release(set);
+    return sequences;
+}
+
+struct bytes repeated_proteins(unsigned times)
+{
+    struct bytes once = read_file(EXAMPLE_PROTEINS), all = { 0 };
+
+    while (times--)
+        bytes_append(&all, once.data, once.size);
+    EXPECT(!all.failed, "out of memory");
+    bytes_free(&once);
+    return all;
+}
+
+json_t *reads_of(const char *genome, size_t length, size_t count)
+{
+    struct random random = { 1 };
+    json_t *reads = json_array();
+
+    for (size_t i = 0; i < count; i++) {
+        const size_t size = 150 + 850 * i / (count - 1);
+        const char *source = genome + random_between(&random, 0, (int64_t)(length - size));
+        char exact[1001] = "";
+
+        for (size_t j = 0; j < size; j++)
+            exact[j] = i % 2 ? (char)letter_complement((uint8_t)source[size - 1 - j]) : source[j];
+        char *read = random_mutant(&random, DNA_LETTERS, exact, 3);
+        json_array_append_new(reads, json_string(read));
+        free(read);
+    }
+    return reads;
+}
+
+static double send_search(struct searches *searches, json_t *queries)
+{
+    json_t *fields = json_pack("{s:O,s:{s:s},s:s,s:i}", "query", queries, "target", "dataset", searches->dataset,
+                               "detail", searches->detail, "top", 10),
+           *result, *hit;
+    char *body = json_dumps(fields, 0);
+    struct http_response response =
+        BENCH_SEND(searches->server, .path = "/v1/search", .body = body, .timeout_seconds = 300);
+    const double seconds = response.seconds,
+                 cells = json_number_value(json_object_get(json_object_get(http_json(&response), "stats"), "cells"));
+    size_t query, rank;
+
+    json_array_foreach (json_object_get(http_json(&response), "results"), query, result) {
+        json_array_foreach (json_object_get(result, "hits"), rank, hit) {
+            json_object_del(hit, "query");
+            json_object_del(hit, "query_index");
+        }
+        json_array_append(searches->results, json_object_get(result, "hits"));
+    }
+    searches->cells += cells;
+    searches->slowest_gcups = fmin(searches->slowest_gcups, cells / seconds / 1e9);
+    http_response_free(&response);
+    json_decref(fields);
+    free(body);
+    return seconds;
+}
+
+double run_searches(void *context)
+{
+    struct searches *searches = context;
+    double seconds = 0;
+
+    json_decref(searches->results);
+    searches->results = json_array();
+    searches->cells = 0;
+    searches->slowest_gcups = INFINITY;
+    if (searches->is_one_request)
+        return send_search(searches, searches->queries);
+    for (size_t i = 0; i < json_array_size(searches->queries); i++)
+        seconds += send_search(searches, json_array_get(searches->queries, i));
+    return seconds;
+}
+
+double searches_gcups(struct searches *searches, unsigned rounds)
+{
+    const double seconds = bench_median(run_searches, searches, rounds);
+
+    return searches->cells / seconds / 1e9;
+}

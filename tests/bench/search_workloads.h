@@ -1,0 +1,27 @@
+/* What the search benchmarks share: their data, and timed requests. */
+#pragma once
+
+#include "tests/bench/harness.h"
+#include "tests/support/examples.h"
+
+/* Sequences as a JSON array of strings: the first `count` of a file. */
+json_t *sequences_of(const char *path, size_t count);
+/* The example proteins `times` over, as FASTA. */
+struct bytes repeated_proteins(unsigned times);
+/* Reads of 150 to 1,000 bases from `genome`, with 3 changes in 100, every other one from the reverse strand. */
+json_t *reads_of(const char *genome, size_t length, size_t count);
+
+/* Searches of one dataset, and what the last of them gave. */
+struct searches {
+    struct server *server;
+    const char *dataset, *detail;
+    json_t *queries;
+    bool is_one_request; /* Else one for each query. */
+    json_t *results;     /* For each query, its hits without the query's id and index. */
+    double cells, slowest_gcups;
+};
+
+/* A bench_run on a struct searches, top 10. */
+double run_searches(void *context);
+/* The median rate of `rounds` runs. */
+double searches_gcups(struct searches *searches, unsigned rounds);
