@@ -10,8 +10,7 @@ FLAGS_thread := -O1 -fsanitize=thread
 CFLAGS ?= -O2 -g
 PREPROCESS = -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 -DALIGND_VERSION='"$(VERSION)"' -Iserver -I. $(CPPFLAGS)
 COMPILE = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(if $(CI),-Werror) $(CFLAGS) $(FLAGS_$(VARIANT))
-LINK = $(CC) $(COMPILE) $(LDFLAGS) -Wl,--as-needed $(PRESENT_KINDS) -o $@ $(filter %.o %.a,$^)
-PRESENT_KINDS = $(if $(filter %alignctl,$@),,$(shell grep -rhoP "^const struct job_kind \K\w+" server/kinds | sed "s/^/-u /"))
+LINK = $(CC) $(COMPILE) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^)
 LIBS := -lmicrohttpd -ljansson -lcurl -lz -lnettle -lsqlite3 -lhiredis -lOpenCL -lm $(LDLIBS)
 
 find = $(sort $(shell find $(1) -name node_modules -prune -o -type f \( $(2) \) -print 2>/dev/null))
@@ -23,10 +22,12 @@ EMBEDDED_FILES := $(call find,kernels server/seq/matrices api/web openapi.yaml,!
 SUPPORT_SOURCES := $(wildcard tests/support/*.c tests/oracle/*.c) \
                    $(filter-out tests/bench/bench_%,$(wildcard tests/bench/*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c tests/http/test_*.c))
+# The concurrent tests, which run under TSan too.
+THREAD_TESTS := tests/unit/test_scheduler tests/unit/test_device_health tests/http/test_load tests/http/test_connections
 BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/bench_*.c))
-PROGRAMS := $(if $(wildcard server/main.c),$(BUILD)/alignd) $(if $(CLIENT_SOURCES),$(BUILD)/alignctl)
+PROGRAMS := $(BUILD)/alignd $(BUILD)/alignctl
 
-.PHONY: all run test test-programs lint format bench clean FORCE
+.PHONY: all run test test-programs lint format bench bench-programs clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -71,16 +72,18 @@ run:
 	@sh server/scripts/run-example.sh $(BUILD)/alignd
 
 test-programs: $(PROGRAMS) $(TEST_PROGRAMS)
+bench-programs: $(PROGRAMS) $(BENCH_PROGRAMS)
 
 test:
 	@sh server/scripts/packages.sh build example test
 	@$(MAKE) $(JOBS) --no-print-directory -s test-programs
 	@$(MAKE) $(JOBS) --no-print-directory -s test-programs VARIANT=sanitize
-	@sh tests/run.sh
+	@$(MAKE) $(JOBS) --no-print-directory -s $(THREAD_TESTS:%=build/thread/%) VARIANT=thread
+	@THREAD_TESTS='$(THREAD_TESTS)' sh tests/run.sh
 
 bench:
 	@sh server/scripts/packages.sh build example bench
-	@$(MAKE) $(JOBS) --no-print-directory -s $(PROGRAMS) $(BENCH_PROGRAMS)
+	@$(MAKE) $(JOBS) --no-print-directory -s bench-programs
 	@status=0; for program in $(BENCH_PROGRAMS); do $$program || status=1; done; exit $$status
 
 C_FILES = $(call find,server api kernels tests,-name '*.c' -o -name '*.h' -o -name '*.cl')

@@ -43,6 +43,7 @@ INLINE char_vector vector_look_up(char_vector table, char_vector index)
 }
 
 typedef char unaligned_sixteen __attribute__((ext_vector_type(16), aligned(1)));
+#define PREFETCH __builtin_prefetch
 #define LOAD_SIXTEEN(address) (*(global const unaligned_sixteen *)(address))
 
 #define PAIRS_2(i) i, BYTE_LANES + i, i + 1, BYTE_LANES + i + 1
@@ -92,6 +93,7 @@ INLINE char_vector vector_look_up(char_vector table, char_vector index)
     return shuffle(table, as_uchar16(index)) & (index >= (char)0);
 }
 
+#define PREFETCH(address) prefetch(address, 1)
 #define LOAD_SIXTEEN VECTOR_LOAD_BYTES
 #define vector_interleave_low(a, b) ((char16)((a).lo, (b).lo).s08192a3b4c5d6e7f)
 #define vector_interleave_high(a, b) ((char16)((a).hi, (b).hi).s08192a3b4c5d6e7f)

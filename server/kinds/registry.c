@@ -9,21 +9,13 @@
     X(nbody_kind)                                                                                                      \
     X(vector_add_kind)
 
-#define DECLARE(name) extern const struct job_kind name __attribute__((weak));
-KINDS(DECLARE)
-
-static const struct job_kind *present[8];
-
-__attribute__((constructor)) static void list_present_kinds(void)
-{
-    size_t count = 0;
-#define ADD(name)                                                                                                      \
-    if (&name)                                                                                                         \
-        present[count++] = &name;
-    KINDS(ADD)
-}
+#define DECLARATION(name) extern const struct job_kind name;
+KINDS(DECLARATION)
 
 const struct job_kind *const *kinds_all(void)
 {
-    return present;
+#define ADDRESS(name) &(name),
+    static const struct job_kind *const kinds[] = { KINDS(ADDRESS) NULL };
+
+    return kinds;
 }

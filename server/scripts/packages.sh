@@ -1,0 +1,104 @@
+#!/bin/sh
+# Usage: packages.sh GROUP...
+# Makes sure that what each group (build, example, test, bench, lint) needs is there. On Debian and Ubuntu it names the
+# missing packages and installs them; elsewhere it lists what is missing and fails.
+set -eu
+
+# Each line is a Debian package and a sign that it, or its like, is installed: a program, a header or a file.
+needs() {
+    case $1 in
+    build) cat <<'LIST' ;;
+gcc program cc
+binutils program ld
+libc6-dev header stdio.h
+libmicrohttpd-dev header microhttpd.h
+libjansson-dev header jansson.h
+libcurl4-openssl-dev header curl/curl.h
+zlib1g-dev header zlib.h
+nettle-dev header nettle/sha2.h
+libsqlite3-dev header sqlite3.h
+libhiredis-dev header hiredis/hiredis.h
+ocl-icd-opencl-dev header CL/cl.h
+pocl-opencl-icd file /etc/OpenCL/vendors/pocl.icd
+LIST
+    example) cat <<'LIST' ;;
+curl program curl
+mmseqs2-examples file /usr/share/doc/mmseqs2/example-data/DB.fasta.gz
+LIST
+    test) cat <<'LIST' ;;
+libcmocka-dev file /usr/include/cmocka.h
+oclgrind program oclgrind
+clang program clang
+libclang-rt-dev file /usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer-*.a
+python3-yaml file /usr/lib/python3/dist-packages/yaml
+python3-jsonschema file /usr/lib/python3/dist-packages/jsonschema
+python3-biopython file /usr/lib/python3/dist-packages/Bio
+samtools program samtools
+ncbi-blast+ program blastp
+seqkit program seqkit
+openssl program openssl
+prometheus program promtool
+redis-server program redis-server
+bowtie-examples file /usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz
+bowtie2-examples file /usr/share/doc/bowtie2/examples/reference/lambda_virus.fa.gz
+chromium program chromium
+nodejs program node
+npm program npm
+dpkg-dev program dpkg-shlibdeps
+git program git
+jq program jq
+LIST
+    bench) cat <<'LIST' ;;
+libcmocka-dev file /usr/include/cmocka.h
+libparasail-dev header parasail.h
+libhyperscan-dev header hs/hs.h
+seqkit program seqkit
+wrk program wrk
+redis-server program redis-server
+dict-gcide file /usr/share/dictd/gcide.dict.dz
+bowtie-examples file /usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz
+LIST
+    lint) cat <<'LIST' ;;
+clang-format program clang-format
+clang-tidy program clang-tidy
+shellcheck program shellcheck
+python3-flake8 file /usr/lib/python3/dist-packages/flake8
+mandoc program mandoc
+LIST
+    *) echo "packages.sh: there is no group $1" >&2 && exit 2 ;;
+    esac
+}
+
+is_present() { # KIND SIGN
+    # shellcheck disable=SC2086 # A file's sign may be a pattern.
+    case $1 in
+    program) command -v "$2" ;;
+    header) echo "#include <$2>" | cc -E - ;;
+    file) ls -d $2 ;;
+    esac >/dev/null 2>&1
+}
+
+list_missing() { # GROUP...
+    for group; do needs "$group"; done | sort -u | while read -r package kind sign; do
+        is_present "$kind" "$sign" || echo "$package $kind $sign"
+    done
+}
+
+missing=$(list_missing "$@")
+[ -n "$missing" ] || exit 0
+
+if ! command -v apt-get >/dev/null; then
+    echo "These are missing. Install them and run make again:" >&2
+    echo "$missing" | awk '{ printf "  the %s %s (Debian calls it %s)\n", $2, $3, $1 }' >&2
+    exit 1
+fi
+
+packages=$(echo "$missing" | cut -d ' ' -f 1 | xargs)
+as_root=
+[ "$(id -u)" -eq 0 ] || as_root=sudo
+echo "Installing missing packages${as_root:+ with sudo}: $packages" >&2
+$as_root apt-get update -qq
+# Slim images leave out /usr/share/doc, which holds the example data.
+# shellcheck disable=SC2086 # The names hold no spaces.
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --reinstall --no-install-recommends \
+    -o DPkg::Lock::Timeout=300 -o 'DPkg::Options::=--path-include=/usr/share/doc/*' $packages >/dev/null
