@@ -9,8 +9,6 @@
 #include "cpu_vectors.h"
 #include "match/scan.h"
 
-#define FILTER_PIECE (128u << 10)
-#define CACHED_BLOCK (8u << 10) /* Stays in the first-level cache while every needle passes over it. */
 #define PREFETCH_DISTANCE 4096
 
 /* The processor's own prefetching stops at each page's end. */
@@ -19,6 +17,12 @@
 #else
 #define PREFETCH_AHEAD(address) prefetch((address) + PREFETCH_DISTANCE, 1)
 #endif
+
+/* Long runs suit the memory, and short ones let the work-items finish together. */
+INLINE uint filter_piece(const struct scan *scan)
+{
+    return clamp((scan->launch.end - scan->launch.begin) / (uint)get_num_groups(0) >> 20, 1u, 32u) << 15;
+}
 
 /* 64 if there is none. */
 INLINE uint lowest_bit(ulong bits)

@@ -61,12 +61,12 @@ static __attribute__((noinline)) uint find_candidates(global const uchar *text, 
 kernel void q_grams(SCAN_PARAMETERS, global const uchar *filter, global const uint *buckets,
                     global const struct entry *entries, global const uchar *unused)
 {
-    const uint batch = GRAM_BATCH * launch.shape.stride, piece = (FILTER_PIECE / batch + 1) * batch;
     uint positions[GRAM_BATCH + LIST_SLACK], suspect_count = 0;
     uint2 ranges[GRAM_BATCH];
     struct suspects suspects;
 
     SCAN_BEGIN;
+    const uint batch = GRAM_BATCH * launch.shape.stride, piece = (filter_piece(scan) / batch + 1) * batch;
     for (uint from, to; next_piece(scan, launch.begin, filter_end(scan), piece, &from, &to);)
         for (; from < to && !scan->is_stopped; from += batch) {
             const uint count =

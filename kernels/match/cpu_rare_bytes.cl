@@ -2,38 +2,51 @@
 #include "match/cpu_filter.h"
 
 #define STEP_VECTORS 4
+#define CACHED_BLOCK (16u << 10) /* Stays in the first-level cache while every needle passes over it. */
 
-/* For STEP_VECTORS vectors of starts, a bit where at most `most` probes fail. In DNA a table by the low nibble tells
- * which letters fit an IUPAC code. */
-INLINE void run_probes(global const uchar *text, global const struct probe *probes, uint probe_count,
-                       global const uchar *tables, bool is_dna, char most, ulong *passed)
+enum probe_form {
+    PROBES_EXACT,   /* Differences are ORed together. */
+    PROBES_COUNTED, /* Failures are counted, from so far below zero that the allowed ones leave the count negative. */
+    PROBES_DNA,     /* The same, but a table by the low nibble tells which letters fit an IUPAC code. */
+};
+
+INLINE char_vector add_probe(char_vector failures, char_vector bytes, struct probe probe, global const uchar *tables,
+                             enum probe_form form)
+{
+    if (form == PROBES_DNA)
+        return failures + vector_look_up(VECTOR_LOAD_BYTES(tables + (probe.letter & 31) * PROBE_TABLE_BYTES), bytes);
+    const char_vector differences = (bytes ^ (char)probe.letter) & (char)probe.care;
+    return form == PROBES_EXACT ? failures | differences : failures - (differences != (char)0);
+}
+
+/* Whether any start in the next STEP_VECTORS vectors passes. If so, `passed` has a bit for each that does. */
+INLINE bool run_probes(global const uchar *text, global const struct probe *probes, uint probe_count,
+                       global const uchar *tables, enum probe_form form, char most, ulong *passed)
 {
     char_vector failures[STEP_VECTORS];
 
 #pragma unroll
     for (int i = 0; i < STEP_VECTORS; i++)
-        failures[i] = (char)(-1 - most);
-    for (uint number = 0; number < probe_count; number++) {
-        const struct probe probe = probes[number];
-
+        failures[i] = (char)(form == PROBES_EXACT ? 0 : -1 - most);
+#pragma nounroll
+    for (global const struct probe *probe = probes; probe < probes + probe_count; probe++)
 #pragma unroll
-        for (int i = 0; i < STEP_VECTORS; i++) {
-            const char_vector bytes = VECTOR_LOAD_BYTES(text + probe.offset + i * BYTE_LANES);
-
-            if (is_dna)
-                failures[i] +=
-                    vector_look_up(VECTOR_LOAD_BYTES(tables + (probe.letter & 31) * PROBE_TABLE_BYTES), bytes);
-            else
-                failures[i] -= ((bytes ^ (char)probe.letter) & (char)probe.care) != (char)0;
-        }
-    }
+        for (int i = 0; i < STEP_VECTORS; i++)
+            failures[i] =
+                add_probe(failures[i], VECTOR_LOAD_BYTES(text + probe->offset + i * BYTE_LANES), *probe, tables, form);
+#pragma unroll
+    for (int i = 0; i < STEP_VECTORS; i++)
+        failures[i] = form == PROBES_EXACT ? failures[i] == (char)0 : failures[i];
+    if (!vector_sign_bits(failures[0] | failures[1] | failures[2] | failures[3]))
+        return false;
 #pragma unroll
     for (int i = 0; i < STEP_VECTORS; i++)
         passed[i] = vector_sign_bits(failures[i]);
+    return true;
 }
 
 INLINE void probe_block(struct scan *scan, struct probed_needle member, global const struct probe *probes,
-                        global const uchar *tables, bool is_dna, uint from, uint to)
+                        global const uchar *tables, enum probe_form form, uint from, uint to)
 {
     const uint length = scan->needles[member.needle].length;
     const char most = min(scan->launch.max_mismatches, 100u);
@@ -48,8 +61,7 @@ INLINE void probe_block(struct scan *scan, struct probed_needle member, global c
 #pragma unroll
         for (int line = 0; line < STEP_VECTORS * BYTE_LANES; line += 64)
             PREFETCH_AHEAD(scan->text + step + line);
-        run_probes(scan->text + step, probes + member.first_probe, member.probe_count, tables, is_dna, most, passed);
-        if (!(passed[0] | passed[1] | passed[2] | passed[3]))
+        if (!run_probes(scan->text + step, probes + member.first_probe, member.probe_count, tables, form, most, passed))
             continue;
         if (only_counts && to - step >= STEP_VECTORS * BYTE_LANES &&
             (length == 1 || lies_in_one_record(scan, step, STEP_VECTORS * BYTE_LANES - 1 + length))) {
@@ -69,12 +81,14 @@ kernel void rare_bytes(SCAN_PARAMETERS, global const struct probed_needle *membe
                        global const uchar *tables, global const uchar *unused)
 {
     SCAN_BEGIN;
-    for (uint from, to; next_piece(scan, launch.begin, launch.end, FILTER_PIECE, &from, &to);)
+    for (uint from, to; next_piece(scan, launch.begin, launch.end, filter_piece(scan), &from, &to);)
         for (uint block = from; block < to; block += CACHED_BLOCK)
             for (uint i = 0; i < launch.shape.member_count && !scan->is_stopped; i++)
                 if (launch.shape.is_dna)
-                    probe_block(scan, members[i], probes, tables, true, block, min(block + CACHED_BLOCK, to));
+                    probe_block(scan, members[i], probes, tables, PROBES_DNA, block, min(block + CACHED_BLOCK, to));
+                else if (launch.max_mismatches)
+                    probe_block(scan, members[i], probes, tables, PROBES_COUNTED, block, min(block + CACHED_BLOCK, to));
                 else
-                    probe_block(scan, members[i], probes, tables, false, block, min(block + CACHED_BLOCK, to));
+                    probe_block(scan, members[i], probes, tables, PROBES_EXACT, block, min(block + CACHED_BLOCK, to));
     scan_end(scan);
 }

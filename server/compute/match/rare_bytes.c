@@ -4,7 +4,7 @@
 #include "compute/match/tables.h"
 
 /* Probes are added until no more than this share of all positions is expected to pass them. */
-#define PASSING_SHARE 2e-4
+#define PASSING_SHARE 4e-4
 /* In a longer needle, evenly spread letters stand for the rest. */
 #define MOST_LETTERS_WEIGHED 256
 

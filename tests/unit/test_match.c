@@ -1,0 +1,348 @@
+/* The match kind: known answers, the forms of its result, its limits and its refusals. */
+#include <math.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "kinds/match/task.h"
+#include "seq/reader.h"
+#include "tests/oracle/match.h"
+#include "tests/support/random.h"
+#include "tests/support/rigs.h"
+#include "tests/support/testing.h"
+
+extern const struct job_kind match_kind;
+
+/* JSON with ' for ". */
+static json_t *fields_of(const char *text)
+{
+    char *copy = strdup(text);
+
+    for (char *quote = copy; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    json_t *fields = json_loads(copy, JSON_ALLOW_NUL, NULL);
+    EXPECT(fields, "not JSON: %s", copy);
+    free(copy);
+    return fields;
+}
+
+static bool has_plain_bases(const json_t *patterns)
+{
+    for (size_t i = 0; i < json_array_size(patterns); i++) {
+        const char *letters = json_string_value(json_array_get(patterns, i));
+
+        if (letters[strspn(letters, "ACGTUacgtu")])
+            return false;
+    }
+    return true;
+}
+
+static void expect_counts(const json_t *results, const json_t *known)
+{
+    const json_t *counts = json_object_get(known, "counts");
+
+    assert_int_equal(json_array_size(results), json_array_size(counts));
+    for (size_t i = 0; i < json_array_size(counts); i++)
+        EXPECT(json_equal(json_object_get(json_array_get(results, i), "count"), json_array_get(counts, i)),
+               "%s, pattern %zu", json_string_value(json_object_get(known, "id")), i);
+}
+
+static void check_known_case(json_t *known)
+{
+    static const char *const algorithms[] = { "auto", "quick-search", "set-horspool" };
+    const bool is_dna = strcmp(json_string_value(json_object_get(known, "alphabet")), "dna") == 0;
+    json_t *text = json_object_get(known, "text"), *patterns = json_object_get(known, "patterns");
+    json_t *mismatches = json_object_get(known, "max_mismatches");
+    json_t *fields = is_dna ? json_pack("{s[O]ss}", "target", text, "alphabet", "dna") : json_pack("{sO}", "text", text);
+    const bool is_exact = !json_integer_value(mismatches) && (!is_dna || has_plain_bases(patterns));
+
+    json_object_update_new(fields, json_pack("{sOsOsOsi}", "patterns", patterns, "max_mismatches", mismatches, "strand",
+                                             json_object_get(known, "strand"), "max_positions", 50));
+    json_t *expected = oracle_match(fields);
+    expect_counts(expected, known);
+    for (size_t i = 0; i < (is_exact ? COUNT_OF(algorithms) : 1); i++)
+        FOR_EACH_RIG(rig)
+        {
+            json_object_set_new(fields, "algorithm", json_string(algorithms[i]));
+            json_t *results = rig_results(rig, &match_kind, fields, UNCUT);
+
+            EXPECT(json_equal(results, expected), "%s by %s on %s", json_string_value(json_object_get(known, "id")),
+                   algorithms[i], rig->name);
+            json_decref(results);
+        }
+    json_decref(expected);
+    json_decref(fields);
+}
+
+static void test_known_counts(void **state)
+{
+    json_t *cases = read_json_lines("tests/data/match.jsonl");
+
+    (void)state;
+    assert_int_equal(json_array_size(cases), 61);
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        check_known_case(json_array_get(cases, i));
+    json_decref(cases);
+}
+
+static void expect_rendered(const char *request, enum result_format format, const char *expected)
+{
+    json_t *fields = fields_of(request);
+    struct bytes out = { 0 };
+    struct error err;
+
+    EXPECT_OK(rig_render(rigs_all(), &match_kind, fields, UNCUT, format, &out, &err), err);
+    assert_string_equal(bytes_text(&out), expected);
+    bytes_free(&out);
+    json_decref(fields);
+}
+
+static void test_tables(void **state)
+{
+    const char *sites = "{'target':'>one\\nttGAATTC\\n>=two\\nGGTCCGGACT\\n','max_positions':2,'max_mismatches':1,"
+                        "'patterns':[{'id':'EcoRI','pattern':'GAA TTC'},'GGACC',{'id':7,'pattern':'CCCCCCC'}]}";
+
+    (void)state;
+    expect_rendered(sites, FORMAT_TSV,
+                    "pattern\tcount\ttruncated\ttarget\tstart\tend\tstrand\tmismatches\n"
+                    "EcoRI\t2\tfalse\tone\t3\t8\t+\t0\nEcoRI\t2\tfalse\tone\t3\t8\t-\t0\n"
+                    "GGACC\t3\ttrue\t'=two\t1\t5\t+\t1\nGGACC\t3\ttrue\t'=two\t1\t5\t-\t0\n"
+                    "7\t0\tfalse\tNA\tNA\tNA\tNA\tNA\n");
+    expect_rendered(sites, FORMAT_BED,
+                    "one\t2\t8\tEcoRI\t0\t+\none\t2\t8\tEcoRI\t0\t-\n'=two\t0\t5\tGGACC\t1\t+\n'=two\t0\t5\tGGACC\t0\t-\n");
+    expect_rendered("{'text':'a\\tb a\\tb','patterns':['a\\tb','c']}", FORMAT_TSV, "pattern\tcount\na\\tb\t2\nc\t0\n");
+    expect_rendered("{'text':'','patterns':'a','max_positions':1}", FORMAT_JSON,
+                    "[{\"pattern\":\"a\",\"count\":0,\"matches\":[],\"truncated\":false}]");
+    expect_rendered("{'target':'MKNGSangs*','patterns':['ngs','S*']}", FORMAT_TSV, "pattern\tcount\nngs\t2\nS*\t1\n");
+    expect_rendered("{'target':'ACGNT','alphabet':'protein','patterns':['N']}", FORMAT_TSV, "pattern\tcount\nN\t1\n");
+}
+
+/* A result of many chunks must pick each pattern's two strands up where it left them. */
+static void test_long_result(void **state)
+{
+    char *bases = random_letters(&(struct random){ 1 }, DNA_LETTERS, 30000);
+    json_t *fields = fields_of("{'patterns':['A','CG','RT'],'alphabet':'dna','strand':'both','max_positions':9000}");
+
+    (void)state;
+    json_object_set_new(fields, "target", json_pack("[ss]", bases + 20000, bases));
+    json_t *results = rig_results(rigs_all(), &match_kind, fields, (struct cut){ 7001, 0 });
+    json_t *expected = oracle_match(fields);
+    assert_true(json_equal(results, expected));
+    json_decref(results);
+    json_decref(expected);
+    json_decref(fields);
+    free(bases);
+}
+
+static void attach_text(struct request *request, const char *field, const void *data, size_t size)
+{
+    struct error err;
+    struct sequence_set *set = sequence_set_read(data, size, &(struct read_options){ .as = READ_TEXT }, &err);
+
+    EXPECT_OK(set && request_attach(request, field, set, &err), err);
+}
+
+/* The result as tab-separated values, or "POINTER: MESSAGE". Clears the request. */
+static struct bytes outcome(struct rig *rig, struct request *request, const struct limits *limits, uint64_t shard_units)
+{
+    struct bytes out = { 0 };
+    struct error err;
+    struct task *task = task_parse(&match_kind, request, limits, &err);
+    void *state = task ? task_run_alone(task, rig->worker, shard_units, 0, &err) : NULL;
+
+    if (state)
+        task_render_whole(task, state, FORMAT_TSV, &out);
+    else
+        bytes_printf(&out, "%s: %s", err.pointer, err.message);
+    task_state_destroy(task, state);
+    task_destroy(task);
+    request_clear(request);
+    return out;
+}
+
+static void expect_outcome(struct request *request, const struct limits *limits, const char *words)
+{
+    struct bytes out = outcome(rigs_all(), request, limits, 3);
+
+    EXPECT(strstr(bytes_text(&out), words), "\"%s\" lacks \"%s\"", bytes_text(&out), words);
+    bytes_free(&out);
+}
+
+static void test_pattern_files(void **state)
+{
+    static const struct {
+        const char *fields, *file, *words;
+    } cases[] = {
+        { "{'target':'GAATTCAAGG'}", "GAATTC\nCCT", "count\nGAATTC\t2\nCCT\t1\n" },
+        { "{'target':'GAATTCAAGG'}", "\xef\xbb\xbfGAATTC \r\n\r\n \r\n\tCCT\xc2\xa0\r\n", "count\nGAATTC\t2\nCCT\t1\n" },
+        { "{'target':'GAATTCAAGG'}", "GAATTC\rCCT\r", "count\nGAATTC\t2\nCCT\t1\n" },
+        { "{'target':'GAATTCAAGG'}", "\n> a EcoRI\r\n;note\r\nGAA\r\nttc\r\n\r\n>\r\nCCT", "count\na\t2\nCCT\t1\n" },
+        { "{'target':'GAATTCAAGG'}", ">a\nGAATTC\n>b\n", "/patterns: pattern 2 (b): it is empty" },
+        { "{'target':'GAATTCAAGG'}", "GAATTC\nCC-T\n", "/patterns: pattern 2 (CC-T): letter 3, \"-\", is no IUPAC" },
+        { "{'target':'GAATTCAAGG'}", "\r\n\n", "/patterns: patterns is empty" },
+        { "{'text':'a >b  c'}", " \n\n  c\r\n", "count\n \t3\n  c\t1\n" },
+        { "{'text':'a >b  c'}", ">b\n", "count\n>b\t1\n" },
+        { "{'text':'a >b  c'}", ">gap\nb \n c\n", "count\ngap\t1\n" },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct request request = { .fields = fields_of(cases[i].fields) };
+
+        attach_text(&request, "patterns", cases[i].file, strlen(cases[i].file));
+        expect_outcome(&request, &LIMITS_DEFAULT, cases[i].words);
+    }
+}
+
+/* Every byte that a line can hold, as a pattern of one and of nine bytes. */
+static void test_all_byte_values(void **state)
+{
+    static const char *const options[] = { "{}", "{'algorithm':'quick-search'}", "{'algorithm':'set-horspool'}",
+                                           "{'ignore_case':true}" };
+    uint8_t text[9 * 256];
+    struct bytes lines = { 0 };
+
+    (void)state;
+    for (size_t byte = 0; byte < 256; byte++) {
+        memset(text + 9 * byte, (int)byte, 9);
+        for (size_t length = 1; length <= 9 && byte != '\n' && byte != '\r'; length += 8) {
+            bytes_append(&lines, text + 9 * byte, length);
+            bytes_append_byte(&lines, '\n');
+        }
+    }
+    FOR_EACH_RIG(rig)
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        struct request request = { .fields = fields_of(options[i]) };
+        size_t counts[20] = { 0 };
+
+        attach_text(&request, "text", text, sizeof text);
+        attach_text(&request, "patterns", lines.data, lines.size);
+        struct bytes out = outcome(rig, &request, &LIMITS_DEFAULT, 1000);
+        for (const char *tab = bytes_text(&out); (tab = strchr(tab + 1, '\t'));)
+            counts[strtoul(tab + 1, NULL, 10) % COUNT_OF(counts)]++;
+        const size_t letters = i == 3 ? 52 : 0;
+        EXPECT(counts[1] == 254 - letters && counts[9] == 254 - letters && counts[2] == letters && counts[18] == letters,
+               "%s on %s", options[i], rig->name);
+        bytes_free(&out);
+    }
+    bytes_free(&lines);
+}
+
+static void test_refusals(void **state)
+{
+    static const char *const cases[][2] = {
+        { "{'text':'a','patterns':['a','']}", "/patterns/1: pattern 2: it is empty" },
+        { "{'target':'ACGT','patterns':[{'id':'p','pattern':' '}]}", "/patterns/0: pattern 1 (p): it is empty" },
+        { "{'target':'ACGT','patterns':['ACXT']}", "/patterns/0: pattern 1 (ACXT): letter 3, \"X\", is no IUPAC" },
+        { "{'target':'ACGT','patterns':['A\\u0000']}", "letter 2, byte 0x00, is no IUPAC" },
+        { "{'target':'MKLEF','patterns':['K[LE]']}", "pattern 1 (K[LE]): letter 2, \"[\", is no protein letter" },
+        { "{'target':'ACGT','patterns':['ACGT','AC'],'max_mismatches':2}", "/patterns/1: pattern 2 (AC): it has 2" },
+        { "{'text':'ab','patterns':['ab'],'max_mismatches':1,'algorithm':'quick-search'}", "use algorithm auto" },
+        { "{'target':'ACGT','patterns':['ARG'],'algorithm':'set-horspool'}", "(ARG): set-horspool takes only A, C" },
+        { "{'text':'a','patterns':['a'],'algorithm':'q-grams'}", "/algorithm: " },
+        { "{'text':'a','patterns':[]}", "/patterns: patterns is empty" },
+        { "{'text':'a'}", "/patterns: patterns is missing" },
+        { "{'text':'a','patterns':['a',5]}", "/patterns/1: pattern 2: it must be a string" },
+        { "{'text':'a','patterns':[{'id':'x'}]}", "/patterns/0/pattern: pattern 1 (x): it needs a string" },
+        { "{'text':'a','patterns':[{'patern':'a'}]}", "/patterns/0/patern: " },
+        { "{'patterns':['a']}", "give either text (exact bytes) or target" },
+        { "{'text':'a','target':'A','patterns':['a']}", "not both" },
+        { "{'text':['a'],'patterns':['a']}", "/text: text must be a string" },
+        { "{'text':'ACGT','patterns':['A'],'strand':'both'}", "/strand: " },
+        { "{'target':'MKLEF','patterns':['K'],'strand':'both'}", "/strand: " },
+        { "{'text':'ACGT','patterns':['A'],'alphabet':'dna'}", "/alphabet: " },
+        { "{'target':'MKLEF','patterns':['K'],'alphabet':'dna'}", "/target: " },
+        { "{'text':'a','patterns':['a'],'max_positions':-1}", "/max_positions: " },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        expect_outcome(&(struct request){ .fields = fields_of(cases[i][0]) }, &LIMITS_DEFAULT, cases[i][1]);
+}
+
+static void test_limits(void **state)
+{
+    static const char *const cases[][2] = {
+        { "{'text':'abc','patterns':['a','b','c']}", "max_patterns" },
+        { "{'text':'abc','patterns':['abcde']}", "pattern 1 (abcde): " },
+        { "{'text':'aaaaaaaa','patterns':['a'],'max_positions':6}", "a\t8\ttrue\ttext\t6\t6" },
+        { "{'text':'aaaaaa','patterns':['a','b'],'max_positions':1e15}", "a\t6\tfalse\ttext\t6\t6" },
+        { "{'target':'ATATATATATATAT','patterns':['A'],'max_positions':6}", "A\t14\ttrue\ttarget1\t6\t6\t-" },
+        { "{'text':'aaaaaaaa','patterns':['a'],'max_positions':7}", "/max_positions: the result would list more than 6" },
+        { "{'text':'aaaa','patterns':['a','a'],'max_positions':4}", "/max_positions: the result would list more than 6" },
+        { "{'target':'ATAT','patterns':['W'],'max_positions':7}", "/max_positions: the result would list more than 6" },
+    };
+    struct limits limits = LIMITS_DEFAULT;
+
+    (void)state;
+    limits.max_patterns = 2;
+    limits.max_pattern_length = 4;
+    limits.max_result_rows = 6;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        expect_outcome(&(struct request){ .fields = fields_of(cases[i][0]) }, &limits, cases[i][1]);
+    limits.max_job_memory = 100;
+    expect_outcome(&(struct request){ .fields = fields_of(cases[2][0]) }, &limits, "max_job_memory");
+}
+
+#define LARGE_SIZE (((uint64_t)1 << 32) + 100000)
+
+static void unmap_large(void *letters)
+{
+    munmap(letters, LARGE_SIZE + SEQUENCE_SET_SLACK);
+}
+
+static void expect_large_matches(struct rig *rig, const struct sequence_set *set, enum match_method method)
+{
+    const uint64_t border = (uint64_t)1 << 32, starts[] = { border - 7, border - 3, border + 1, LARGE_SIZE - 8 };
+    struct needle_set needles = { .alphabet = MATCH_BYTES };
+    struct error err;
+    uint32_t number;
+
+    EXPECT_OK(needle_set_reserve(&needles, 1, &err), err);
+    EXPECT_OK(needle_set_add(&needles, (const uint8_t *)"edgeedge", 8, false, &number, &err), err);
+    struct matcher *matcher = matcher_create(set, &needles, 0, method, &err);
+    EXPECT_OK(matcher, err);
+    struct match_scan *scan =
+        match_scan_create(matcher, border - 100000, 200000, (struct row_bounds){ 9, 9 }, &(struct bytes){ 0 }, &err);
+    EXPECT_OK(scan && match_scan_step(scan, rig->worker, INFINITY, &err) == STEP_DONE, err);
+    struct findings *findings = match_scan_findings(scan);
+    EXPECT_OK(findings_sort(findings, &err), err);
+    assert_int_equal(findings->counts[0], COUNT_OF(starts));
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        assert_int_equal(BYTES_ITEMS(&findings->rows, struct match_row)[i].start, starts[i]);
+    match_scan_destroy(scan);
+    matcher_destroy(matcher);
+}
+
+/* 2^32 is also a border between the text's pieces. Pages that are never touched cost nothing. */
+static void test_positions_past_32_bits(void **state)
+{
+    static const uint64_t starts[] = { 0, LARGE_SIZE };
+    uint8_t *letters = mmap(NULL, LARGE_SIZE + SEQUENCE_SET_SLACK, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    struct sequence_set view = { .type = SEQUENCE_TEXT, .count = 1, .letters = letters, .starts = starts };
+    struct error err;
+
+    (void)state;
+    EXPECT(letters != MAP_FAILED, "cannot map the text");
+    view.letter_count = view.longest = view.histogram[0] = LARGE_SIZE;
+    strcpy((char *)letters + ((uint64_t)1 << 32) - 7, "edgeedgeedgeedge");
+    strcpy((char *)letters + LARGE_SIZE - 8, "edgeedgeedge"); /* The last word lies past the text's end. */
+    struct sequence_set *set = sequence_set_create(&view, unmap_large, letters, &err);
+    EXPECT_OK(set, err);
+    FOR_EACH_RIG(rig)
+    for (enum match_method method = MATCH_AUTO; method < MATCH_METHOD_COUNT; method++)
+        expect_large_matches(rig, set, method);
+    sequence_set_release(set);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_known_counts),    cmocka_unit_test(test_tables),
+        cmocka_unit_test(test_long_result),     cmocka_unit_test(test_pattern_files),
+        cmocka_unit_test(test_all_byte_values), cmocka_unit_test(test_refusals),
+        cmocka_unit_test(test_limits),          cmocka_unit_test(test_positions_past_32_bits),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
