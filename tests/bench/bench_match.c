@@ -28,10 +28,8 @@ static void expect_same_sites(const json_t *answer, const char *lines)
 
     for (const char *line = lines; (line = strchr(line, '\n')); line++)
         line_count++;
-    json_array_foreach(json_object_get(answer, "results"), number, result)
-    {
-        json_array_foreach(json_object_get(result, "matches"), index, match)
-        {
+    json_array_foreach (json_object_get(answer, "results"), number, result) {
+        json_array_foreach (json_object_get(result, "matches"), index, match) {
             char line[100];
 
             snprintf(line, sizeof line, "\t%lld\t%lld\t%zu\t0\t%s\n",

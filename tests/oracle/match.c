@@ -87,8 +87,7 @@ json_t *oracle_match(const json_t *request)
     json_t *results = json_array(), *pattern;
     size_t number;
 
-    json_array_foreach(json_object_get(request, "patterns"), number, pattern)
-    {
+    json_array_foreach (json_object_get(request, "patterns"), number, pattern) {
         json_t *matches = json_array();
         json_int_t count = text ? search_record(&rules, pattern, text, "text", 0, matches) : 0;
 

@@ -52,7 +52,8 @@ static void check_known_case(json_t *known)
     const bool is_dna = strcmp(json_string_value(json_object_get(known, "alphabet")), "dna") == 0;
     json_t *text = json_object_get(known, "text"), *patterns = json_object_get(known, "patterns");
     json_t *mismatches = json_object_get(known, "max_mismatches");
-    json_t *fields = is_dna ? json_pack("{s[O]ss}", "target", text, "alphabet", "dna") : json_pack("{sO}", "text", text);
+    json_t *fields =
+        is_dna ? json_pack("{s[O]ss}", "target", text, "alphabet", "dna") : json_pack("{sO}", "text", text);
     const bool is_exact = !json_integer_value(mismatches) && (!is_dna || has_plain_bases(patterns));
 
     json_object_update_new(fields, json_pack("{sOsOsOsi}", "patterns", patterns, "max_mismatches", mismatches, "strand",
@@ -60,8 +61,7 @@ static void check_known_case(json_t *known)
     json_t *expected = oracle_match(fields);
     expect_counts(expected, known);
     for (size_t i = 0; i < (is_exact ? COUNT_OF(algorithms) : 1); i++)
-        FOR_EACH_RIG(rig)
-        {
+        FOR_EACH_RIG (rig) {
             json_object_set_new(fields, "algorithm", json_string(algorithms[i]));
             json_t *results = rig_results(rig, &match_kind, fields, UNCUT);
 
@@ -107,8 +107,9 @@ static void test_tables(void **state)
                     "EcoRI\t2\tfalse\tone\t3\t8\t+\t0\nEcoRI\t2\tfalse\tone\t3\t8\t-\t0\n"
                     "GGACC\t3\ttrue\t'=two\t1\t5\t+\t1\nGGACC\t3\ttrue\t'=two\t1\t5\t-\t0\n"
                     "7\t0\tfalse\tNA\tNA\tNA\tNA\tNA\n");
-    expect_rendered(sites, FORMAT_BED,
-                    "one\t2\t8\tEcoRI\t0\t+\none\t2\t8\tEcoRI\t0\t-\n'=two\t0\t5\tGGACC\t1\t+\n'=two\t0\t5\tGGACC\t0\t-\n");
+    expect_rendered(
+        sites, FORMAT_BED,
+        "one\t2\t8\tEcoRI\t0\t+\none\t2\t8\tEcoRI\t0\t-\n'=two\t0\t5\tGGACC\t1\t+\n'=two\t0\t5\tGGACC\t0\t-\n");
     expect_rendered("{'text':'a\\tb a\\tb','patterns':['a\\tb','c']}", FORMAT_TSV, "pattern\tcount\na\\tb\t2\nc\t0\n");
     expect_rendered("{'text':'','patterns':'a','max_positions':1}", FORMAT_JSON,
                     "[{\"pattern\":\"a\",\"count\":0,\"matches\":[],\"truncated\":false}]");
@@ -173,7 +174,8 @@ static void test_pattern_files(void **state)
         const char *fields, *file, *words;
     } cases[] = {
         { "{'target':'GAATTCAAGG'}", "GAATTC\nCCT", "count\nGAATTC\t2\nCCT\t1\n" },
-        { "{'target':'GAATTCAAGG'}", "\xef\xbb\xbfGAATTC \r\n\r\n \r\n\tCCT\xc2\xa0\r\n", "count\nGAATTC\t2\nCCT\t1\n" },
+        { "{'target':'GAATTCAAGG'}", "\xef\xbb\xbfGAATTC \r\n\r\n \r\n\tCCT\xc2\xa0\r\n",
+          "count\nGAATTC\t2\nCCT\t1\n" },
         { "{'target':'GAATTCAAGG'}", "GAATTC\rCCT\r", "count\nGAATTC\t2\nCCT\t1\n" },
         { "{'target':'GAATTCAAGG'}", "\n> a EcoRI\r\n;note\r\nGAA\r\nttc\r\n\r\n>\r\nCCT", "count\na\t2\nCCT\t1\n" },
         { "{'target':'GAATTCAAGG'}", ">a\nGAATTC\n>b\n", "/patterns: pattern 2 (b): it is empty" },
@@ -209,21 +211,22 @@ static void test_all_byte_values(void **state)
             bytes_append_byte(&lines, '\n');
         }
     }
-    FOR_EACH_RIG(rig)
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        struct request request = { .fields = fields_of(options[i]) };
-        size_t counts[20] = { 0 };
+    FOR_EACH_RIG (rig)
+        for (size_t i = 0; i < COUNT_OF(options); i++) {
+            struct request request = { .fields = fields_of(options[i]) };
+            size_t counts[20] = { 0 };
 
-        attach_text(&request, "text", text, sizeof text);
-        attach_text(&request, "patterns", lines.data, lines.size);
-        struct bytes out = outcome(rig, &request, &LIMITS_DEFAULT, 1000);
-        for (const char *tab = bytes_text(&out); (tab = strchr(tab + 1, '\t'));)
-            counts[strtoul(tab + 1, NULL, 10) % COUNT_OF(counts)]++;
-        const size_t letters = i == 3 ? 52 : 0;
-        EXPECT(counts[1] == 254 - letters && counts[9] == 254 - letters && counts[2] == letters && counts[18] == letters,
-               "%s on %s", options[i], rig->name);
-        bytes_free(&out);
-    }
+            attach_text(&request, "text", text, sizeof text);
+            attach_text(&request, "patterns", lines.data, lines.size);
+            struct bytes out = outcome(rig, &request, &LIMITS_DEFAULT, 1000);
+            for (const char *tab = bytes_text(&out); (tab = strchr(tab + 1, '\t'));)
+                counts[strtoul(tab + 1, NULL, 10) % COUNT_OF(counts)]++;
+            const size_t letters = i == 3 ? 52 : 0;
+            EXPECT(counts[1] == 254 - letters && counts[9] == 254 - letters && counts[2] == letters &&
+                       counts[18] == letters,
+                   "%s on %s", options[i], rig->name);
+            bytes_free(&out);
+        }
     bytes_free(&lines);
 }
 
@@ -267,8 +270,10 @@ static void test_limits(void **state)
         { "{'text':'aaaaaaaa','patterns':['a'],'max_positions':6}", "a\t8\ttrue\ttext\t6\t6" },
         { "{'text':'aaaaaa','patterns':['a','b'],'max_positions':1e15}", "a\t6\tfalse\ttext\t6\t6" },
         { "{'target':'ATATATATATATAT','patterns':['A'],'max_positions':6}", "A\t14\ttrue\ttarget1\t6\t6\t-" },
-        { "{'text':'aaaaaaaa','patterns':['a'],'max_positions':7}", "/max_positions: the result would list more than 6" },
-        { "{'text':'aaaa','patterns':['a','a'],'max_positions':4}", "/max_positions: the result would list more than 6" },
+        { "{'text':'aaaaaaaa','patterns':['a'],'max_positions':7}",
+          "/max_positions: the result would list more than 6" },
+        { "{'text':'aaaa','patterns':['a','a'],'max_positions':4}",
+          "/max_positions: the result would list more than 6" },
         { "{'target':'ATAT','patterns':['W'],'max_positions':7}", "/max_positions: the result would list more than 6" },
     };
     struct limits limits = LIMITS_DEFAULT;
@@ -329,9 +334,9 @@ static void test_positions_past_32_bits(void **state)
     strcpy((char *)letters + LARGE_SIZE - 8, "edgeedgeedge"); /* The last word lies past the text's end. */
     struct sequence_set *set = sequence_set_create(&view, unmap_large, letters, &err);
     EXPECT_OK(set, err);
-    FOR_EACH_RIG(rig)
-    for (enum match_method method = MATCH_AUTO; method < MATCH_METHOD_COUNT; method++)
-        expect_large_matches(rig, set, method);
+    FOR_EACH_RIG (rig)
+        for (enum match_method method = MATCH_AUTO; method < MATCH_METHOD_COUNT; method++)
+            expect_large_matches(rig, set, method);
     sequence_set_release(set);
 }
 

@@ -69,10 +69,10 @@ static void check_all_methods(json_t *fields, bool is_exact, struct cut cut, con
 {
     json_t *expected = oracle_match(fields);
 
-    FOR_EACH_RIG(rig)
-    for (enum match_method method = MATCH_AUTO; method < MATCH_METHOD_COUNT; method++)
-        if (applies(method, rig, is_exact))
-            check_request(rig, fields, expected, method, cut, name);
+    FOR_EACH_RIG (rig)
+        for (enum match_method method = MATCH_AUTO; method < MATCH_METHOD_COUNT; method++)
+            if (applies(method, rig, is_exact))
+                check_request(rig, fields, expected, method, cut, name);
     json_decref(expected);
     json_decref(fields);
 }
@@ -222,8 +222,8 @@ static void test_packed_bases(void **state)
         json_t *fields = random_request(&random, &flavours[4 + seed % 2], sizes), *expected = oracle_match(fields);
         const struct cut odd_cut = { random_between(&random, sizes.text / 30, sizes.text) | 1, 0 };
 
-        FOR_EACH_RIG(rig)
-        check_request(rig, fields, expected, MATCH_NIBBLE_TABLES, odd_cut, "packed");
+        FOR_EACH_RIG (rig)
+            check_request(rig, fields, expected, MATCH_NIBBLE_TABLES, odd_cut, "packed");
         json_decref(expected);
         json_decref(fields);
     }
@@ -270,10 +270,10 @@ static void test_filters_give_way_to_the_automaton(void **state)
     json_t *expected = json_pack("[oo]", count_only(periodic, size - 4999), count_only(near_miss, 1));
 
     (void)state;
-    FOR_EACH_RIG(rig)
-    for (enum match_method method = MATCH_RARE_BYTES; method < MATCH_METHOD_COUNT; method++)
-        if (applies(method, rig, true))
-            assert_true(check_request(rig, fields, expected, method, UNCUT, "periodic") >> MATCH_AUTOMATON & 1);
+    FOR_EACH_RIG (rig)
+        for (enum match_method method = MATCH_RARE_BYTES; method < MATCH_METHOD_COUNT; method++)
+            if (applies(method, rig, true))
+                assert_true(check_request(rig, fields, expected, method, UNCUT, "periodic") >> MATCH_AUTOMATON & 1);
     json_decref(expected);
     json_decref(fields);
 }
