@@ -56,7 +56,7 @@ static enum outcome print_items(const struct invocation *invocation, const json_
         for (size_t i = 0; i < json_array_size(items); i++)
             write_row(&out, json_array_get(items, i), columns);
     }
-    outcome = out.failed ? fail(OUTCOME_OUTPUT_FAILED, "out of memory") : write_output(out.data, out.size);
+    outcome = out.failed ? fail_no_memory() : write_output(out.data, out.size);
     bytes_free(&out);
     return outcome;
 }

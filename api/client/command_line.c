@@ -302,8 +302,9 @@ enum outcome invocation_parse(struct invocation *invocation, int count, char **a
     if (!command)
         return fail(OUTCOME_USAGE, "%s; `alignctl --help` lists them",
                     invocation->operand_count ? "there is no such command" : "give a command");
+    bytes_text(&invocation->patterns);
     if (invocation->settings.failed || invocation->patterns.failed)
-        return fail(OUTCOME_USAGE, "out of memory");
+        return fail_no_memory();
     invocation->command = command;
     return check_usage(invocation, command, given);
 }

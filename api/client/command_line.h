@@ -30,7 +30,7 @@ struct invocation {
     char **operands;
     int operand_count;
     struct bytes settings; /* struct setting */
-    struct bytes patterns; /* One a line. */
+    struct bytes patterns; /* One a line, and a NUL after the last. */
     const char *url, *api_key, *ca_file, *format, *dataset_type;
     long retries;
     bool is_text, detaches, keeps, is_quiet;

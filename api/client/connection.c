@@ -17,6 +17,7 @@ struct transfer {
     enum outcome output;
     bool has_printed;
     long status;
+    curl_off_t retry_after;
     CURLcode code;
     char failure[CURL_ERROR_SIZE];
 };
@@ -112,10 +113,10 @@ static void set_url(struct connection *connection, const struct call *call)
     bytes_free(&url);
 }
 
-static void set_body(CURL *curl, const struct call *call)
+static void set_body(CURL *curl, const struct call *call, curl_mime *form)
 {
-    if (call->form) {
-        curl_easy_setopt(curl, CURLOPT_MIMEPOST, call->form);
+    if (form) {
+        curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
     } else if (call->body) {
         curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
         curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, call->body->size);
@@ -130,12 +131,12 @@ static void set_body(CURL *curl, const struct call *call)
 static void attempt(struct connection *connection, const struct call *call, struct transfer *transfer)
 {
     CURL *curl = connection->curl;
+    curl_mime *form = call->form ? form_encode(call->form, curl) : NULL;
 
     bytes_free(&transfer->reply);
     *transfer = (struct transfer){ .curl = curl, .call = call };
-    curl_easy_reset(curl); /* The open connection stays. */
     set_url(connection, call);
-    set_body(curl, call);
+    set_body(curl, call, form);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "alignctl/" ALIGND_VERSION);
     if (connection->api_key) {
@@ -155,23 +156,22 @@ static void attempt(struct connection *connection, const struct call *call, stru
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, watch);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    transfer->code = curl_easy_perform(curl);
+    transfer->code = call->form && !form ? CURLE_OUT_OF_MEMORY : curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer->status);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
+    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &transfer->retry_after);
+    curl_easy_reset(curl); /* The open connection stays. */
+    curl_mime_free(form);
 }
 
 /* How long to wait before the next attempt; 0 if there should be none. */
 static unsigned pause_seconds(const struct transfer *transfer)
 {
     const struct call *call = transfer->call;
-    curl_off_t asked = 0;
 
     if (call->is_cleanup || transfer->has_printed || interruption())
         return 0;
-    if (transfer->status == 429 || transfer->status == 503) {
-        curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &asked);
-        return call->body && !input_rewind(call->body) ? 0 : (unsigned)MAX(asked, 1);
-    }
+    if (transfer->status == 429 || transfer->status == 503)
+        return call->body && !input_rewind(call->body) ? 0 : (unsigned)MAX(transfer->retry_after, 1);
     return transfer->code != CURLE_OK && call->outlasts_restart ? RESTART_PAUSE_SECONDS : 0;
 }
 

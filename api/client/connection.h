@@ -3,8 +3,7 @@
 
 #include <jansson.h>
 
-#include "api/client/input.h"
-#include "base/bytes.h"
+#include "api/client/form.h"
 
 struct connection {
     CURL *curl;
@@ -16,7 +15,7 @@ struct call {
     const char *method;     /* NULL for GET. */
     const char *collection; /* The path is /v1/COLLECTION/ITEM/ACTION?PARAMETER=VALUE, without the parts left NULL. */
     const char *item, *action, *parameter, *value;
-    curl_mime *form;
+    struct form *form;
     struct input *body;
     bool prints_reply;     /* A successful reply goes to standard output as it arrives. */
     bool outlasts_restart; /* A server that cannot be reached is tried again, too. */

@@ -2,55 +2,14 @@
 
 #include "api/client/progress.h"
 
-struct form {
-    curl_mime *parts;
-    struct input files[MOST_INPUTS + 1]; /* The operands and --matrix-file. */
-    size_t file_count;
-    bool reads_standard_input;
-};
-
-static enum outcome check_part(CURLcode code)
-{
-    return code == CURLE_OK ? OUTCOME_OK : fail(OUTCOME_USAGE, "cannot make the request: %s", curl_easy_strerror(code));
-}
-
-static curl_mimepart *add_part(struct form *form, const char *field)
-{
-    curl_mimepart *part = curl_mime_addpart(form->parts);
-
-    return curl_mime_name(part, field) == CURLE_OK ? part : NULL;
-}
-
-static enum outcome add_value(struct form *form, const char *field, const char *value)
-{
-    return check_part(curl_mime_data(add_part(form, field), value, CURL_ZERO_TERMINATED));
-}
-
-static enum outcome add_file(struct form *form, const char *field, const char *path)
-{
-    struct input *input = &form->files[form->file_count++];
-    curl_mimepart *part = add_part(form, field);
-    enum outcome outcome;
-
-    if (strcmp(path, "-") == 0) {
-        if (form->reads_standard_input)
-            return fail(OUTCOME_USAGE, "only one input can be standard input");
-        form->reads_standard_input = true;
-    }
-    if ((outcome = input_open(input, path)) || (outcome = input_spool(input)) ||
-        (outcome = check_part(curl_mime_filename(part, field))))
-        return outcome;
-    return check_part(curl_mime_data_cb(part, input->size, input_read, input_seek, NULL, input));
-}
-
 static enum outcome add_operand(struct form *form, const char *field, const char *operand)
 {
     char dataset_field[32];
 
     if (operand[0] != '@')
-        return add_file(form, field, operand);
+        return form_add_file(form, field, operand);
     snprintf(dataset_field, sizeof dataset_field, "%s_dataset", field);
-    return add_value(form, dataset_field, operand + 1);
+    return form_add_value(form, dataset_field, operand + 1);
 }
 
 static enum outcome fill_form(struct form *form, const struct invocation *invocation)
@@ -58,13 +17,12 @@ static enum outcome fill_form(struct form *form, const struct invocation *invoca
     const struct command *command = invocation->command;
     const struct setting *settings = BYTES_ITEMS(&invocation->settings, const struct setting);
     const int first_input = command->most_operands - invocation->operand_count; /* 1 after --pattern. */
-    enum outcome outcome = add_value(form, "kind", command->noun);
+    enum outcome outcome = form_add_value(form, "kind", command->noun);
 
     for (size_t i = 0; !outcome && i < BYTES_COUNT(&invocation->settings, struct setting); i++)
-        outcome = (settings[i].is_path ? add_file : add_value)(form, settings[i].field, settings[i].value);
+        outcome = (settings[i].is_path ? form_add_file : form_add_value)(form, settings[i].field, settings[i].value);
     if (!outcome && invocation->patterns.size)
-        outcome = check_part(curl_mime_data(add_part(form, "patterns"), (const char *)invocation->patterns.data,
-                                            invocation->patterns.size));
+        outcome = form_add_value(form, "patterns", (const char *)invocation->patterns.data);
     for (int i = 0; !outcome && i < invocation->operand_count; i++) {
         const char *field = command->input_fields[first_input + i];
 
@@ -77,17 +35,14 @@ static enum outcome fill_form(struct form *form, const struct invocation *invoca
 
 static enum outcome send_job(struct connection *connection, const struct invocation *invocation, json_t **job)
 {
-    struct form form = { .parts = curl_mime_init(connection->curl) };
+    struct form form = { 0 };
     enum outcome outcome = fill_form(&form, invocation);
 
     if (outcome == OUTCOME_OK) {
         interruption_catch();
-        outcome = connection_call(connection, &(struct call){ .collection = "jobs", .form = form.parts }, job);
+        outcome = connection_call(connection, &(struct call){ .collection = "jobs", .form = &form }, job);
     }
-    curl_easy_reset(connection->curl); /* It must let go of the form first. */
-    curl_mime_free(form.parts);
-    for (size_t i = 0; i < form.file_count; i++)
-        input_close(&form.files[i]);
+    form_free(&form);
     return outcome;
 }
 
@@ -135,7 +90,8 @@ static enum outcome check_format(const json_t *job, const char *format)
         bytes_printf(&offered, "%s%s", i ? ", " : "", name ? name : "");
     }
     if (!is_offered)
-        say("this job's result has no format \"%s\"; it has %s", format, bytes_text(&offered));
+        say("this job's result has no format \"%s\"; it has %s%s", format, bytes_text(&offered),
+            strcmp(format, "bed") == 0 ? " (bed is for match with --max-positions)" : "");
     bytes_free(&offered);
     return is_offered ? OUTCOME_OK : OUTCOME_BAD_INPUT;
 }

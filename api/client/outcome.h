@@ -19,6 +19,7 @@ enum outcome {
 void say(const char *format, ...) PRINTF_LIKE(1);
 
 #define fail(outcome, ...) (say(__VA_ARGS__), (outcome))
+#define fail_no_memory() fail(OUTCOME_OUTPUT_FAILED, "out of memory")
 
 /* From now on, a first SIGINT, SIGTERM or SIGHUP is only noted; a second one ends the program. */
 void interruption_catch(void);

@@ -52,7 +52,7 @@ function uploadForm(isTaken, onStored) {
     fill(
       chosen,
       el("strong", {}, file?.name ?? "Drop a file here"),
-      el("span", { class: "hint" }, file ? size(file.size) : "FASTA, FASTQ, GenBank, EMBL or text; plain or gzip"),
+      el("span", { class: "hint" }, file ? size(file.size) : "FASTA, FASTQ, GenBank, EMBL or text, or gzip"),
     );
   }
 
@@ -89,7 +89,7 @@ function uploadForm(isTaken, onStored) {
       fill(
         status,
         notice("plain", `Stored ${stored.name}: ${describeDataset(stored)}.`),
-        ...(stored.warnings ?? []).map((text) => notice("warning", text)),
+        ...stored.warnings.map((text) => notice("warning", text)),
       );
       if (file === body) choose(null);
       onStored();
@@ -140,7 +140,14 @@ export function datasetsView() {
       "datasets",
       [
         { title: "Name", value: (row) => row.name, cell: (row) => el("strong", {}, row.name), style: "grow" },
-        { title: "Type", value: (row) => TYPE_NAMES[row.type] },
+        {
+          title: "Type",
+          value: (row) => TYPE_NAMES[row.type],
+          cell: (row) =>
+            row.damaged
+              ? el("span", { class: "state failed", title: "Upload it again" }, "damaged")
+              : TYPE_NAMES[row.type],
+        },
         {
           title: "Sequences",
           value: (row) => row.sequences,

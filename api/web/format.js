@@ -32,11 +32,11 @@ export function significant(value, digits = 2) {
 }
 
 /**
- * Rounds down, so that only what is whole reads 100%.
+ * Only what is whole reads 100%.
  * @param {Maybe} fraction
  */
 export function percent(fraction) {
-  return typeof fraction === "number" ? `${(Math.floor(fraction * 1000 + 1e-9) / 10).toFixed(1)}%` : ABSENT;
+  return typeof fraction === "number" ? `${Math.min(fraction * 100, fraction < 1 ? 99.9 : 100).toFixed(1)}%` : ABSENT;
 }
 
 /**

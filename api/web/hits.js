@@ -175,7 +175,7 @@ export function showSingleGaps(rows) {
           numeric("Gap", (row) => row.gap_length),
           {
             title: "Gap in",
-            value: (/** @type {Alignment} */ row) => ({ text: "Target", pattern: "Query" })[row.gap_in ?? ""],
+            value: (/** @type {Alignment} */ row) => ({ text: "Target", pattern: "Query" })[row.gap_in ?? ""] ?? "–",
             style: "minor",
           },
           numeric("After", (row) => row.gap_position, { style: "number minor" }),

@@ -1,7 +1,7 @@
 // One stored job: its progress, and then its result.
 import { ApiError, apiKey, call, callForBlob, jobPath, pause, problemOf, sentence } from "./api.js";
 import { button, el, fill } from "./dom.js";
-import { compact, duration, significant } from "./format.js";
+import { compact, duration, significant, size } from "./format.js";
 import { showAlignments, showHits, showSingleGaps } from "./hits.js";
 import { jobLink } from "./kinds.js";
 import { showMatches } from "./matches.js";
@@ -102,10 +102,11 @@ function resultHead(job, headline, facts) {
 
 /** @param {Result} result */
 function describeRun({ scoring, stats }) {
+  const work = stats.cells ? `${compact(stats.cells)} cells` : stats.bytes && size(stats.bytes);
   return [
     scoring &&
       `${scoring.matrix ?? `Scores ${scoring.match}/${scoring.mismatch}`}, gaps ${scoring.gap_open}/${scoring.gap_extend}`,
-    `${stats.cells ? `${compact(stats.cells)} cells in ` : ""}${duration(stats.seconds)}`,
+    `${work ? `${work} in` : "Took"} ${duration(stats.seconds)}`,
     stats.gcups && stats.gcups >= 1 && `${significant(stats.gcups, 3)} GCUPS`,
   ]
     .filter(Boolean)

@@ -54,9 +54,9 @@ const preset = (value) => ({
   control: "buttons",
   value,
   choices: [
-    ["blast", "BLAST", "BLOSUM62 with gaps 12/1; for DNA +2/−3 with gaps 7/2"],
-    ["emboss", "EMBOSS", "BLOSUM62 or EDNAFULL, with gaps 10/0.5"],
-    ["ssearch", "SSEARCH", "BLOSUM50 with gaps 12/2; for DNA +5/−4 with gaps 16/4"],
+    ["blast", "BLAST", "BLOSUM62, gaps 12/1; for DNA +2/−3, gaps 7/2"],
+    ["emboss", "EMBOSS", "BLOSUM62 or EDNAFULL, gaps 10/0.5"],
+    ["ssearch", "SSEARCH", "BLOSUM50, gaps 12/2; for DNA +5/−4, gaps 16/4"],
   ],
 });
 
@@ -164,7 +164,7 @@ export const KINDS = [
     ],
     front: [
       number("max_mismatches", "Mismatches allowed", "0"),
-      number("max_positions", "Positions a pattern", "0", "1000"),
+      number("max_positions", "Positions to list", "0", "1000"),
     ],
     folded: [
       STRAND,

@@ -22,7 +22,7 @@ function route() {
   leaving = new AbortController();
   for (const { link } of tabs) link.removeAttribute("aria-current");
   tab.link.setAttribute("aria-current", "page");
-  if (tab.name !== "jobs") tab.link.hash = `#/${tab.name}${jobId && `/${jobId}`}`;
+  if (tab.name !== "jobs") tab.link.href = `#/${tab.name}${jobId && `/${jobId}`}`;
   document.title = `${tab.title} · alignd`;
   if (!tab.view.element.isConnected) fill(byId("main"), tab.view.element);
   tab.view.show(jobId, leaving.signal);

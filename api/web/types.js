@@ -28,7 +28,8 @@
  * @property {number} sequences
  * @property {number} letters
  * @property {string} sha256
- * @property {string[]} [warnings]
+ * @property {boolean} damaged
+ * @property {string[]} warnings
  */
 
 /**
@@ -99,7 +100,7 @@
  * @property {Scoring | null} scoring
  * @property {any} results Its shape depends on `kind`.
  * @property {string[]} warnings
- * @property {{seconds: number, cells?: number, gcups?: number, devices: {name: string}[]}} stats
+ * @property {{seconds: number, cells?: number, bytes?: number, gcups?: number}} stats
  */
 
 /**

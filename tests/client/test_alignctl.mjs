@@ -18,7 +18,7 @@ function file(name, content) {
   return join(cwd, name);
 }
 
-const flags = ["--api-keys-file", file("keys", `tester:${KEY}\n`), "--max-waiting-jobs", "1"];
+const flags = ["--api-keys-file", file("keys", `tester:${KEY}\n`)];
 let server = await startServer({ flags, key: KEY });
 const env = { ALIGND_URL: server.url, ALIGND_API_KEY: KEY };
 const start = (args, options) => launch(ALIGNCTL, args, { cwd, env, ...options });
@@ -30,6 +30,10 @@ const runningJob = () => until("a running job", async () => (await jobs()).find(
 
 const { bodies, ...endlessFields } = ENDLESS_JOB;
 const ENDLESS = ["nbody", file("many.json", JSON.stringify(bodies)), ...asOptions(endlessFields)];
+
+async function startAgain(...more) {
+  server = await startServer({ flags: [...flags, ...more], key: KEY, port: server.port, folder: server.folder });
+}
 
 async function expectFailure(args, status, words, options) {
   const run = await start(args, options).ended;
@@ -123,7 +127,7 @@ await check("datasets, jobs and devices are listed and removed", async () => {
   assert.match(await alignctl(["devices"]), /^index\t.*\n0\t[^\t]+\t(cpu|gpu)\t\d+\t\d+\t\w+\n/);
 
   const id = (await alignctl(["align", CLEAN, CLEAN, "--detach"])).trim();
-  assert.equal(await alignctl(["job", "result", id]), await alignctl(["align", CLEAN, CLEAN].concat("--retries=60")));
+  assert.equal(await alignctl(["job", "result", id]), await alignctl(["align", CLEAN, CLEAN]));
   assert.match(await alignctl(["job", "get", id]), new RegExp(`^${id}\talign\tsucceeded\t1`, "m"));
   const ids = [id];
   while ((await server.json("/v1/jobs")).next === null) {
@@ -219,6 +223,8 @@ await check("a terminal gets a progress bar, and a job that someone cancels exit
 
 await check("a busy server is asked again when it says, with a pipe's content too", async () => {
   const expected = await alignctl(["align", CLEAN, CLEAN]);
+  await server.stop();
+  await startAgain("--max-waiting-jobs", "1");
   const blocker = (await alignctl([...ENDLESS, "--detach"])).trim();
   const refusal = await fetch(`${server.url}/v1/jobs`, {
     method: "POST",
@@ -241,7 +247,7 @@ await check("a stopped server exits with 3, and a job is followed through a rest
   await server.stop();
   await expectFailure(["devices"], 3, /cannot reach/);
   await until("a retry", () => run.stderr.includes("trying again"));
-  server = await startServer({ flags, key: KEY, port: server.port, folder: server.folder });
+  await startAgain();
   await alignctl(["job", "cancel", id]);
   assert.equal((await run.ended).status, 5, run.stderr);
 });

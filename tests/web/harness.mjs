@@ -11,7 +11,7 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BUILD = resolve(ROOT, process.env.ALIGND_BUILD ?? "build");
 
 /** Generous, since tests share their machine: it only keeps a hang from lasting for ever. */
-export const PATIENCE_MILLISECONDS = 180_000;
+export const PATIENCE_MILLISECONDS = 90_000;
 
 // Neither a developer's own settings nor their proxy may send a test to another server.
 for (const name of Object.keys(process.env)) if (/^ALIGND_|_proxy$/i.test(name)) delete process.env[name];

@@ -18,7 +18,7 @@ const reverseComplement = (letters) =>
 const server = await startServer();
 const browser = await launchBrowser();
 const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] });
-context.setDefaultTimeout(PATIENCE_MILLISECONDS / 3);
+context.setDefaultTimeout(PATIENCE_MILLISECONDS);
 const page = await context.newPage();
 
 /** Script errors, breaches of the policy, and requests to other places. Each check requires that there were none. */

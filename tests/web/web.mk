@@ -1,6 +1,7 @@
 NODE_TOOLS := tests/web/node_modules/.bin
 JAVASCRIPT_FILES = $(call find,api tests,-name '*.js' -o -name '*.mjs')
-PRETTIER = $(NODE_TOOLS)/prettier --print-width 120 --log-level warn $(JAVASCRIPT_FILES) api/web/*.css api/web/*.html
+PRETTIER = $(NODE_TOOLS)/prettier --print-width 120 --log-level warn $(JAVASCRIPT_FILES) \
+           api/web/*.css api/web/*.html tests/web/*.ts
 
 .PHONY: node-packages lint-web format-web
 lint-all: lint-web
