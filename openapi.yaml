@@ -816,7 +816,7 @@ components:
           match: "#/components/schemas/MatchRequest"
           nbody: "#/components/schemas/NbodyRequest"
           vector-add: "#/components/schemas/VectorAddRequest"
-    File: { type: string, format: binary, description: Plain or gzip. }
+    FileContent: { type: string, format: binary, description: Plain or gzip. }
     JobForm:
       type: object
       description: >-
@@ -824,10 +824,10 @@ components:
         are JSON. A field that is left blank counts as absent.
       properties:
         kind: { $ref: "#/components/schemas/Kind" }
-        query: { $ref: "#/components/schemas/File" }
-        target: { $ref: "#/components/schemas/File" }
-        patterns: { $ref: "#/components/schemas/File" }
-        text: { $ref: "#/components/schemas/File" }
+        query: { $ref: "#/components/schemas/FileContent" }
+        target: { $ref: "#/components/schemas/FileContent" }
+        patterns: { $ref: "#/components/schemas/FileContent" }
+        text: { $ref: "#/components/schemas/FileContent" }
         query_dataset: { $ref: "#/components/schemas/DatasetName" }
         target_dataset: { $ref: "#/components/schemas/DatasetName" }
         patterns_dataset: { $ref: "#/components/schemas/DatasetName" }

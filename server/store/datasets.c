@@ -28,10 +28,10 @@ bool dataset_check_name(const char *name, struct error *err)
 
     if (length && length <= DATASET_NAME_LENGTH && !name[length] && !strchr(".-+", name[0]))
         return true;
-    return error_set(err, ERROR_INVALID,
-                     "\"%.140s\" cannot name a dataset; a name has 1 to %d letters, digits and . _ - +, and does not "
-                     "start with . - or +",
-                     name, DATASET_NAME_LENGTH);
+    return error_at(err, ERROR_INVALID, "/name",
+                    "\"%.140s\" cannot name a dataset; a name has 1 to %d letters, digits and . _ - +, and does not "
+                    "start with . - or +",
+                    name, DATASET_NAME_LENGTH);
 }
 
 /* Where `name` is, or would go. */
