@@ -53,10 +53,11 @@ static bool attach_dataset(struct store *store, struct request *request, const c
     char pointer[sizeof err->pointer / 2], name_pointer[sizeof err->pointer];
 
     if (!json_object_get(value, "dataset"))
-        return !value || !request_attachment(request, field) ||
-               error_set(err, ERROR_INVALID, "%s is given more than once", field);
+        return true;
     snprintf(pointer, sizeof pointer, "/%s", field);
     snprintf(name_pointer, sizeof name_pointer, "%s/dataset", pointer);
+    if (request_attachment(request, field))
+        return error_at(err, ERROR_INVALID, pointer, "give either %s or %s_dataset, not both", field, field);
     if (!fields_check_known(value, pointer, members, err))
         return false;
     struct sequence_set *set = NULL;

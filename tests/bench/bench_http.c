@@ -8,26 +8,6 @@
 
 #define IDLE_CONNECTIONS 2000
 
-/* wrk's own threads share the cores with the server. */
-static double requests_a_second(struct server *server, const char *path, const char *body, const char *connections)
-{
-    struct bytes script = { 0 }, output = { 0 };
-    char url[128];
-
-    bytes_printf(&script, body ? "wrk.method = 'POST'\nwrk.body = '%s'\n" : "\n", body);
-    snprintf(url, sizeof url, "%s%s", server->url, path);
-    bench_command(LIST("wrk", "-t1", "-d1", "-c", connections, "-s",
-                       folder_file(server->folder, "wrk.lua", script.data, script.size), url),
-                  &output);
-    const char *rate = strstr(bytes_text(&output), "Requests/sec:");
-    EXPECT(rate && !strstr(bytes_text(&output), "Non-2xx") && !strstr(bytes_text(&output), "Socket errors"),
-           "wrk says: %s", bytes_text(&output));
-    const double value = strtod(rate + strlen("Requests/sec:"), NULL);
-    bytes_free(&script);
-    bytes_free(&output);
-    return value;
-}
-
 static void small_requests(void)
 {
     struct server *server = bench_cpu_server(NULL);
@@ -35,21 +15,19 @@ static void small_requests(void)
     struct rlimit descriptors;
 
     expect_served(server);
-    bench_report("/healthz, one client", 1e6 / requests_a_second(server, "/healthz", NULL, "1"), "microseconds",
+    bench_report("/healthz, one client", 1e6 / bench_wrk(server, "/healthz", NULL, "1"), "microseconds", NO_TARGET, 0);
+    bench_report("/healthz, 32 clients", bench_wrk(server, "/healthz", NULL, "32"), "requests/s", NO_TARGET, 0);
+    bench_report("a tiny job, one client", 1e6 / bench_wrk(server, SMALL_PATH, SMALL_JOB, "1"), "microseconds",
                  NO_TARGET, 0);
-    bench_report("/healthz, 32 clients", requests_a_second(server, "/healthz", NULL, "32"), "requests/s", NO_TARGET, 0);
-    bench_report("a tiny job, one client", 1e6 / requests_a_second(server, SMALL_PATH, SMALL_JOB, "1"), "microseconds",
-                 NO_TARGET, 0);
-    bench_report("a tiny job, 32 clients", requests_a_second(server, SMALL_PATH, SMALL_JOB, "32"), "requests/s",
-                 NO_TARGET, 0);
+    bench_report("a tiny job, 32 clients", bench_wrk(server, SMALL_PATH, SMALL_JOB, "32"), "requests/s", NO_TARGET, 0);
 
     getrlimit(RLIMIT_NOFILE, &descriptors);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ descriptors.rlim_max, descriptors.rlim_max });
     for (size_t i = 0; i < COUNT_OF(idle); i++)
         idle[i] = raw_connect(server);
     server_await_metric(server, "alignd_http_connections", IDLE_CONNECTIONS + 1);
-    bench_report("a tiny job, one client beside 2,000 idle ones",
-                 1e6 / requests_a_second(server, SMALL_PATH, SMALL_JOB, "1"), "microseconds", NO_TARGET, 0);
+    bench_report("a tiny job, one client beside 2,000 idle ones", 1e6 / bench_wrk(server, SMALL_PATH, SMALL_JOB, "1"),
+                 "microseconds", NO_TARGET, 0);
     for (size_t i = 0; i < COUNT_OF(idle); i++)
         close(idle[i]);
     server_stop(server);

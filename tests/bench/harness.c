@@ -14,6 +14,7 @@
 
 #include "base/clock.h"
 #include "base/text_out.h"
+#include "tests/support/clients.h"
 
 #define RESULTS_FOLDER "build/bench"
 #define TEXT(number) #number
@@ -228,6 +229,25 @@ void bench_upload(struct server *server, const char *name, const void *data, siz
     struct http_response response =
         BENCH_SEND(server, .method = "PUT", .path = path, .body = data, .size = size, .timeout_seconds = 900);
     http_response_free(&response);
+}
+
+double bench_wrk(struct server *server, const char *path, const char *body, const char *connections)
+{
+    struct bytes script = { 0 }, output = { 0 };
+    char url[128];
+
+    bytes_printf(&script, body ? "wrk.method = 'POST'\nwrk.body = [==[%s]==]\n" : "\n", body);
+    snprintf(url, sizeof url, "%s%s", server->url, path);
+    bench_command(LIST("wrk", "-t1", "-d1", "-c", connections, "-s",
+                       folder_file(server->folder, "wrk.lua", script.data, script.size), url),
+                  &output);
+    const char *rate = strstr(bytes_text(&output), "Requests/sec:");
+    EXPECT(rate && !strstr(bytes_text(&output), "Non-2xx") && !strstr(bytes_text(&output), "Socket errors"),
+           "wrk says: %s", bytes_text(&output));
+    const double value = strtod(rate + strlen("Requests/sec:"), NULL);
+    bytes_free(&script);
+    bytes_free(&output);
+    return value;
 }
 
 static int compare_doubles(const void *first, const void *second)

@@ -28,6 +28,10 @@ struct http_response bench_send(struct server *server, const struct http_request
 /* Stores `size` bytes as a dataset. `name` may end in "?type=...". */
 void bench_upload(struct server *server, const char *name, const void *data, size_t size);
 
+/* Requests a second that wrk gets over `connections` connections in a second; each must succeed. Without a body it
+ * sends GET. wrk shares the cores with the server. */
+double bench_wrk(struct server *server, const char *path, const char *body, const char *connections);
+
 /* Does the work once and returns the seconds that count, so that it can check its answer off the clock. */
 typedef double (*bench_run)(void *context);
 

@@ -15,7 +15,7 @@ static struct server *keyed, *open_server;
 static int start_servers(void **state)
 {
     (void)state;
-    open_server = SERVER_START(.flags = LIST("--cors-origin", "http://other.example", "--cors-origin", LISTED "/"));
+    open_server = SERVER_START(.flags = LIST("--cors-origin", "http://other.example", "--cors-origin", (LISTED "/")));
     keyed = SERVER_START(.flags = LIST("--api-keys-file", folder_file(open_server->folder, "keys", KEYS, strlen(KEYS)),
                                        "--cors-origin", LISTED));
     return 0;
@@ -166,7 +166,7 @@ static void try_from_another_site(const struct route *route, const char *path)
                         .headers = LIST("Host: rebound.example:8080", "Origin: http://rebound.example:8080")),
                    403, "forbidden", "Host");
     for (const char *const *origin = LIST("Origin: https://elsewhere.example", "Origin: null",
-                                          "Origin: http://127.0.0.1:1", "Origin: " LISTED ".elsewhere.example");
+                                          "Origin: http://127.0.0.1:1", ("Origin: " LISTED ".elsewhere.example"));
          *origin && !is_public(route); origin++) {
         struct http_response response =
             HTTP(open_server, .method = route->method, .path = path, .headers = LIST(*origin));

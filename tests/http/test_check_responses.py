@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""The check of responses against openapi.yaml finds each kind of mismatch, and the contract's schemas are well formed."""
+"""check_responses.py finds each kind of mismatch, and the contract's schemas are well formed."""
 import copy
 import json
 import os
