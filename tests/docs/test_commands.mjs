@@ -7,7 +7,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { BUILD, ROOT, check, output, startServer, temporaryFolder } from "../web/harness.mjs";
+import { BUILD, ROOT, check, launch, output, startServer, temporaryFolder, until } from "../web/harness.mjs";
 
 const INTERPRETERS = {
   sh: ["block.sh", "sh", "-e"],
@@ -60,6 +60,22 @@ async function checkCommands(page, server) {
     });
   }
 }
+
+/** The server that `make run` starts, with its example dataset. */
+async function startExample() {
+  const folder = temporaryFolder();
+  const env = { ALIGND_LISTEN: "127.0.0.1:0", ALIGND_DATA_DIR: join(folder, "data") };
+  symlinkSync(join(BUILD, "alignd"), join(folder, "alignd"));
+  const run = launch("sh", [join(ROOT, "server/scripts/run-example.sh"), join(folder, "alignd")], { env });
+  const [, url, port] = await until("the example", () => {
+    assert.equal(run.status, undefined, run.stderr);
+    return /web page is at (http:\S+:(\d+))/.exec(run.stdout);
+  });
+  return { url, port, stop: () => (run.child.kill("SIGTERM"), run.ended) };
+}
+
+const example = await startExample();
+await checkCommands("README.md", example).finally(example.stop);
 
 const server = await startServer();
 await checkCommands("docs/tutorial.md", server);

@@ -26,7 +26,12 @@ async function expectWorking(prefix) {
   assert.match(await server.text("/web/main.js"), /import/);
   await server.stop();
 
-  const manual = (name) => output("man", ["-M", join(prefix, "share/man"), name], { env: { LC_ALL: "C" } });
+  const manuals = join(prefix, "share/man/man1");
+  const manual = async (name) => {
+    const file = readdirSync(manuals).find((found) => found.startsWith(`${name}.1`));
+    // Bold letters are struck twice.
+    return (await output("mandoc", ["-T", "ascii", join(manuals, file)])).replace(/.[\b]/g, "");
+  };
   assert.match(await manual("alignd"), /--max-top N\s+Hits/);
   assert.match(await manual("alignctl"), /--hits-per-target N\s+Hits/);
 }

@@ -19,7 +19,7 @@ for (const name of Object.keys(process.env)) if (/^ALIGND_|_proxy$/i.test(name))
 const children = new Set();
 const folders = [];
 process.on("exit", () => {
-  for (const child of children) child.kill("SIGKILL");
+  for (const child of children) child.kill("SIGTERM");
   for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 });
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
@@ -32,7 +32,7 @@ export async function check(name, body) {
     await body();
     console.log(`ok - ${name}`);
   } catch (error) {
-    console.log(`not ok - ${name}\n${String(error.stack ?? error).replace(/^/gm, "# ")}`);
+    console.log(`not ok - ${name}\n${(error.stack ?? JSON.stringify(error)).replace(/^/gm, "# ")}`);
     process.exitCode = 1;
   }
 }
