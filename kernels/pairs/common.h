@@ -33,9 +33,9 @@ INLINE struct sides sides_of(global const struct pair_scoring *scoring, global c
 
 INLINE uint query_code(const struct sides *sides, uint index)
 {
-    if (sides->job.is_reverse)
-        return sides->scoring->complement[letter_code(sides->query[sides->job.query_length - 1 - index])];
-    return letter_code(sides->query[index]);
+    const uint at = sides->job.is_reverse ? sides->job.query_length - 1 - index : index;
+
+    return sides->scoring->codes[sides->job.is_reverse][sides->query[at]];
 }
 
 /* A base's byte in `base_scores`. */
@@ -104,7 +104,7 @@ INLINE void trail_step(struct trail *trail, const struct sides *sides, uint bits
         trail_add(trail, walk->gap);
         return;
     }
-    const uint query = query_code(sides, --walk->row), target = letter_code(sides->target[--walk->column]);
+    const uint query = query_code(sides, --walk->row), target = scoring->codes[0][sides->target[--walk->column]];
 
     walk->score -= scoring->substitution[query][target];
     trail_add(trail, scoring->identity[query] == scoring->identity[target] ? OPERATION_SAME : OPERATION_DIFFERENT);

@@ -8,6 +8,12 @@
 #define NEVER SHRT_MAX
 #define SPREAD(value) ((short_vector)((short)(value)))
 
+#if VECTOR_BYTES > 16
+typedef ushort unsigned_scores __attribute__((ext_vector_type(LANES)));
+#else
+#define as_unsigned_scores as_ushort8
+#endif
+
 union lanes {
     short_vector all;
     short at[LANES];
@@ -52,7 +58,7 @@ INLINE void fill_class_tables(struct class_tables *tables, global const struct p
 {
     for (uint letter = 0; letter < 128; letter++) {
         tables->query[0][letter] = class_value(scoring, letter_code(letter), 100);
-        tables->query[1][letter] = class_value(scoring, scoring->complement[letter_code(letter)], 100);
+        tables->query[1][letter] = class_value(scoring, scoring->codes[1][letter], 100);
         tables->target[letter] = class_value(scoring, letter_code(letter), 101);
     }
 }
@@ -89,9 +95,8 @@ INLINE void load_batch(struct batch *batch, global const uchar *queries, global 
     }
 }
 
-/* A local score of 0 is held as the least value, so that saturation is the floor. */
 struct costs {
-    short_vector match, mismatch, open, extend, zero;
+    short_vector match, mismatch, open, extend;
     int gap_open, gap_extend;
 };
 
@@ -102,8 +107,17 @@ INLINE short_vector has_flag(const struct batch *batch, uint flag)
 
 INLINE short_vector border(const struct batch *batch, const struct costs *costs, uint free_start, uint length)
 {
-    return has_flag(batch, free_start) ? costs->zero
+    return has_flag(batch, free_start) ? SPREAD(0)
                                        : SPREAD(border_score(false, length, costs->gap_open, costs->gap_extend));
+}
+
+/* In local mode this stops at 0, and through E and F so does H. */
+INLINE short_vector open_gap(short_vector best, const struct costs *costs, bool is_local)
+{
+    if (!is_local)
+        return best - costs->open;
+    return VECTOR_AS(short_vector, VECTOR_SUBTRACT_SATURATED(VECTOR_AS(unsigned_scores, best),
+                                                             VECTOR_AS(unsigned_scores, costs->open)));
 }
 
 struct block {
@@ -112,7 +126,7 @@ struct block {
     short_vector first_row[BLOCK];         /* Outside local mode: where its ends begin. */
 };
 
-/* Which cells are tried as ends. */
+/* Which cells are tried as ends. The last two are for local mode. */
 enum tracking { TRACK_NOTHING, TRACK_ALLOWED, TRACK_SCORES, TRACK_ALL };
 
 INLINE void fill_rows(struct batch *batch, struct block *block, const struct costs *costs, global short_vector *bits,
@@ -121,18 +135,19 @@ INLINE void fill_rows(struct batch *batch, struct block *block, const struct cos
     global const short_vector *query = batch->query;
     global short_vector *edge = batch->edge;
 
-    for (uint i = first; i < end; i++) {
+    for (size_t i = first; i < end; i++) {
         const short_vector letter = query[i], row = SPREAD(i + 1);
         short_vector left = edge[2 * i], e = edge[2 * i + 1], packed = SPREAD(0);
 
 #pragma unroll
         for (int c = 0; c < BLOCK; c++) {
             const short_vector paired =
-                VECTOR_ADD_SATURATED(block->diagonal[c], letter == block->letter[c] ? costs->match : costs->mismatch);
-            const short_vector f = block->insertion[c], best = VECTOR_MAX(VECTOR_MAX(paired, f), e);
-            const short_vector opened = VECTOR_SUBTRACT_SATURATED(best, costs->open);
-            const short_vector next_e = VECTOR_SUBTRACT_SATURATED(e, costs->extend);
-            const short_vector next_f = VECTOR_SUBTRACT_SATURATED(f, costs->extend);
+                block->diagonal[c] + (letter == block->letter[c] ? costs->match : costs->mismatch);
+            /* Gaps open from all but E, which shortens the chain along the row. An insertion after a deletion scores
+             * the same in the other order, and that is the one that ties choose. */
+            const short_vector f = block->insertion[c], down = VECTOR_MAX(paired, f), best = VECTOR_MAX(down, e);
+            const short_vector opened = open_gap(down, costs, tracking >= TRACK_SCORES);
+            const short_vector next_e = e - costs->extend, next_f = f - costs->extend;
 
             if (keeps_bits) {
                 /* A deletion goes on through a tie where stopping would lead into an insertion. */
@@ -140,12 +155,11 @@ INLINE void fill_rows(struct batch *batch, struct block *block, const struct cos
 
                 packed = e > paired ? packed + SPREAD(BIT_DELETION << 4 * c) : packed;
                 packed = inserts ? packed + SPREAD(BIT_INSERTION << 4 * c) : packed;
-                packed = next_e > VECTOR_ADD_SATURATED(opened, inserts) ? packed + SPREAD(BIT_DELETION_EXTENDS << 4 * c)
-                                                                        : packed;
+                packed = next_e > opened + inserts ? packed + SPREAD(BIT_DELETION_EXTENDS << 4 * c) : packed;
                 packed = next_f > opened ? packed + SPREAD(BIT_INSERTION_EXTENDS << 4 * c) : packed;
             }
             if (tracking == TRACK_SCORES) {
-                block->score[0] = VECTOR_MAX(block->score[0], best);
+                block->score[0] = VECTOR_MAX(block->score[0], down);
             } else if (tracking != TRACK_NOTHING) {
                 short_vector is_better = best > block->score[c];
 
@@ -195,7 +209,7 @@ INLINE void fill_block(struct batch *batch, const struct costs *costs, uint colu
         block.letter[c] = batch->target[column + c];
         block.diagonal[c] = border(batch, costs, FREE_TARGET_START, column + c);
         block.insertion[c] =
-            VECTOR_SUBTRACT_SATURATED(border(batch, costs, FREE_TARGET_START, column + c + 1), costs->open);
+            open_gap(border(batch, costs, FREE_TARGET_START, column + c + 1), costs, batch->any_mode == MODE_LOCAL);
         block.score[c] = SPREAD(SHRT_MIN);
         block.row[c] = SPREAD(0);
     }
@@ -222,19 +236,14 @@ INLINE void fill_block(struct batch *batch, const struct costs *costs, uint colu
 INLINE void fill_batch(struct batch *batch, global const struct pair_scoring *scoring, bool wants_ends,
                        const bool keeps_bits)
 {
-    const struct costs costs = { SPREAD(scoring->match),
-                                 SPREAD(scoring->mismatch),
-                                 SPREAD(scoring->gap_open),
-                                 SPREAD(scoring->gap_extend),
-                                 SPREAD(batch->any_mode == MODE_LOCAL ? SHRT_MIN : 0),
-                                 scoring->gap_open,
-                                 scoring->gap_extend };
+    const struct costs costs = { SPREAD(scoring->match),      SPREAD(scoring->mismatch), SPREAD(scoring->gap_open),
+                                 SPREAD(scoring->gap_extend), scoring->gap_open,         scoring->gap_extend };
 
-    batch->score.all = SPREAD(SHRT_MIN);
+    batch->score.all = SPREAD(batch->any_mode == MODE_LOCAL ? 0 : SHRT_MIN);
     batch->row.all = batch->column.all = SPREAD(0);
     for (uint i = 0; i < batch->rows; i++) {
         batch->edge[2 * i] = border(batch, &costs, FREE_QUERY_START, i + 1);
-        batch->edge[2 * i + 1] = VECTOR_SUBTRACT_SATURATED(batch->edge[2 * i], costs.open);
+        batch->edge[2 * i + 1] = open_gap(batch->edge[2 * i], &costs, batch->any_mode == MODE_LOCAL);
     }
     for (uint column = 0; column < batch->columns; column += BLOCK)
         fill_block(batch, &costs, column, wants_ends, keeps_bits);
@@ -242,8 +251,7 @@ INLINE void fill_batch(struct batch *batch, global const struct pair_scoring *sc
 
 INLINE struct pair_end end_of_lane(const struct batch *batch, const struct sides *sides, uint lane)
 {
-    const struct pair_end end = { batch->score.at[lane] - (sides->job.mode == MODE_LOCAL ? SHRT_MIN : 0),
-                                  batch->row.at[lane], batch->column.at[lane] };
+    const struct pair_end end = { batch->score.at[lane], batch->row.at[lane], batch->column.at[lane] };
 
     return end_with_borders(end, &sides->job, sides->scoring->gap_open, sides->scoring->gap_extend);
 }

@@ -13,12 +13,13 @@
 #if SCORE_BITS == 16
 #define LANES SHORT_LANES
 typedef short score;
-typedef short_vector scores;
+#define SCORES short_vector
 #else
 #define LANES INT_LANES
 typedef int score;
-typedef int_vector scores;
+#define SCORES int_vector
 #endif
+typedef SCORES scores;
 
 #define SPREAD(value) ((scores)((score)(value)))
 #define CREW_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1)))
@@ -42,30 +43,58 @@ INLINE struct pair_walk crew_share(struct crew *crew, struct pair_walk walk)
     return walk;
 }
 
-/* Standard OpenCL C cannot index a vector. With constant indexes the compiler makes shuffles of these. */
+/* Standard OpenCL C cannot index a vector. */
 union lanes {
     scores all;
     score at[LANES];
 };
 
-/* Each lane from the one `distance` before it; the first ones from `fill`. */
-INLINE scores shift_lanes(scores values, scores fill, const int distance)
-{
+/* Each lane from the one `distance` before it, which must be a literal; the first ones from `fill`. */
 #if VECTOR_BYTES > 16
-#pragma unroll
-    for (int lane = distance; lane < LANES; lane++)
-        fill[lane] = values[lane - distance];
-    return fill;
+#define SOURCE_1(lane, distance) ((lane) < (distance) ? (lane) : LANES + (lane) - (distance))
+#define SOURCE_2(lane, distance) SOURCE_1(lane, distance), SOURCE_1((lane) + 1, distance)
+#define SOURCE_4(lane, distance) SOURCE_2(lane, distance), SOURCE_2((lane) + 2, distance)
+#define SOURCE_8(lane, distance) SOURCE_4(lane, distance), SOURCE_4((lane) + 4, distance)
+#define SOURCE_16(lane, distance) SOURCE_8(lane, distance), SOURCE_8((lane) + 8, distance)
+#define SOURCE_32(lane, distance) SOURCE_16(lane, distance), SOURCE_16((lane) + 16, distance)
+#if LANES == 32
+#define SOURCES SOURCE_32
+#elif LANES == 16
+#define SOURCES SOURCE_16
 #else
-    const union lanes from = { values };
-    union lanes to = { fill };
-
-#pragma unroll
-    for (int lane = distance; lane < LANES; lane++)
-        to.at[lane] = from.at[lane - distance];
-    return to.all;
+#define SOURCES SOURCE_8
 #endif
+#define SHIFT_LANES(values, fill, distance) __builtin_shufflevector(fill, values, SOURCES(0, distance))
+#else
+#define SHIFT_LANES(values, fill, distance) shift_bits(values, fill, (distance)*SCORE_BITS)
+
+INLINE scores shift_bits(scores values, scores fill, const int bits)
+{
+    const ulong2 own = as_ulong2(values), before = (ulong2)(as_ulong2(fill).x << (64 - bits), own.x);
+    const ulong2 shifted = bits >= 64 ? before : own << bits | before >> (64 - bits);
+
+    return VECTOR_AS(SCORES, shifted);
 }
+#endif
+
+/* A shuffle's type keeps its operand's address space, which the builtin maximum rejects. */
+INLINE scores larger(scores a, scores b)
+{
+    return VECTOR_MAX(a, b);
+}
+
+/* Calls `step` with each power of two below LANES. */
+#define FOR_EACH_DISTANCE(step)                                                                                        \
+    do {                                                                                                               \
+        step(1);                                                                                                       \
+        step(2);                                                                                                       \
+        if (LANES > 4)                                                                                                 \
+            step(4);                                                                                                   \
+        if (LANES > 8)                                                                                                 \
+            step(8);                                                                                                   \
+        if (LANES > 16)                                                                                                \
+            step(16);                                                                                                  \
+    } while (0)
 
 INLINE void store_bytes(global uchar *address, scores values)
 {
@@ -83,6 +112,12 @@ INLINE void store_bytes(global uchar *address, scores values)
 INLINE ulong true_bytes(scores comparison)
 {
     return vector_sign_bits(VECTOR_AS(char_vector, comparison));
+}
+
+/* The corner at `index` 0, and then the cell left of each row. */
+INLINE struct border_cell tile_left(const struct tile *tile, uint index)
+{
+    return tile->left ? tile->left[index] : matrix_border(tile, FREE_QUERY_START, tile->row + index);
 }
 
 /* The column in hand. In 16 bits, scores are kept relative to the tile's corner. */
@@ -114,15 +149,12 @@ INLINE global const scores *profile_of(struct stripes *stripes, const struct til
 /* `reach` is each lane's best score to open an insertion from, less the extensions down to its last row. */
 INLINE void scan_insertions(struct stripes *stripes, const struct tile *tile, scores reach, int from_above)
 {
-    scores insertion = shift_lanes(reach - SPREAD(tile->gap_open), SPREAD(from_above - stripes->base), 1);
+    scores insertion = SHIFT_LANES(reach - SPREAD(tile->gap_open), SPREAD(from_above - stripes->base), 1);
 
-#pragma unroll
-    for (int distance = 1; distance < LANES; distance *= 2) {
-        /* Only lanes of padding lie far enough apart for the cap to matter. */
-        const int cost = min((long)tile->gap_extend * stripes->segments * distance, 1000000000L);
-
-        insertion = VECTOR_MAX(insertion, shift_lanes(insertion, insertion, distance) - SPREAD(cost));
-    }
+    /* Only lanes of padding lie far enough apart for the cap to matter. */
+#define COST(distance) SPREAD(min((long)tile->gap_extend * stripes->segments * (distance), 1000000000L))
+#define SCAN(distance) insertion = larger(insertion, SHIFT_LANES(insertion, insertion, distance) - COST(distance))
+    FOR_EACH_DISTANCE(SCAN);
     stripes->insertion = insertion;
 }
 
@@ -213,7 +245,7 @@ INLINE void advance(struct stripes *stripes, const struct tile *tile, uint colum
         reach = VECTOR_MAX(reach - extend, paired);
         peak = VECTOR_MAX(peak, paired);
     }
-    scores paired = shift_lanes(best, SPREAD(tile_top(tile, column).best - stripes->base), 1) + profile[0];
+    scores paired = SHIFT_LANES(best, SPREAD(tile_top(tile, column).best - stripes->base), 1) + profile[0];
 
     if (is_local) {
         paired = VECTOR_MAX(paired, stripes->floor);
@@ -228,11 +260,11 @@ INLINE void advance(struct stripes *stripes, const struct tile *tile, uint colum
 INLINE void offer_peak(const struct stripes *stripes, const struct tile *tile, uint column, bool wants_ends,
                        struct pair_end *end)
 {
-    union lanes highest = { stripes->peak };
+    scores folded = stripes->peak;
 
-#pragma unroll
-    for (int distance = 1; distance < LANES; distance *= 2)
-        highest.all = VECTOR_MAX(highest.all, shift_lanes(highest.all, highest.all, distance));
+#define FOLD(distance) folded = larger(folded, SHIFT_LANES(folded, folded, distance))
+    FOR_EACH_DISTANCE(FOLD);
+    const union lanes highest = { folded };
     const score peak = highest.at[LANES - 1];
     const ulong found = true_bytes(stripes->peak == SPREAD(peak));
     const uint lane = (63 - clz(found & -found)) / sizeof(score);

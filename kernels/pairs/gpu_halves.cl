@@ -28,7 +28,7 @@ INLINE void fill_tables(local struct tables *tables, global const struct pair_sc
 
         tables->scores[letter] = scoring->base_scores[code];
         tables->selectors[0][letter] = selector_of(scoring, code);
-        tables->selectors[1][letter] = selector_of(scoring, scoring->complement[code]);
+        tables->selectors[1][letter] = selector_of(scoring, scoring->codes[1][letter]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }

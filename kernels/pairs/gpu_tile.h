@@ -1,7 +1,7 @@
 /* Fills a tile on a GPU, in 32 bits. Built with ROWS, an even number up to 16.
  *
  * Each work-item of a warp keeps ROWS rows in registers and runs one column behind the one before it, which hands down
- * H, F and the target's letter. A tile with a bottom border has a multiple of ROWS rows. */
+ * H, F and the target's letter. The tiles of a grid are a multiple of ROWS high, but for the last strip. */
 #ifndef PAIRS_GPU_TILE_H
 #define PAIRS_GPU_TILE_H
 
@@ -23,7 +23,7 @@
 #define CREW_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_WARPS * WARP, 1, 1)))
 #define CREW(name)                                                                                                     \
     WARP_EXCHANGE(exchange);                                                                                           \
-    local int table[LETTER_CODES * TABLE_ROW];                                                                         \
+    local int table[SCORING_ROW * TABLE_ROW];                                                                          \
     local int4 entries[GROUP_WARPS * WARP];                                                                            \
     struct crew name = begin_crew(scoring, scratch + get_global_id(0) / WARP * launch.scratch_bytes,                   \
                                   launch.most_operations, exchange, table, entries)
@@ -50,11 +50,11 @@ INLINE struct crew begin_crew(global const struct pair_scoring *scoring, global 
     const struct crew crew = { scratch, (global uint2 *)(scratch + most_operations * sizeof(uint)), exchange, table,
                                entries + get_local_id(0) / WARP * WARP };
 
-    for (uint i = get_local_id(0); i < LETTER_CODES * SCORING_ROW; i += GROUP_WARPS * WARP) {
-        const uint query = i / SCORING_ROW, target = i % SCORING_ROW;
+#pragma unroll UNROLLED
+    for (uint first = 0; first < LETTER_CODES; first += GROUP_WARPS) {
+        const uint query = first + get_local_id(0) / WARP, target = get_local_id(0) % WARP;
 
-        if (target < LETTER_CODES)
-            table[table_offset(target) / sizeof(int) + query] = scoring->substitution[query][target];
+        table[table_offset(target) / sizeof(int) + query] = scoring->substitution[query][target];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     return crew;
@@ -125,23 +125,52 @@ struct band {
     uint first_row;
 };
 
+/* Where a lane's row lies in a left border, which is in the order that lets a warp read and write it in whole lines. */
+INLINE uint border_index(const struct tile *tile, uint lane, uint r)
+{
+    return 1 + r * (tile->border_rows / ROWS) + lane;
+}
+
+/* Its loads are free of branches, so that all of them are under way at once. */
+INLINE void read_left_border(struct band *band, const struct tile *tile)
+{
+    const uint lane = min(own_lane(), (tile->rows - 1) / ROWS), last = min(tile->rows - lane * ROWS, (uint)ROWS) - 1;
+
+    if (tile->left) {
+        band->diagonal = tile->left[lane ? border_index(tile, lane - 1, ROWS - 1) : 0].best;
+#pragma unroll UNROLLED
+        for (uint r = 0; r < ROWS; r++) {
+            const int2 left = ((global const int2 *)tile->left)[border_index(tile, lane, min(r, last))];
+
+            band->best[r] = left.x;
+            band->deletion[r] = left.y;
+        }
+        return;
+    }
+    band->diagonal = matrix_border(tile, FREE_QUERY_START, tile->row + lane * ROWS).best;
+#pragma unroll UNROLLED
+    for (uint r = 0; r < ROWS; r++) {
+        const struct border_cell left =
+            matrix_border(tile, FREE_QUERY_START, tile->row + lane * ROWS + min(r, last) + 1);
+
+        band->best[r] = left.best;
+        band->deletion[r] = left.gap;
+    }
+}
+
 /* Returns whether the whole tile's query is plain bases, if `may_have_bases`. */
 INLINE bool begin_band(struct band *band, struct crew *crew, const struct tile *tile, bool may_have_bases)
 {
     uint codes = 0;
 
     band->first_row = own_lane() * ROWS;
-    band->diagonal = band->first_row < tile->rows ? tile_left(tile, band->first_row).best : 0;
     band->insertion = 0;
+    read_left_border(band, tile);
 #pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++) {
-        const uint row = min(band->first_row + r, tile->rows - 1), code = query_code(&tile->sides, tile->row + row);
-        const struct border_cell left = tile_left(tile, row + 1);
-        const bool is_real = band->first_row + r < tile->rows;
+        const uint code = query_code(&tile->sides, tile->row + min(band->first_row + r, tile->rows - 1));
 
-        band->best[r] = is_real ? left.best : 0;
-        band->deletion[r] = is_real ? left.gap : 0;
-        band->query[r] = is_real ? code : LETTER_PAD;
+        band->query[r] = band->first_row + r < tile->rows ? code : LETTER_PAD;
         codes |= 1u << code;
     }
 #pragma unroll 1
@@ -286,7 +315,7 @@ INLINE void read_last_column(const struct band *band, const struct tile *tile, s
         const uint row = band->first_row + r;
 
         if (tile->right && row < tile->rows)
-            ((global int2 *)tile->right)[row + 1] = (int2)(band->best[r], band->deletion[r]);
+            ((global int2 *)tile->right)[border_index(tile, own_lane(), r)] = (int2)(band->best[r], band->deletion[r]);
         if (may_end && row < tile->rows)
             tile_offer(tile, end, band->best[r], row, tile->columns - 1);
     }

@@ -8,6 +8,7 @@ struct tile {
     struct sides sides;
     uint row, column; /* The corner, which lies just outside. */
     uint rows, columns;
+    uint border_rows; /* That its left and right borders have room for. */
     int gap_open, gap_extend;
     global const struct border_cell *top, *left; /* Null along the matrix's own borders. */
     global struct border_cell *bottom, *right;   /* Null where nothing reads them. */
@@ -39,6 +40,7 @@ INLINE struct tile tile_of_grid(struct sides sides, const struct pair_grid *grid
     tile.column = grid->column + turn * grid->tile_columns;
     tile.rows = min(grid->tile_rows, grid->rows - strip * grid->tile_rows);
     tile.columns = min(grid->tile_columns, grid->columns - turn * grid->tile_columns);
+    tile.border_rows = grid->tile_rows;
     tile.top = border_at(borders, grid_top(grid, strip, turn));
     tile.left = border_at(borders, grid_left(grid, strip, turn));
     return tile;
@@ -56,12 +58,6 @@ INLINE struct border_cell matrix_border(const struct tile *tile, uint free_start
 INLINE struct border_cell tile_top(const struct tile *tile, uint index)
 {
     return tile->top ? tile->top[index] : matrix_border(tile, FREE_TARGET_START, tile->column + index + 1);
-}
-
-/* The corner at `index` 0, and then the cell left of each row. */
-INLINE struct border_cell tile_left(const struct tile *tile, uint index)
-{
-    return tile->left ? tile->left[index] : matrix_border(tile, FREE_QUERY_START, tile->row + index);
 }
 
 /* From which of its columns on a mode other than local may end in the tile's last row; past them all for none. */

@@ -7,7 +7,6 @@
 #include "compute/pairs/run.h"
 #include "tests/bench/harness.h"
 #include "tests/oracle/alignment.h"
-#include "tests/support/clients.h"
 #include "tests/support/random.h"
 #include "tests/support/rigs.h"
 
@@ -265,26 +264,6 @@ static void long_pair(void)
     free_workload(&work);
 }
 
-/* wrk's own thread shares the cores with the server. */
-static double requests_a_second(struct server *server, const char *path, const char *body)
-{
-    struct bytes script = { 0 }, output = { 0 };
-    char url[128];
-
-    bytes_printf(&script, body ? "wrk.method = 'POST'\nwrk.body = '%s'\n" : "\n", body);
-    snprintf(url, sizeof url, "%s%s", server->url, path);
-    bench_command(
-        LIST("wrk", "-t1", "-d1", "-c16", "-s", folder_file(server->folder, "wrk.lua", script.data, script.size), url),
-        &output);
-    const char *rate = strstr(bytes_text(&output), "Requests/sec:");
-    EXPECT(rate && !strstr(bytes_text(&output), "Non-2xx") && !strstr(bytes_text(&output), "Socket errors"),
-           "wrk says: %s", bytes_text(&output));
-    const double value = strtod(rate + strlen("Requests/sec:"), NULL);
-    bytes_free(&script);
-    bytes_free(&output);
-    return value;
-}
-
 static void write_protein_request(char *request, size_t size, int *score)
 {
     struct random random = { 150 };
@@ -324,8 +303,8 @@ static void small_requests(void)
     double rates[3], shares[COUNT_OF(rates)];
 
     for (size_t i = 0; i < COUNT_OF(rates); i++) {
-        rates[i] = requests_a_second(server, "/v1/align", request);
-        shares[i] = rates[i] / requests_a_second(server, "/healthz", NULL);
+        rates[i] = bench_wrk(server, "/v1/align", request, "16");
+        shares[i] = rates[i] / bench_wrk(server, "/healthz", NULL, "16");
     }
     bench_report("one pair of 150 residues, CIGAR, 16 clients", bench_percentile(shares, COUNT_OF(shares), 0.5),
                  "of the rate of /healthz", AT_LEAST, 0.05);

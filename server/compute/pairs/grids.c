@@ -72,6 +72,7 @@ static struct pair_grid whole_grid(const struct pair_run *run, const struct pair
     const uint64_t strips = divide_up(pair->query_length, sizes->tile_rows);
     const uint64_t columns = MIN(pair->target_length / (strips * (run->detail == PAIR_CIGAR ? 16 : 2)),
                                  MIN(sizes->wide_columns, sizes->launch_cells / pair->query_length));
+    const bool is_low = pair_plan_tile_route(&run->plan, pair->query_length) == ROUTE_LOW_TILES;
     struct pair_grid grid = {
         .job = { 0, 0, pair->query_length, pair->target_length, pair->mode, pair->is_reverse },
         .top = BORDER_NONE,
@@ -81,8 +82,10 @@ static struct pair_grid whole_grid(const struct pair_run *run, const struct pair
         .spacing = UINT32_MAX,
     };
 
-    if (strips > 1)
-        grid.tile_rows = MIN(round_up(grid.tile_rows, run->plan.is_gpu ? GPU_ROWS : WARP_LANES), sizes->tile_rows);
+    if (run->plan.is_gpu)
+        grid.tile_rows = round_up(grid.tile_rows, is_low ? GPU_LOW_ROWS : GPU_ROWS);
+    else
+        grid.tile_rows = MIN(round_up(grid.tile_rows, WARP_LANES), sizes->tile_rows);
     set_extent(&grid, pair->query_length, pair->target_length);
     return grid;
 }

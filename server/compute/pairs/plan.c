@@ -129,9 +129,11 @@ static void copy_scoring(struct pair_scoring *table, const struct scoring *scori
     memcpy(table->substitution, scoring->substitution, sizeof table->substitution);
     table->gap_open = scoring->gap_open;
     table->gap_extend = scoring->gap_extend;
-    for (uint8_t code = 0; code < SCORING_ROW; code++) {
-        table->complement[code] = letter_complement(code) & 31;
+    for (uint8_t code = 0; code < SCORING_ROW; code++)
         table->identity[code] = letters_are_same(scoring->alphabet, code, 'T') ? letter_code('T') : code;
+    for (size_t letter = 0; letter < sizeof table->codes[0]; letter++) {
+        table->codes[0][letter] = letter_code(letter);
+        table->codes[1][letter] = letter_complement(letter_code(letter)) & 31;
     }
 }
 
