@@ -146,7 +146,7 @@ static bool run_part(struct helper *helper, const struct part *part)
     await_part(helper, job);
     const enum job_state state = job_state(job);
     if (state == JOB_SUCCEEDED)
-        answer(helper, part_rate(job), part_report(job));
+        answer(helper, job_rate(job), part_report(job));
     else
         answer(helper, 0, NULL);
     if (state == JOB_FAILED)

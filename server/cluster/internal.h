@@ -116,7 +116,7 @@ struct answer_head {
 };
 
 /* lender.c */
-void lender_announce(struct job *job, void *cluster);
+size_t lender_announce(struct job *job, void *cluster);
 void *lender_main(void *cluster);
 
 /* guests.c: the jobs of other nodes, each parsed once. */

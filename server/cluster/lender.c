@@ -46,7 +46,7 @@ struct lending {
     double distrust; /* Fewer loans by this many. Each overdue one adds to it; answers and time wear it off. */
 };
 
-void lender_announce(struct job *job, void *context)
+size_t lender_announce(struct job *job, void *context)
 {
     struct cluster *cluster = context;
 
@@ -55,7 +55,8 @@ void lender_announce(struct job *job, void *context)
     if (place)
         *place = job_retain(job);
     pthread_cond_signal(&cluster->announced);
-    pthread_mutex_unlock(&cluster->lock);
+ pthread_mutex_unlock(&cluster->lock);
+ return members_count_helpers(cluster);
 }
 
 static size_t loan_count(const struct lending *lending)
@@ -199,6 +200,25 @@ static bool offer(struct lending *lending, struct open_loan *open, double second
     return reply;
 }
 
+static double remote_rate(const struct lending *lending)
+{
+    return lending->helper_rate * (double)lending->helpers;
+}
+
+/* What is probably left of the open loans, each of which has its part of a helper. */
+static double remote_cost(const struct lending *lending)
+{
+    const double now = clock_seconds();
+    double cost = 0;
+
+    for (size_t i = 0; i < loan_count(lending); i++) {
+        const struct open_loan *open = loan_at(lending, i);
+
+        cost += MAX(open->loan.cost - (now - open->offered_at) * lending->helper_rate / HELPER_COUNT, 0);
+    }
+    return cost;
+}
+
 static void look_at_job(struct lending *lending)
 {
     const struct helper_rate *rates = BYTES_ITEMS(&lending->rates, struct helper_rate);
@@ -207,7 +227,9 @@ static void look_at_job(struct lending *lending)
     double sum = 0;
 
     lending->helpers = members_count_helpers(lending->cluster);
-    job_outlook(lending->job, lending->helper_rate * (double)lending->helpers, &lending->outlook);
+    if (lending->helper_rate == 0)
+ lending->helper_rate = job_rate(lending->job);
+ job_outlook(lending->job, remote_rate(lending), remote_cost(lending), &lending->outlook);
     for (size_t i = 0; i < count; i++)
         sum += rates[i].rate;
     if (lending->outlook.rate_class != rate_class)
@@ -215,15 +237,20 @@ static void look_at_job(struct lending *lending)
     lending->helper_rate = lending->rates.size ? sum / (double)count : lending->outlook.rate;
 }
 
-/* Until the phase's ranges would all be given out, at the pace of the whole cluster. */
+/* Until the phase ends, at the pace of the whole cluster. */
 static double seconds_left(const struct lending *lending)
 {
-    return lending->outlook.pending_cost / (lending->outlook.rate + lending->helper_rate * (double)lending->helpers);
+    const struct job_outlook *outlook = &lending->outlook;
+
+    return (outlook->pending_cost + outlook->open_cost + remote_cost(lending)) / (outlook->rate + remote_rate(lending));
 }
 
 static bool is_worth_lending(const struct lending *lending)
 {
-    return lending->helpers && lending->outlook.pending_cost > LEAST_LEFT_SECONDS * lending->outlook.rate;
+    const struct job_outlook *outlook = &lending->outlook;
+
+    return lending->helpers && outlook->pending_cost > 0 &&
+           outlook->pending_cost + outlook->open_cost > LEAST_LEFT_SECONDS * outlook->rate;
 }
 
 static bool top_up(struct lending *lending)
@@ -232,9 +259,10 @@ static bool top_up(struct lending *lending)
 
     while (is_worth_lending(lending) &&
            (double)loan_count(lending) + lending->distrust < (double)(HELPER_COUNT * lending->helpers)) {
-        const double longest = MAX(LOAN_SECONDS, 2 * outlook->shard_seconds);
-        const double seconds = MIN(MAX(seconds_left(lending) / 3, LEAST_LOAN_SECONDS), longest);
-        const double most_cost = outlook->pending_cost * lending->helper_rate / outlook->rate;
+        const double longest = MAX(LOAN_SECONDS, outlook->shard_seconds);
+        const double due = seconds_left(lending) - remote_cost(lending) / remote_rate(lending);
+ const double seconds = MIN(MAX(due / 3, LEAST_LOAN_SECONDS), longest);
+        const double most_cost = (outlook->pending_cost + outlook->open_cost) * lending->helper_rate / outlook->rate;
         struct open_loan *open = bytes_extend(&lending->loans, sizeof *open);
 
         if (!open)
@@ -302,8 +330,9 @@ static bool recall_overdue(struct lending *lending)
     for (size_t i = loan_count(lending); i--;) {
         struct open_loan *open = loan_at(lending, i);
         const double expected = open->loan.cost / lending->helper_rate;
+ const bool is_late = clock_seconds() > open->offered_at + 2 * HELPER_COUNT * expected + 0.1;
 
-        if (seconds_left(lending) < 2 * expected && clock_seconds() > open->offered_at + 4 * expected + 0.1) {
+ if (!lending->helpers || (is_late && seconds_left(lending) < 2 * expected)) {
             lending->distrust++;
             if (!recall(lending, open, true))
                 return false;
@@ -348,7 +377,7 @@ static void lend_job(struct cluster *cluster, struct broker *broker, struct job 
         continue;
     withdraw_all(&lending, true);
     set_backlog(&lending, false);
-    job_outlook(job, 0, &lending.outlook);
+    job_outlook(job, 0, 0, &lending.outlook);
     bytes_free(&lending.loans);
     bytes_free(&lending.rates);
 }

@@ -138,7 +138,7 @@ struct job {
     bool is_part, is_announced;
     double part_seconds;
     struct bytes collected;
-    double remote_rate;
+    double remote_rate, remote_cost;
     struct bytes contributions;
 
     struct job_on_lane lanes[];
@@ -168,7 +168,7 @@ struct scheduler {
     _Atomic bool is_draining;
     bool is_stopping;
 
-    void (*announce)(struct job *job, void *context);
+    size_t (*announce)(struct job *job, void *context);
     void *announce_context;
     double announce_seconds;
 
@@ -238,6 +238,8 @@ bool job_is_tiny(const struct job *job);
 bool lane_may_run(const struct lane *lane, const struct job *job);
 /* The cost a second of all devices that may run the job. */
 double job_machine_rate(const struct job *job);
+/* What is left of the job's open shards on `lane`, or on all lanes for NULL. */
+double job_open_cost(const struct job *job, const struct lane *lane);
 struct piece *job_paused_piece(const struct job *job, const struct lane *lane);
 bool job_has_step_for(const struct job *job, struct lane *lane, double now);
 /* How long a full shard from the job's next unit should last on `lane`. */

@@ -51,13 +51,23 @@ struct piece *job_paused_piece(const struct job *job, const struct lane *lane)
     return oldest;
 }
 
+double job_open_cost(const struct job *job, const struct lane *lane)
+{
+    const struct piece *piece;
+    double cost = 0;
+
+    LIST_FOREACH (piece, &job->pieces, link)
+        if (!lane || piece->lane == lane)
+            cost += (1 - piece->progress) * piece->sample.cost;
+    return cost;
+}
+
 /* Until the lane is through its running slices and the job's open shards. A slice that is late is taken to need as
  * long again, so that a stuck device loses its claim. */
 static double seconds_until_free(const struct job *job, struct lane *lane, double now)
 {
-    const double clock = lane_share_clock(lane, now), rate = job_pace(job, lane)->rate;
-    double slices = 0, shards = 0;
-    const struct piece *piece;
+    const double clock = lane_share_clock(lane, now);
+    double slices = 0, shards = job_open_cost(job, lane) / job_pace(job, lane)->rate;
 
     for (const struct hand *hand = lane->hands; hand < lane->hands + lane->status.workers; hand++) {
         if (hand->slice_expected > 0) {
@@ -66,9 +76,6 @@ static double seconds_until_free(const struct job *job, struct lane *lane, doubl
                 shards -= clock - hand->slice_began;
         }
     }
-    LIST_FOREACH (piece, &job->pieces, link)
-        if (piece->lane == lane)
-            shards += (1 - piece->progress) * piece->sample.cost / rate;
     return MAX(slices, shards);
 }
 
@@ -178,7 +185,9 @@ double shard_aim(const struct job *job, const struct lane *lane)
     const double stretch =
         kind->stretch ? kind->stretch(job->task, &job->phase, job_next_range(job)->first, lane->device) : 1;
 
-    return job->scheduler->options.slice_seconds * MAX(stretch, 1);
+    const double slice = job->scheduler->options.slice_seconds;
+
+    return MAX(job->is_part ? MIN(slice * stretch, job->part_seconds / 2) : slice * stretch, slice);
 }
 
 static double lane_share(const struct job *job, struct lane *lane, double now)
@@ -204,17 +213,26 @@ static bool should_leave_half(const struct job *job, struct lane *lane, double s
            !lane->running_slices && share > 2 * LEAST_SPLIT_SECONDS * job_pace(job, lane)->rate;
 }
 
+/* What is left for `lane` to take if all nodes are to end together. */
+static double cluster_share(const struct job *job, struct lane *lane)
+{
+    const double left = job->pending_cost + job_open_cost(job, NULL) + job->remote_cost;
+
+    return left * job_pace(job, lane)->rate / (job_machine_rate(job) + job->remote_rate) - job_open_cost(job, lane);
+}
+
+/* A shard cannot be taken back, and its size rests on estimates. So where others share the work, a long shard takes
+ * only half of what seems due, and later ones make up for any error. */
 double shard_cost(const struct job *job, struct lane *lane, double aim, double now)
 {
     const struct pace *pace = job_pace(job, lane);
+    const double one_slice = pace_cost(pace, job->scheduler->options.slice_seconds);
     double share = lane_share(job, lane, now), full = pace_cost(pace, aim);
 
-    if (job->remote_rate > 0) {
-        const double of_cluster = job->pending_cost * pace->rate / (job_machine_rate(job) + job->remote_rate);
-        const double one_slice = pace_cost(pace, job->scheduler->options.slice_seconds);
-
-        full = MIN(full, MAX(of_cluster / lane->status.workers, one_slice));
-    }
+    if (job->remote_rate > 0)
+        full = MIN(full, MAX(cluster_share(job, lane) / 2, one_slice));
+    if (lane->device->is_cpu && share < job->pending_cost)
+        full = MIN(full, MAX(share / 2, one_slice));
     if (should_leave_half(job, lane, share))
         share /= 2;
     return share <= 1.25 * full ? share : full;

@@ -20,7 +20,7 @@ struct reported {
 };
 
 void scheduler_watch_large_jobs(struct scheduler *scheduler, double least_seconds,
-                                void (*announce)(struct job *job, void *context), void *context)
+                                size_t (*announce)(struct job *job, void *context), void *context)
 {
     scheduler_lock(scheduler);
     scheduler->announce = announce;
@@ -36,7 +36,7 @@ void remote_consider(struct job *job)
     if (scheduler->announce && !job->is_announced && job->submission.request.fields &&
         job->pending_cost >= scheduler->announce_seconds * job_machine_rate(job)) {
         job->is_announced = true;
-        scheduler->announce(job, scheduler->announce_context);
+        job->remote_rate = job_machine_rate(job) * (double)scheduler->announce(job, scheduler->announce_context);
     }
 }
 
@@ -50,17 +50,19 @@ const char *job_owner(const struct job *job)
     return job->owner->name;
 }
 
-void job_outlook(struct job *job, double remote_rate, struct job_outlook *outlook)
+void job_outlook(struct job *job, double remote_rate, double remote_cost, struct job_outlook *outlook)
 {
     scheduler_lock(job->scheduler);
     const bool has_pending = job->stage == STAGE_SHARDS && job_next_range(job);
 
     job->remote_rate = remote_rate;
+ job->remote_cost = remote_cost;
     *outlook = (struct job_outlook){
         .is_over = job->stage >= STAGE_ENDING,
         .rate_class = job->phase.rate_class % PHASE_RATE_CLASSES,
         .pending_cost = has_pending ? job->pending_cost : 0,
-        .rate = job_machine_rate(job),
+        .open_cost = job_open_cost(job, NULL),
+ .rate = job_machine_rate(job),
         .shard_seconds = has_pending ? shard_aim(job, job->scheduler->lanes) : 0,
     };
     scheduler_unlock(job->scheduler);
@@ -77,6 +79,7 @@ bool job_lend(struct job *job, double cost, double most_cost, struct loan *loan)
 
         *loan = (struct loan){ job, &job->phase, job->phase_number, range,
                                task_range_cost(job->task, &job->phase, range) };
+ job->remote_cost += loan->cost;
     }
     scheduler_unlock(job->scheduler);
     return ok;
@@ -257,7 +260,7 @@ const struct bytes *part_report(const struct job *job)
     return &job->collected;
 }
 
-double part_rate(struct job *job)
+double job_rate(struct job *job)
 {
     scheduler_lock(job->scheduler);
     const double rate = job_machine_rate(job);

@@ -7,23 +7,28 @@
 #include "sched/scheduler.h"
 
 /* Has `announce` called once for each job with a phase that would keep this machine busy for `least_seconds`. It is
- * called under the scheduler's lock, so it may only retain the job and pass it on. NULL stops the calls. */
+ * called under the scheduler's lock, so it may only retain the job and pass it on. It returns how many other nodes
+ * may help. NULL stops the calls. */
 void scheduler_watch_large_jobs(struct scheduler *scheduler, double least_seconds,
-                                void (*announce)(struct job *job, void *context), void *context);
+                                size_t (*announce)(struct job *job, void *context), void *context);
 
 const struct request *job_request(const struct job *job);
 const char *job_owner(const struct job *job);
+/* The cost a second at which this machine runs the job's present phase. */
+double job_rate(struct job *job);
 
 struct job_outlook {
     bool is_over;
     uint32_t rate_class;
     double pending_cost; /* Of the ranges of this phase that nobody has taken. */
-    double rate;         /* This machine's, in cost a second. */
+    double open_cost; /* What is left of this machine's shards. */
+ double rate; /* This machine's, in cost a second. */
     double shard_seconds; /* How long the next shard would like to last. */
 };
 
-/* `remote_rate` is the cost a second that other nodes add; local shards leave room for it. */
-void job_outlook(struct job *job, double remote_rate, struct job_outlook *outlook);
+/* Other nodes add `remote_rate`, in cost a second, and have `remote_cost` in hand. Local shards are cut to end with
+ * theirs. */
+void job_outlook(struct job *job, double remote_rate, double remote_cost, struct job_outlook *outlook);
 
 /* A range that is out with other nodes. Its phase cannot end before it is settled. */
 struct loan {
@@ -54,5 +59,4 @@ struct part {
 struct job *scheduler_run_part(struct scheduler *scheduler, const struct part *part, struct error *err);
 /* Of a part that succeeded. */
 const struct bytes *part_report(const struct job *job);
-/* The cost a second at which this machine runs the part's phase. */
-double part_rate(struct job *job);
+
