@@ -57,7 +57,8 @@ static json_t *cursor_after(const json_t *job)
 static bool add_jobs(const struct source *source, struct bytes *jobs, bool *has_more)
 {
     const bool has_page = source->step == STEP_DONE && peer_call_status(source->call) == 200;
-    json_t *page = has_page ? json_loadb((const char *)source->body.data, source->body.size, JSON_ALLOW_NUL, NULL) : NULL;
+    json_t *page =
+        has_page ? json_loadb((const char *)source->body.data, source->body.size, JSON_ALLOW_NUL, NULL) : NULL;
     const json_t *own = json_object_get(page, "jobs");
 
     for (size_t i = 0; i < json_array_size(own); i++) {
@@ -127,8 +128,10 @@ static void await_pages(struct exchange *exchange)
 static bool ask_all(struct exchange *exchange, const struct bytes *members, struct error *err)
 {
     const char *authorization = exchange_header(exchange, "Authorization");
-    const struct peer_request request = { "GET", exchange_target(exchange), authorization ? authorization : "",
-                                          .seconds = SILENCE_SECONDS, .wake = wake, .context = exchange };
+    const struct peer_request request = {
+        "GET",        exchange_target(exchange), authorization ? authorization : "", .seconds = SILENCE_SECONDS,
+        .wake = wake, .context = exchange
+    };
     struct gathering *gathering = exchange_state(exchange);
     const size_t count = BYTES_COUNT(members, struct member);
 
@@ -176,9 +179,12 @@ static void end_gathering(struct exchange *exchange)
 
 const struct route *cluster_divert_job_list(struct exchange *exchange)
 {
-    static const struct route gathering_route = {
-        "GET", "/v1/jobs", .parameters = "*", .state_size = sizeof(struct gathering), .handle = start_gathering, .finish = end_gathering
-    };
+    static const struct route gathering_route = { "GET",
+                                                  "/v1/jobs",
+                                                  .parameters = "*",
+                                                  .state_size = sizeof(struct gathering),
+                                                  .handle = start_gathering,
+                                                  .finish = end_gathering };
 
     return exchange_service(exchange)->cluster && !exchange_header(exchange, RELAYED_HEADER) ? &gathering_route : NULL;
 }

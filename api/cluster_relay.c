@@ -109,9 +109,12 @@ static void end_relay(struct exchange *exchange)
 
 const struct route *cluster_divert_job(struct exchange *exchange)
 {
-    static const struct route relay_route = {
-        "*", "/v1/jobs/{id}", .parameters = "*", .state_size = sizeof(struct relay), .handle = start_relay, .finish = end_relay
-    };
+    static const struct route relay_route = { "*",
+                                              "/v1/jobs/{id}",
+                                              .parameters = "*",
+                                              .state_size = sizeof(struct relay),
+                                              .handle = start_relay,
+                                              .finish = end_relay };
     struct cluster *cluster = exchange_service(exchange)->cluster;
     struct member member;
 

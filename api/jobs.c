@@ -359,7 +359,8 @@ static void begin_result(struct exchange *exchange)
 
 const struct route job_routes[] = {
     { "POST", "/v1/jobs", JOB_CALL, .body = BODY_JOB, .begin = check_submission, .handle = submit },
-    { "GET", "/v1/jobs", .is_slow = true, .parameters = "limit cursor state", .divert = cluster_divert_job_list, .handle = list },
+    { "GET", "/v1/jobs", .is_slow = true, .parameters = "limit cursor state", .divert = cluster_divert_job_list,
+      .handle = list },
     { "GET", "/v1/jobs/{id}", ANY_NODE, JOB_CALL, .parameters = "wait", .handle = describe },
     { "DELETE", "/v1/jobs/{id}", ANY_NODE, .is_slow = true, .handle = delete_job },
     { "GET", "/v1/jobs/{id}/result", ANY_NODE, JOB_CALL, .parameters = "format", .handle = begin_result },

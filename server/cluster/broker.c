@@ -12,8 +12,8 @@
 static bool copy_part(CURLU *url, CURLUPart which, char *text, size_t size)
 {
     char *part = NULL;
-    const bool fits =
-        curl_url_get(url, which, &part, CURLU_URLDECODE) != CURLUE_OK || (size_t)snprintf(text, size, "%s", part) < size;
+    const bool fits = curl_url_get(url, which, &part, CURLU_URLDECODE) != CURLUE_OK ||
+                      (size_t)snprintf(text, size, "%s", part) < size;
 
     curl_free(part);
     return fits;
@@ -25,13 +25,12 @@ bool broker_address_parse(const char *text, struct broker_address *address, stru
     CURLU *url = curl_url();
 
     *address = (struct broker_address){ 0 };
-    const bool ok = url && curl_url_set(url, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME) == CURLUE_OK &&
-                    copy_part(url, CURLUPART_SCHEME, scheme, sizeof scheme) &&
-                    copy_part(url, CURLUPART_HOST, host, sizeof host) &&
-                    copy_part(url, CURLUPART_PORT, port, sizeof port) &&
-                    copy_part(url, CURLUPART_PATH, path, sizeof path) &&
-                    copy_part(url, CURLUPART_USER, address->user, sizeof address->user) &&
-                    copy_part(url, CURLUPART_PASSWORD, address->password, sizeof address->password);
+    const bool ok =
+        url && curl_url_set(url, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME) == CURLUE_OK &&
+        copy_part(url, CURLUPART_SCHEME, scheme, sizeof scheme) && copy_part(url, CURLUPART_HOST, host, sizeof host) &&
+        copy_part(url, CURLUPART_PORT, port, sizeof port) && copy_part(url, CURLUPART_PATH, path, sizeof path) &&
+        copy_part(url, CURLUPART_USER, address->user, sizeof address->user) &&
+        copy_part(url, CURLUPART_PASSWORD, address->password, sizeof address->password);
     curl_url_cleanup(url);
     /* The text is not quoted, since it may hold a password. */
     if (!ok || (strcmp(scheme, "redis") != 0 && strcmp(scheme, "valkey") != 0) || !host[0] ||

@@ -151,8 +151,9 @@ static bool join(struct cluster *cluster, const struct cluster_options *options,
         return error_set(err, ERROR_INVALID, "--cluster-lease-seconds must be from 1 to 3600");
     if (!(cluster->catalogue = json_object()))
         return error_no_memory(err);
-    if (!(cluster->client = peer_client_create(err)) || !broker_address_parse(options->broker, &cluster->address, err) ||
-        !read_own_url(cluster, options->url, err) || !identity_read_secret(cluster, options->secret_file, err))
+    if (!(cluster->client = peer_client_create(err)) ||
+        !broker_address_parse(options->broker, &cluster->address, err) || !read_own_url(cluster, options->url, err) ||
+        !identity_read_secret(cluster, options->secret_file, err))
         return false;
     cluster_refresh(cluster); /* So that the first request already sees what changed while this node was away. */
     if (!start_threads(cluster, 1, "cluster", keeper_main, err) ||

@@ -11,8 +11,7 @@
 #include "cluster/internal.h"
 #include "store/files.h"
 
-#define LOAN_SECONDS 0.25      /* Hundreds of round trips long. Towards a phase's end loans shrink... */
-#define LEAST_LOAN_SECONDS 0.02 /* ...to this, so that all nodes end together. */
+#define LOAN_SECONDS 0.25 /* Hundreds of round trips. Towards a phase's end loans shrink, so that all end together. */
 #define LEAST_LEFT_SECONDS 0.05 /* What this node would finish sooner than that is not lent. */
 #define POLL_SECONDS 0.01       /* A helper holds a second range meanwhile, so this delay costs nothing... */
 #define TAIL_POLL_SECONDS 0.002 /* ...except at the end. */
@@ -39,9 +38,9 @@ struct lending {
     bool is_published, has_backlog;
     uint64_t published_phase, loan_numbers;
     double renewed_at;
-    struct bytes loans;   /* Of struct open_loan. */
-    struct bytes rates;   /* Of struct helper_rate, as reported for this class of work. */
-    double helper_rate;   /* Their mean. */
+    struct bytes loans; /* Of struct open_loan. */
+    struct bytes rates; /* Of struct helper_rate, as reported for this class of work. */
+    double helper_rate; /* Their mean. */
     size_t helpers;
     double distrust; /* Fewer loans by this many. Each overdue one adds to it; answers and time wear it off. */
 };
@@ -55,8 +54,8 @@ size_t lender_announce(struct job *job, void *context)
     if (place)
         *place = job_retain(job);
     pthread_cond_signal(&cluster->announced);
- pthread_mutex_unlock(&cluster->lock);
- return members_count_helpers(cluster);
+    pthread_mutex_unlock(&cluster->lock);
+    return members_count_helpers(cluster);
 }
 
 static size_t loan_count(const struct lending *lending)
@@ -228,8 +227,8 @@ static void look_at_job(struct lending *lending)
 
     lending->helpers = members_count_helpers(lending->cluster);
     if (lending->helper_rate == 0)
- lending->helper_rate = job_rate(lending->job);
- job_outlook(lending->job, remote_rate(lending), remote_cost(lending), &lending->outlook);
+        lending->helper_rate = job_rate(lending->job);
+    job_outlook(lending->job, remote_rate(lending), remote_cost(lending), &lending->outlook);
     for (size_t i = 0; i < count; i++)
         sum += rates[i].rate;
     if (lending->outlook.rate_class != rate_class)
@@ -261,18 +260,19 @@ static bool top_up(struct lending *lending)
            (double)loan_count(lending) + lending->distrust < (double)(HELPER_COUNT * lending->helpers)) {
         const double longest = MAX(LOAN_SECONDS, outlook->shard_seconds);
         const double due = seconds_left(lending) - remote_cost(lending) / remote_rate(lending);
- const double seconds = MIN(MAX(due / 3, LEAST_LOAN_SECONDS), longest);
-        const double most_cost = (outlook->pending_cost + outlook->open_cost) * lending->helper_rate / outlook->rate;
+        const double seconds = MIN(MAX(due / 3, outlook->least_seconds), longest);
+        const struct budget budget = { seconds * lending->helper_rate, MIN(due, 3 * seconds) * lending->helper_rate };
+        const double largest_unit = (outlook->pending_cost + outlook->open_cost) * lending->helper_rate / outlook->rate;
         struct open_loan *open = bytes_extend(&lending->loans, sizeof *open);
 
         if (!open)
             break;
-        if (!job_lend(lending->job, seconds * lending->helper_rate, most_cost, &open->loan)) {
+        if (!job_lend(lending->job, budget, largest_unit, &open->loan)) {
             lending->loans.size -= sizeof *open;
             break;
         }
         outlook->pending_cost -= open->loan.cost;
-        if (!offer(lending, open, seconds))
+        if (!offer(lending, open, MAX(seconds, open->loan.cost / lending->helper_rate)))
             return false;
     }
     return true;
@@ -330,9 +330,9 @@ static bool recall_overdue(struct lending *lending)
     for (size_t i = loan_count(lending); i--;) {
         struct open_loan *open = loan_at(lending, i);
         const double expected = open->loan.cost / lending->helper_rate;
- const bool is_late = clock_seconds() > open->offered_at + 2 * HELPER_COUNT * expected + 0.1;
+        const bool is_late = clock_seconds() > open->offered_at + 2 * HELPER_COUNT * expected + 0.1;
 
- if (!lending->helpers || (is_late && seconds_left(lending) < 2 * expected)) {
+        if (!lending->helpers || (is_late && seconds_left(lending) < 2 * expected)) {
             lending->distrust++;
             if (!recall(lending, open, true))
                 return false;

@@ -91,6 +91,9 @@ struct job_kind {
     /* Optional. For shards that are efficient only when wide and pause between launches: how many slices of time a
      * shard that starts at unit `first` would like to last on `device`. Without it, 1. */
     double (*stretch)(const struct task *task, const struct phase *phase, uint64_t first, const struct device *device);
+    /* Optional. The units around `unit` that cost less in one shard than in several. Where there is a choice, shards
+     * end between such blocks. */
+    struct range (*block)(const struct task *task, const struct phase *phase, uint64_t unit);
     enum step (*run)(const struct task *task, struct shard *shard, struct error *err);
     /* Once for each range, in any order. May take over `partial`'s memory and leave it empty. */
     bool (*merge)(const struct task *task, void *state, const struct phase *phase, struct range range,

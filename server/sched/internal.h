@@ -9,7 +9,7 @@
 #include <sys/queue.h>
 
 #include "sched/pace.h"
-#include "sched/scheduler.h"
+#include "sched/remote.h"
 
 #define MOST_LANES 64 /* The bits of a mask. */
 #define MOST_KINDS 16
@@ -22,7 +22,8 @@ struct piece {
     struct lane *lane;
     bool is_running;
     double progress;
-    struct pace_sample sample; /* Its cost, and its time so far. */
+    struct pace_sample sample;                      /* Its cost, and its time so far. */
+    double total_cost_before, total_seconds_before; /* Its pace's, when it opened. */
     LIST_ENTRY(piece) link;
 };
 LIST_HEAD(piece_list, piece);
@@ -34,7 +35,7 @@ struct hand {
     bool has_thread;
     struct worker *worker; /* The thread's own. */
     uint64_t failures_seen;
-    struct job *job; /* What it works on, or NULL. */
+    struct job *job;                    /* What it works on, or NULL. */
     double slice_began, slice_expected; /* On the lane's share clock; `slice_expected` is 0 outside a slice. */
 };
 
@@ -123,7 +124,7 @@ struct job {
     unsigned busy_steps; /* Plans, slices, merges and discards under way outside the lock. */
     enum job_state outcome;
     struct error error;
-    double waiting_since;      /* When it last had a step to give and none under way. */
+    double waiting_since; /* When it last had a step to give and none under way. */
     double started_at, seconds;
     _Atomic enum job_state public_state;
     _Atomic double progress;
@@ -200,8 +201,9 @@ void job_end(struct job *job, const struct error *reason);
 void job_step_returned(struct job *job);
 void job_tell_owner(struct job *job); /* Without the lock. */
 void job_put_back(struct job *job, struct range range);
-/* Takes the first units of the next pending range: as many as `cost` pays for, and at least one. */
-struct range job_take_range(struct job *job, double cost);
+/* Takes the first units of the next pending range: as many as `budget.wanted` pays for, and at least one. To end
+ * between the kind's blocks it takes fewer, or up to `budget.most`. */
+struct range job_take_range(struct job *job, struct budget budget);
 void job_count_merged(struct job *job, struct range range, double cost);
 void job_update_progress(struct job *job);
 /* Hands a paused piece to scheduler_unlock(), and its range back to the job. */
@@ -215,7 +217,8 @@ static inline struct range *job_next_range(const struct job *job)
 
 static inline struct pace *job_pace(const struct job *job, struct lane *lane)
 {
-    const uint32_t rate_class = job->phase_number ? job->phase.rate_class : job->scheduler->kinds[job->kind_slot].first_class;
+    const uint32_t rate_class =
+        job->phase_number ? job->phase.rate_class : job->scheduler->kinds[job->kind_slot].first_class;
 
     return &lane->paces[job->kind_slot][rate_class % PHASE_RATE_CLASSES];
 }
@@ -244,7 +247,8 @@ struct piece *job_paused_piece(const struct job *job, const struct lane *lane);
 bool job_has_step_for(const struct job *job, struct lane *lane, double now);
 /* How long a full shard from the job's next unit should last on `lane`. */
 double shard_aim(const struct job *job, const struct lane *lane);
-double shard_cost(const struct job *job, struct lane *lane, double aim, double now);
+double shard_least_seconds(const struct job *job, double aim);
+struct budget shard_budget(const struct job *job, struct lane *lane, double aim, double now);
 double lane_share_clock(const struct lane *lane, double now);
 
 /* pool.c */

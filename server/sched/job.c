@@ -185,14 +185,28 @@ void job_put_back(struct job *job, struct range range)
     }
 }
 
-struct range job_take_range(struct job *job, double cost)
+/* Moves the end of the first `count` units of `from` to the nearer edge of the block that it would cut. */
+static uint64_t end_between_blocks(const struct job *job, struct range from, uint64_t count, struct budget budget)
+{
+    const struct range block = job->task->kind->block(job->task, &job->phase, from.first + count);
+    const struct range fewer = { from.first, block.first > from.first ? block.first - from.first : 0 };
+    const struct range more = { from.first, MIN(block.first + block.count - from.first, from.count) };
+    const double under = task_range_cost(job->task, &job->phase, fewer);
+    const double over = task_range_cost(job->task, &job->phase, more);
+
+    if (fewer.count < count && over <= budget.most && (!fewer.count || over - budget.wanted < budget.wanted - under))
+        return more.count;
+    return under >= budget.wanted / 2 && fewer.count ? fewer.count : count;
+}
+
+struct range job_take_range(struct job *job, struct budget budget)
 {
     const struct job_kind *kind = job->task->kind;
     struct range *next = job_next_range(job);
-    const double end = kind->cost(job->task, &job->phase, next->first) + cost;
+    const double end = kind->cost(job->task, &job->phase, next->first) + budget.wanted;
     uint64_t fits = 1, too_many = next->count;
 
-    if (cost >= job->pending_cost || kind->cost(job->task, &job->phase, next->first + next->count) <= end)
+    if (budget.wanted >= job->pending_cost || kind->cost(job->task, &job->phase, next->first + next->count) <= end)
         fits = next->count;
     while (fits + 1 < too_many) {
         const uint64_t middle = fits + (too_many - fits) / 2;
@@ -202,6 +216,8 @@ struct range job_take_range(struct job *job, double cost)
         else
             too_many = middle;
     }
+    if (kind->block && fits < next->count)
+        fits = end_between_blocks(job, *next, fits, budget);
     const struct range taken = { next->first, fits };
     next->first += fits;
     next->count -= fits;

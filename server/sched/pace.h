@@ -11,8 +11,9 @@ struct pace {
     double overhead; /* Seconds that even an empty shard takes. */
     /* Shards are not cut below this cost, because smaller ones were seen to take about as long. Fades. */
     double least_cost;
-    double late_cost, late_seconds; /* The largest of a run of shards that overran; zeros outside such a run. */
-    double stalled_at;              /* When the previous shard ended, if it took several times too long; else 0. */
+    double late_cost, late_seconds;   /* The largest of a run of shards that overran; zeros outside such a run. */
+    double total_cost, total_seconds; /* Of all slices so far. */
+    double stalled_at;                /* When the previous shard ended, if it took several times too long; else 0. */
 };
 
 struct pace_sample {

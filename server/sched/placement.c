@@ -209,8 +209,16 @@ static double lane_share(const struct job *job, struct lane *lane, double now)
  * shard. Halving only while the other workers have nothing keeps the tail from crumbling into ever smaller shards. */
 static bool should_leave_half(const struct job *job, struct lane *lane, double share)
 {
-    return lane->device->is_cpu && lane->device->compute_units > 1 && lane->idle_hands &&
-           !lane->running_slices && share > 2 * LEAST_SPLIT_SECONDS * job_pace(job, lane)->rate;
+    return lane->device->is_cpu && lane->device->compute_units > 1 && lane->idle_hands && !lane->running_slices &&
+           share > 2 * LEAST_SPLIT_SECONDS * job_pace(job, lane)->rate;
+}
+
+/* A kind that wants long shards loses more by crumbs at the end than the devices gain by ending together. */
+double shard_least_seconds(const struct job *job, double aim)
+{
+    const double slice = job->scheduler->options.slice_seconds;
+
+    return MIN(MAX(aim / 2, slice), 5 * slice);
 }
 
 /* What is left for `lane` to take if all nodes are to end together. */
@@ -223,17 +231,21 @@ static double cluster_share(const struct job *job, struct lane *lane)
 
 /* A shard cannot be taken back, and its size rests on estimates. So where others share the work, a long shard takes
  * only half of what seems due, and later ones make up for any error. */
-double shard_cost(const struct job *job, struct lane *lane, double aim, double now)
+struct budget shard_budget(const struct job *job, struct lane *lane, double aim, double now)
 {
     const struct pace *pace = job_pace(job, lane);
-    const double one_slice = pace_cost(pace, job->scheduler->options.slice_seconds);
+    const double least = pace_cost(pace, shard_least_seconds(job, aim));
     double share = lane_share(job, lane, now), full = pace_cost(pace, aim);
 
-    if (job->remote_rate > 0)
-        full = MIN(full, MAX(cluster_share(job, lane) / 2, one_slice));
+    if (job->remote_rate > 0) {
+        const double due = cluster_share(job, lane);
+
+        full = MIN(full, MAX(due / 2, least));
+        share = MIN(share, MAX(due, 1.3 * least));
+    }
     if (lane->device->is_cpu && share < job->pending_cost)
-        full = MIN(full, MAX(share / 2, one_slice));
-    if (should_leave_half(job, lane, share))
+        full = MIN(full, MAX(share / 2, least));
+    if (!job->is_part && job->remote_rate == 0 && should_leave_half(job, lane, share))
         share /= 2;
-    return share <= 1.25 * full ? share : full;
+    return (struct budget){ .wanted = share <= 1.25 * full ? share : full, .most = MIN(share, 3 * full) };
 }

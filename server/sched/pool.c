@@ -82,13 +82,15 @@ static struct piece *open_piece(struct lane *lane, struct job *job, double now)
     }
     remote_consider(job);
     const double aim = shard_aim(job, lane);
-    const struct range range = job_take_range(job, shard_cost(job, lane, aim, now));
+    const struct range range = job_take_range(job, shard_budget(job, lane, aim, now));
 
     *piece = (struct piece){
         .shard = { .phase = &job->phase, .range = range },
         .job = job,
         .lane = lane,
         .sample = { .cost = task_range_cost(job->task, &job->phase, range), .aim = aim, .began = now },
+        .total_cost_before = job_pace(job, lane)->total_cost,
+        .total_seconds_before = job_pace(job, lane)->total_seconds,
     };
     LIST_INSERT_HEAD(&job->pieces, piece, link);
     return piece;
@@ -140,13 +142,24 @@ static enum slice_end work_on_piece(struct hand *hand, struct piece *piece, uint
     return end;
 }
 
+/* Two long shards do not get equal halves of a device, so one alone says little. Their sum does. */
+static void learn_from(struct piece *piece, struct pace *pace, double now)
+{
+    const double cost = pace->total_cost - piece->total_cost_before;
+    const double seconds = pace->total_seconds - piece->total_seconds_before;
+
+    if (piece->sample.seconds > piece->lane->scheduler->options.slice_seconds / 2 && cost > 0)
+        piece->sample.seconds = piece->sample.cost * seconds / cost;
+    piece->sample.ended = now;
+    pace_learn(pace, &piece->sample);
+}
+
 static void record_merged(struct piece *piece, double now)
 {
     struct lane *lane = piece->lane;
     struct job *job = piece->job;
 
-    piece->sample.ended = now;
-    pace_learn(job_pace(job, lane), &piece->sample);
+    learn_from(piece, job_pace(job, lane), now);
     lane->status.shards++;
     lane->status.cells += piece->sample.cost;
     job->lanes[lane->index].shards++;
@@ -156,13 +169,23 @@ static void record_merged(struct piece *piece, double now)
     part_check_time(job, now);
 }
 
+static void count_slice(struct piece *piece, enum slice_end end, double seconds)
+{
+    struct pace *pace = job_pace(piece->job, piece->lane);
+    const double progress = end == SLICE_MERGED ? 1 : MIN(MAX(piece->shard.progress, piece->progress), 1);
+
+    pace->total_cost += (progress - piece->progress) * piece->sample.cost;
+    pace->total_seconds += seconds;
+    piece->sample.seconds += seconds;
+    piece->progress = progress;
+}
+
 static void settle_piece(struct piece *piece, enum slice_end end, const struct error *err, double now)
 {
     struct job *job = piece->job;
 
     piece->is_running = false;
     if (end == SLICE_PAUSED) {
-        piece->progress = MIN(MAX(piece->shard.progress, 0), 1);
         if (job->stage >= STAGE_ENDING || !lane_may_run(piece->lane, job))
             piece_drop(piece);
         return;
@@ -209,7 +232,7 @@ static void run_slice(struct hand *hand, struct piece *piece, double now)
     const double taken = lane->share_clock - hand->slice_began;
     hand->slice_expected = 0;
     hand->job = NULL;
-    piece->sample.seconds += taken;
+    count_slice(piece, end, taken);
     queue_charge(job, (seconds_to_charge(expected, taken, slice) - expected) * part_of_machine);
     settle_piece(piece, end, &err, now);
     job_update_progress(job);

@@ -56,30 +56,31 @@ void job_outlook(struct job *job, double remote_rate, double remote_cost, struct
     const bool has_pending = job->stage == STAGE_SHARDS && job_next_range(job);
 
     job->remote_rate = remote_rate;
- job->remote_cost = remote_cost;
+    job->remote_cost = remote_cost;
     *outlook = (struct job_outlook){
         .is_over = job->stage >= STAGE_ENDING,
         .rate_class = job->phase.rate_class % PHASE_RATE_CLASSES,
         .pending_cost = has_pending ? job->pending_cost : 0,
         .open_cost = job_open_cost(job, NULL),
- .rate = job_machine_rate(job),
+        .rate = job_machine_rate(job),
         .shard_seconds = has_pending ? shard_aim(job, job->scheduler->lanes) : 0,
     };
+    outlook->least_seconds = shard_least_seconds(job, outlook->shard_seconds);
     scheduler_unlock(job->scheduler);
 }
 
-bool job_lend(struct job *job, double cost, double most_cost, struct loan *loan)
+bool job_lend(struct job *job, struct budget budget, double largest_unit, struct loan *loan)
 {
     scheduler_lock(job->scheduler);
     const struct range *next = job->stage == STAGE_SHARDS ? job_next_range(job) : NULL;
-    const bool ok = next && task_range_cost(job->task, &job->phase, (struct range){ next->first, 1 }) <= most_cost;
+    const bool ok = next && task_range_cost(job->task, &job->phase, (struct range){ next->first, 1 }) <= largest_unit;
 
     if (ok) {
-        const struct range range = job_take_range(job, cost);
+        const struct range range = job_take_range(job, budget);
 
-        *loan = (struct loan){ job, &job->phase, job->phase_number, range,
-                               task_range_cost(job->task, &job->phase, range) };
- job->remote_cost += loan->cost;
+        *loan =
+            (struct loan){ job, &job->phase, job->phase_number, range, task_range_cost(job->task, &job->phase, range) };
+        job->remote_cost += loan->cost;
     }
     scheduler_unlock(job->scheduler);
     return ok;

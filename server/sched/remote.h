@@ -20,10 +20,11 @@ double job_rate(struct job *job);
 struct job_outlook {
     bool is_over;
     uint32_t rate_class;
-    double pending_cost; /* Of the ranges of this phase that nobody has taken. */
-    double open_cost; /* What is left of this machine's shards. */
- double rate; /* This machine's, in cost a second. */
-    double shard_seconds; /* How long the next shard would like to last. */
+    double pending_cost;  /* Of the ranges of this phase that nobody has taken. */
+    double open_cost;     /* What is left of this machine's shards. */
+    double rate;          /* This machine's, in cost a second. */
+    double shard_seconds; /* How long the next shard would like to last... */
+    double least_seconds; /* ...and the least that is worth a shard. */
 };
 
 /* Other nodes add `remote_rate`, in cost a second, and have `remote_cost` in hand. Local shards are cut to end with
@@ -39,8 +40,13 @@ struct loan {
     double cost;
 };
 
-/* Lends the next range, of about `cost`. False if there is none, or if its first unit alone is above `most_cost`. */
-bool job_lend(struct job *job, double cost, double most_cost, struct loan *loan);
+/* The cost that a range should have, and the most that it may grow to in order to end where its kind likes. */
+struct budget {
+    double wanted, most;
+};
+
+/* Lends the next range. False if there is none, or if its first unit alone costs more than `largest_unit`. */
+bool job_lend(struct job *job, struct budget budget, double largest_unit, struct loan *loan);
 /* Ends the loan: merges the results in `report`, from the node so named, and takes back what they do not cover. An
  * empty report recalls the loan, and so does a malformed one. Returns the cost that was merged. */
 double loan_settle(const struct loan *loan, const char *node, const void *report, size_t size);
@@ -59,4 +65,3 @@ struct part {
 struct job *scheduler_run_part(struct scheduler *scheduler, const struct part *part, struct error *err);
 /* Of a part that succeeded. */
 const struct bytes *part_report(const struct job *job);
-

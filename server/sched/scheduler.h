@@ -47,12 +47,13 @@ void scheduler_release_memory(struct scheduler *scheduler, uint64_t bytes);
 MUST_USE bool scheduler_check_room(struct scheduler *scheduler, const char *owner, struct error *err);
 
 struct submission {
-    struct task *task;      /* Taken over, on failure too. */
-    struct request request; /* What `task` was parsed from. Taken over, on failure too. If empty, no other node helps. */
-    const char *owner;      /* The name of the API key, for fair shares; NULL without keys. Copied. */
-    uint64_t input_memory;  /* What `request` holds on the heap. Counted with `task->memory` until the job is freed. */
-    bool is_recovered;      /* Accepted before a restart, so it waits for room and is not refused for lack of it. */
-    uint64_t tag;           /* For scheduler_sole_tag(). */
+    struct task *task; /* Taken over, on failure too. */
+    struct request
+        request;           /* What `task` was parsed from. Taken over, on failure too. If empty, no other node helps. */
+    const char *owner;     /* The name of the API key, for fair shares; NULL without keys. Copied. */
+    uint64_t input_memory; /* What `request` holds on the heap. Counted with `task->memory` until the job is freed. */
+    bool is_recovered;     /* Accepted before a restart, so it waits for room and is not refused for lack of it. */
+    uint64_t tag;          /* For scheduler_sole_tag(). */
     /* Optional. Called once, before the job's first step. */
     void (*on_start)(struct job *job, void *context);
     /* Optional. Called exactly once for an admitted job, however it ends, when nothing of it runs any more. It may

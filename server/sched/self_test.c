@@ -38,8 +38,8 @@ static bool gives_known_answer(const struct task *task, struct worker *worker, s
         return false;
     task_render_whole(task, state, FORMAT_JSON, &results);
     const char *text = bytes_text(&results);
-    const bool ok = bytes_check(&results, err) &&
-                    (self_test_accepts(&task->kind->self_test, text) || error_set(err, ERROR_DEVICE, "it gave the wrong answer %s", text));
+    const bool ok = bytes_check(&results, err) && (self_test_accepts(&task->kind->self_test, text) ||
+                                                   error_set(err, ERROR_DEVICE, "it gave the wrong answer %s", text));
     bytes_free(&results);
     task_state_destroy(task, state);
     return ok;

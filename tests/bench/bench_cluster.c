@@ -6,6 +6,7 @@
 
 #define MOST_NODES 4
 #define LEAST_SECONDS 10
+#define BUSY_SECONDS "alignd_device_busy_seconds_total"
 
 static struct http_response search(struct server *node, size_t queries)
 {
@@ -44,11 +45,21 @@ static double broker_cpu_seconds(struct test_broker *broker)
     return seconds;
 }
 
+static double sum_metric(struct server *const *nodes, size_t count, const char *series)
+{
+    double sum = 0;
+
+    while (count--)
+        sum += server_metric(nodes[count], series);
+    return sum;
+}
+
 static struct server *start_node(struct test_broker *broker, unsigned threads)
 {
     const struct path count = path_of("%u", threads);
 
-    return bench_cpu_server(&(struct server_options){ .flags = LIST("--broker", broker->url, "--threads", count.text) });
+    return bench_cpu_server(
+        &(struct server_options){ .flags = LIST("--broker", broker->url, "--threads", count.text) });
 }
 
 static void measure(size_t node_count, unsigned threads, double target)
@@ -73,15 +84,18 @@ static void measure(size_t node_count, unsigned threads, double target)
     expect_status(search(nodes[0], queries / 5), 200); /* The dataset travels, and the helpers learn their pace. */
 
     const double cpu_before = broker_cpu_seconds(&broker), shards_before = node_counter(nodes[0], "shards_offered");
-    struct http_response shared = search(nodes[0], queries);
+    const double busy_before = sum_metric(nodes, node_count, BUSY_SECONDS);
+ struct http_response shared = search(nodes[0], queries);
+ const double busy = sum_metric(nodes, node_count, BUSY_SECONDS) - busy_before;
     const double cpu = broker_cpu_seconds(&broker) - cpu_before;
     const double shards = node_counter(nodes[0], "shards_offered") - shards_before;
     assert_int_equal(count_nodes_that_worked(&shared), node_count);
     expect_same_result(shared, alone);
 
-    bench_report("the search on one node", alone.seconds, "s", AT_LEAST, LEAST_SECONDS);
+    bench_report(path_of("%zu queries on one node", queries).text, alone.seconds, "s", AT_LEAST, LEAST_SECONDS);
     bench_report(what.text, alone.seconds / shared.seconds, "x one node", AT_LEAST, target);
-    bench_report("the broker's CPU time for a shard, all traffic included", 1e6 * cpu / shards, "us", NO_TARGET, 0);
+    bench_report("the nodes' devices were busy", 100 * busy / shared.seconds / (double)node_count, "%", NO_TARGET, 0);
+ bench_report("the broker's CPU time for a shard, all traffic included", 1e6 * cpu / shards, "us", NO_TARGET, 0);
     bench_report("shards for each helping node", shards / shared.seconds / (double)(node_count - 1), "a second",
                  NO_TARGET, 0);
     for (size_t i = 0; i < node_count; i++)

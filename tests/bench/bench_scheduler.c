@@ -56,8 +56,9 @@ static void measure(struct server *server)
         struct http_response response = BENCH_SEND(server, .path = "/v1/align", .body = bytes_text(&pair));
 
         latencies[i] = 1e3 * response.seconds;
-        EXPECT(json_equal(json_object_get(http_json(&response), "results"), json_object_get(http_json(&first), "results")),
-               "the answer changed");
+        EXPECT(
+            json_equal(json_object_get(http_json(&response), "results"), json_object_get(http_json(&first), "results")),
+            "the answer changed");
         http_response_free(&response);
     }
     const double load = (server_metric(server, "alignd_device_busy_seconds_total") - busy) / (clock_seconds() - began) /
@@ -71,7 +72,8 @@ static void measure(struct server *server)
                  NO_TARGET, 0);
     bench_report("small pair beside a long search, 99th percentile", bench_percentile(latencies, SMALL_REQUESTS, 0.99),
                  "ms", AT_MOST, 50);
-    bench_report("cancelling frees the devices, slowest of 10", bench_percentile(cancels, CANCELS, 1), "ms", AT_MOST, 200);
+    bench_report("cancelling frees the devices, slowest of 10", bench_percentile(cancels, CANCELS, 1), "ms", AT_MOST,
+                 200);
     http_response_free(&first);
     bytes_free(&pair);
     bytes_free(&search);

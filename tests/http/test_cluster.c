@@ -60,7 +60,8 @@ static void test_files_in_a_form_travel_too(void **state)
     file_write_text(target_path.text, bytes_text(&targets));
     for (int attempt = 0; workers < 2; attempt++, scale *= 2) {
         struct bytes queries = random_fasta(9, PROTEIN_LETTERS, scale, 300);
-        const struct form_part *form = FORM({ "query", bytes_text(&queries), NULL }, { "target", NULL, target_path.text });
+        const struct form_part *form =
+            FORM({ "query", bytes_text(&queries), NULL }, { "target", NULL, target_path.text });
         struct http_response expected = HTTP(lone, .path = "/v1/search", .form = form);
         struct http_response shared = HTTP(nodes[0], .path = "/v1/search", .form = form);
 
@@ -96,7 +97,8 @@ static void test_a_change_to_a_dataset_shows_on_every_node_at_once(void **state)
     (void)state;
     put_dataset(nodes[0], "shared", ">a\nACGT\n");
     expect_letters(nodes[1], "ACGT");
-    expect_problem(HTTP(nodes[2], .method = "DELETE", .path = "/v1/datasets/shared", .key = SECOND_KEY), 403, "forbidden", NULL);
+    expect_problem(HTTP(nodes[2], .method = "DELETE", .path = "/v1/datasets/shared", .key = SECOND_KEY), 403,
+                   "forbidden", NULL);
     put_dataset(nodes[2], "shared", ">a\nGGCC\n");
     expect_letters(nodes[0], "GGCC");
     expect_letters(nodes[1], "GGCC");
@@ -116,7 +118,8 @@ static void test_any_node_answers_for_any_job(void **state)
                              "\"max_positions\":60000}"); /* Megabytes of result, more than a relay holds at once. */
     const struct job_id id = SUBMIT(nodes[0], .body = bytes_text(&body));
     await_job(nodes[1], id, "succeeded");
-    expect_same_result(HTTP(nodes[2], .path = JOB_PATH(id, "/result")), HTTP(nodes[0], .path = JOB_PATH(id, "/result")));
+    expect_same_result(HTTP(nodes[2], .path = JOB_PATH(id, "/result")),
+                       HTTP(nodes[0], .path = JOB_PATH(id, "/result")));
     expect_same_result(HTTP(nodes[1], .path = JOB_PATH(id, "/result?format=bed")),
                        HTTP(nodes[0], .path = JOB_PATH(id, "/result?format=bed")));
     struct http_response events = HTTP(nodes[1], .path = JOB_PATH(id, "/events"));
@@ -158,8 +161,8 @@ static void test_the_list_pages_through_all_nodes_jobs(void **state)
 static void test_an_idempotency_key_finds_its_job_from_any_node(void **state)
 {
     const char *const *key = LIST("Idempotency-Key: caf\xe9");
-    const struct form_part *form = FORM({ "kind", "align", NULL }, { "query", "ACGTAC", NULL },
-                                        { "target", NULL, "tests/data/files/clean.fa" });
+    const struct form_part *form =
+        FORM({ "kind", "align", NULL }, { "query", "ACGTAC", NULL }, { "target", NULL, "tests/data/files/clean.fa" });
     const struct job_id first = SUBMIT(nodes[0], .form = form, .headers = key);
     struct http_response again = HTTP(nodes[1], .path = "/v1/jobs", .form = form, .headers = key);
 
@@ -190,8 +193,10 @@ static void test_the_nodes_own_routes_refuse_clients(void **state)
     (void)state;
     for (const char *const *key = LIST("", FIRST_KEY, set.text + strlen("/v1/cluster/sets/")); *key; key++) {
         expect_problem(HTTP(nodes[0], .path = set.text, .key = *key), 401, "unauthorized", NULL);
-        expect_problem(HTTP(nodes[0], .method = "POST", .path = "/v1/cluster/sync", .key = *key), 401, "unauthorized", NULL);
-        expect_problem(HTTP(nodes[0], .path = "/v1/cluster/jobs", .body = "{}", .key = *key), 401, "unauthorized", NULL);
+        expect_problem(HTTP(nodes[0], .method = "POST", .path = "/v1/cluster/sync", .key = *key), 401, "unauthorized",
+                       NULL);
+        expect_problem(HTTP(nodes[0], .path = "/v1/cluster/jobs", .body = "{}", .key = *key), 401, "unauthorized",
+                       NULL);
         expect_problem(HTTP(lone, .path = set.text, .key = *key), 401, "unauthorized", NULL);
     }
 }
@@ -247,7 +252,8 @@ static void test_wrong_settings_are_refused_by_name(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct bytes said = server_refusal(&(struct server_options){ .flags = cases[i].flags });
 
-        EXPECT(strstr(bytes_text(&said), cases[i].words) && !strstr(bytes_text(&said), "hidden"), "%s", bytes_text(&said));
+        EXPECT(strstr(bytes_text(&said), cases[i].words) && !strstr(bytes_text(&said), "hidden"), "%s",
+               bytes_text(&said));
         bytes_free(&said);
     }
 }

@@ -88,14 +88,14 @@ static void reset_faults(enum fault fault)
 #define FAULTY(devices, family)                                                                                        \
     (&(struct server_options){                                                                                         \
         .flags = LIST("--devices", "cpu", "--kernel-family", family),                                                  \
-        .environment = LIST(preload.text, faults_variable.text, "ASAN_OPTIONS=verify_asan_link_order=0", devices) })
+        .environment = LIST(preload.text, faults_variable.text, "ASAN_OPTIONS=verify_asan_link_order=0:use_sigaltstack=0", devices) })
 
 static void stop_without_leaks(struct server *server, const char *after)
 {
     AWAIT(server_metric(server, "alignd_memory_held_bytes") == 0);
     server_stop(server);
-    EXPECT(faults->created && faults->created == faults->released, "%d OpenCL objects were made and %d released, after %s",
-           faults->created, faults->released, after);
+    EXPECT(faults->created && faults->created == faults->released,
+           "%d OpenCL objects were made and %d released, after %s", faults->created, faults->released, after);
 }
 
 static size_t count_devices_that_worked(struct http_response *result)

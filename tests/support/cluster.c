@@ -115,7 +115,8 @@ static size_t count_partners(struct server *node)
     size_t count = 0, index;
 
     json_array_foreach (json_object_get(cluster, "nodes"), index, member)
-        count += json_is_true(json_object_get(member, "present")) && json_is_true(json_object_get(member, "compatible"));
+        count +=
+            json_is_true(json_object_get(member, "present")) && json_is_true(json_object_get(member, "compatible"));
     const bool is_connected = strcmp(json_text(cluster, "broker"), "connected") == 0;
     json_decref(cluster);
     return is_connected ? count : 0;

@@ -99,6 +99,7 @@ void await_failure(struct job *job, enum error_code code, const char *words)
 {
     assert_int_equal(await_end(job), code == ERROR_CANCELLED ? JOB_CANCELLED : JOB_FAILED);
     const struct error *error = job_error(job);
-    EXPECT(error->code == code && strstr(error->message, words), "%s: %s", error_code_name(error->code), error->message);
+    EXPECT(error->code == code && strstr(error->message, words), "%s: %s", error_code_name(error->code),
+           error->message);
     job_release(job);
 }

@@ -198,7 +198,8 @@ static bool fake_merge(const struct task *task, void *opaque, const struct phase
 
     if (spec_of(task)->fails_to_merge)
         return error_set(err, ERROR_NO_MEMORY, "the merge failed");
-    if (!range.count || range.first + range.count > phase->units || memchr(state->is_merged + range.first, 1, range.count))
+    if (!range.count || range.first + range.count > phase->units ||
+        memchr(state->is_merged + range.first, 1, range.count))
         return error_set(err, ERROR_INTERNAL, "a range is empty, out of bounds or merged twice");
     memset(state->is_merged + range.first, 1, range.count);
     state->merged_units += range.count;
@@ -260,7 +261,8 @@ const struct device_list *fake_devices(size_t count)
     if (!devices[0]) {
         device_prepare_environment(2, "build");
         for (unsigned i = 0; i < FAKE_DEVICES; i++) {
-            EXPECT_OK(device_list_open(&opened[i], &(struct device_options){ "0", .portable_kernels = true }, &err), err);
+            EXPECT_OK(device_list_open(&opened[i], &(struct device_options){ "0", .portable_kernels = true }, &err),
+                      err);
             devices[i] = opened[i].devices[0];
             devices[i]->index = i;
             devices[i]->is_cpu = true;

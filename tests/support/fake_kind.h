@@ -27,16 +27,16 @@ struct fake_probe {
 
 struct fake_spec {
     uint64_t units;
-    unsigned phases;           /* 0 for 1. */
-    unsigned pauses;           /* Of each shard. */
+    unsigned phases; /* 0 for 1. */
+    unsigned pauses; /* Of each shard. */
     double stretch;
     uint64_t memory;
-    uint64_t poisoned_unit;    /* Counted from 1; a shard that holds it fails with `poison`. */
+    uint64_t poisoned_unit; /* Counted from 1; a shard that holds it fails with `poison`. */
     enum error_code poison;
-    unsigned unfit_devices;    /* A bit for each that runs_on() rules out. */
+    unsigned unfit_devices; /* A bit for each that runs_on() rules out. */
     bool fails_to_merge, fails_to_plan;
-    size_t padding;            /* Spaces after `results`. */
-    struct fake_probe *probe;  /* May be NULL. */
+    size_t padding;           /* Spaces after `results`. */
+    struct fake_probe *probe; /* May be NULL. */
 };
 
 extern const struct job_kind fake_kind;

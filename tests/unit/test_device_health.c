@@ -22,9 +22,9 @@ static void test_known_answers_compare_numbers_within_their_tolerance(void **sta
         double tolerance;
         bool is_accepted;
     } cases[] = {
-        { "[-2.5,\"a\",0]", 0, true },         { "[-2.50,\"a\",0]", 0, false },    { "[-2.5,\"a\",0] ", 0, false },
-        { "[-2.5001,\"a\",-0]", 1e-3, true },  { "[-2.51,\"a\",0]", 1e-3, false }, { "[2.5,\"a\",0]", 1e-3, false },
-        { "[null,\"a\",0]", 1e-3, false },     { "[-2.5,\"b\",0]", 1e-3, false },  { "[-2.5", 1e-3, false },
+        { "[-2.5,\"a\",0]", 0, true },        { "[-2.50,\"a\",0]", 0, false },    { "[-2.5,\"a\",0] ", 0, false },
+        { "[-2.5001,\"a\",-0]", 1e-3, true }, { "[-2.51,\"a\",0]", 1e-3, false }, { "[2.5,\"a\",0]", 1e-3, false },
+        { "[null,\"a\",0]", 1e-3, false },    { "[-2.5,\"b\",0]", 1e-3, false },  { "[-2.5", 1e-3, false },
     };
 
     (void)state;

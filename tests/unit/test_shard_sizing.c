@@ -87,8 +87,12 @@ static struct scene *scene_create(double fast_rate, double slow_rate, uint64_t u
     scene->scheduler.lane_count = slow_rate > 0 ? 2 : 1;
     scene->scheduler.options.slice_seconds = SLICE;
     for (size_t i = 0; i < 2; i++) {
-        scene->lanes[i] = (struct lane){ &scene->scheduler, &scene->devices[i], i, .hands = scene->hands[i],
-                                         .status = { .health = DEVICE_READY, .workers = 2 }, .idle_hands = 1 };
+        scene->lanes[i] = (struct lane){ &scene->scheduler,
+                                         &scene->devices[i],
+                                         i,
+                                         .hands = scene->hands[i],
+                                         .status = { .health = DEVICE_READY, .workers = 2 },
+                                         .idle_hands = 1 };
         scene->lanes[i].paces[0][0] = (struct pace){ .rate = i ? slow_rate : fast_rate, .overhead = 50e-6 };
     }
     scene->job = calloc(1, sizeof *scene->job + 2 * sizeof scene->job->lanes[0]);
@@ -115,7 +119,7 @@ static uint64_t units_taken(struct scene *scene, size_t index, double aim)
 
     if (!job_has_step_for(scene->job, lane, 0))
         return 0;
-    const struct range range = job_take_range(scene->job, shard_cost(scene->job, lane, aim, 0));
+    const struct range range = job_take_range(scene->job, shard_budget(scene->job, lane, aim, 0));
     job_put_back(scene->job, range);
     return range.count;
 }
