@@ -99,6 +99,13 @@ struct job_kind {
     bool (*merge)(const struct task *task, void *state, const struct phase *phase, struct range range,
                   struct bytes *partial, struct error *err);
 
+    /* Optional, all or none: short jobs that wait at the same time can run as one, where that is faster. can_join() is
+     * quick, and an equivalence. The joint task keeps its own references, and has `kind` set. Once it has run, split()
+     * fills the new state of tasks[member] as if that job had run alone to its end. */
+    bool (*can_join)(const struct task *first, const struct task *second);
+    struct task *(*join)(const struct task *const *tasks, size_t count, struct error *err);
+    bool (*split)(const struct task *joint, const void *joint_state, size_t member, void *state, struct error *err);
+
     /* Appends the next piece of the result: for JSON the value of `results`, otherwise the whole document. It only
      * reads `state`, so several renders may run at once. */
     void (*render)(const struct task *task, const void *state, enum result_format format, struct render_cursor *cursor,

@@ -252,17 +252,18 @@ static void test_every_height_of_the_last_strip(void **state)
     }
 }
 
-/* Enough spans that each rig screens them, with kin of every closeness, so that bounds crowd the last place kept. */
+/* Enough spans that each rig screens them and a GPU picks the best itself, with kin of every closeness, so that bounds
+ * crowd the last place kept. */
 static void test_screened_searches_miss_nothing(void **state)
 {
-    static const char *const screened[] = { "{}", "{\"preset\":\"ssearch\"}",
+    static const char *const screened[] = { "{}", "{\"preset\":\"ssearch\"}", "{\"preset\":\"emboss\"}",
                                             "{\"matrix\":\"BLOSUM62\",\"gap_open\":1,\"gap_extend\":1}",
                                             "{\"matrix\":\"BLOSUM45\",\"gap_open\":40,\"gap_extend\":1}" };
     size_t span_count = 1000;
 
     (void)state;
     FOR_EACH_RIG (rig)
-        span_count = MAX(span_count, 256 * (size_t)worker_device(rig->worker)->compute_units);
+        span_count = MAX(span_count, 512 * (size_t)worker_device(rig->worker)->compute_units);
     for (size_t seed = 0; seed < 2 * COUNT_OF(screened); seed++) {
         struct random random = { seed };
         json_t *fields = with_sequences(screened[seed / 2], &random, ALL_PROTEIN_LETTERS, 1 + seed % 2 * 2,

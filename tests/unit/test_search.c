@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "kinds/search/task.h"
+#include "seq/reader.h"
 #include "tests/oracle/search.h"
 #include "tests/support/random.h"
 #include "tests/support/rigs.h"
@@ -268,6 +269,113 @@ static void test_max_evalue_keeps_exactly_the_hits_within_it(void **state)
     json_decref(fields);
 }
 
+/* A device that may keep 3,000 letters gets the targets in many small passes. */
+static void test_streamed_targets_give_the_same_hits(void **state)
+{
+    struct random random = { 5000 };
+    json_t *fields = json_pack("{s:i,s:i,s:[],s:[]}", "top", 20, "match", 120, "query", "target");
+    struct rig tight = { .name = "tight" };
+    struct error err;
+
+    (void)state;
+    json_object_set_new(fields, "mismatch", json_integer(-100));
+    json_object_update_new(fields, json_pack("{s:i,s:i}", "gap_open", 127, "gap_extend", 100));
+    append_owned(fields, "query", random_letters(&random, DNA_LETTERS, 300));
+    json_array_append(json_object_get(fields, "target"), json_array_get(json_object_get(fields, "query"), 0));
+    for (size_t i = 0; i < 300; i++)
+        append_owned(fields, "target",
+                     random_letters(&random, DNA_LETTERS, i ? (size_t)random_between(&random, 1, 80) : 9000));
+    json_t *expected = rig_results(rigs_all(), search_kind(), fields, UNCUT);
+    EXPECT_OK(device_list_open(&tight.devices,
+                               &(struct device_options){ .family = FAMILY_GPU, .resident_budget = 3000 }, &err),
+              err);
+    EXPECT_OK(tight.worker = worker_create(tight.devices.devices[0], &err), err);
+    json_t *found = rig_results(&tight, search_kind(), fields, (struct cut){ 3, 0 });
+
+    assert_true(json_equal(found, expected));
+    worker_destroy(tight.worker);
+    device_list_close(&tight.devices);
+    json_decref(found);
+    json_decref(expected);
+    json_decref(fields);
+}
+
+static struct task *parse_against(const struct sequence_set *targets, json_t *fields)
+{
+    struct request request = { .fields = fields };
+    struct error err;
+
+    EXPECT_OK(request_attach(&request, "target", sequence_set_retain(targets), &err), err);
+    struct task *task = task_parse(search_kind(), &request, &LIMITS_DEFAULT, &err);
+    EXPECT_OK(task, err);
+    request_clear(&request);
+    return task;
+}
+
+static void expect_same_render(const struct task *task, const void *first, const void *second,
+                               enum result_format format)
+{
+    struct bytes texts[2] = { 0 };
+
+    task_render_whole(task, first, format, &texts[0]);
+    task_render_whole(task, second, format, &texts[1]);
+    assert_string_equal(bytes_text(&texts[0]), bytes_text(&texts[1]));
+    bytes_free(&texts[0]);
+    bytes_free(&texts[1]);
+}
+
+static void test_joined_searches_get_their_own_results(void **state)
+{
+    static const char *const other_options[] = { "{\"top\":4}",
+                                                 "{\"gap_open\":8}",
+                                                 "{\"mode\":\"semiglobal\"}",
+                                                 "{\"strand\":\"forward\"}",
+                                                 "{\"min_score\":9}",
+                                                 "{\"max_evalue\":1}",
+                                                 "{\"detail\":\"score\"}",
+                                                 "{\"hits_per_target\":1}",
+                                                 "{\"mismatch\":-2,\"match\":2}" };
+    struct random random = { 6000 };
+    char *letters = random_letters(&random, DNA_LETTERS, 9000);
+    struct error err;
+    struct sequence_set *targets = sequence_set_read(letters, 9000, &(struct read_options){ 0 }, &err);
+    const struct task *tasks[3];
+
+    (void)state;
+    EXPECT_OK(targets, err);
+    for (size_t i = 0; i < COUNT_OF(tasks); i++)
+        tasks[i] = parse_against(targets, json_pack("{s:i,s:[s#s#]}", "hits_per_target", 3, "query", letters + 900 * i,
+                                                    20 + 30 * (int)i, letters + 5000, 25 + (int)i));
+    assert_true(search_can_join(tasks[0], tasks[2]));
+    for (size_t i = 0; i < COUNT_OF(other_options); i++) {
+        json_t *fields = json_pack("{s:i,s:s}", "hits_per_target", 3, "query", "ACGTACGT");
+
+        json_object_update_new(fields, json_loads(other_options[i], 0, NULL));
+        struct task *other = parse_against(targets, fields);
+        EXPECT(!search_can_join(tasks[0], other), "%s was joined", other_options[i]);
+        task_destroy(other);
+    }
+
+    struct task *joint = search_join(tasks, COUNT_OF(tasks), &err);
+    void *joint_state = joint ? task_run_alone(joint, rigs_all()->worker, 1, 0, &err) : NULL;
+    EXPECT_OK(joint_state, err);
+    for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+        void *alone = task_run_alone(tasks[i], rigs_all()->worker, 1, 0, &err),
+             *split = task_state_create(tasks[i], &err);
+
+        EXPECT_OK(alone && split && search_kind()->split(joint, joint_state, i, split, &err), err);
+        expect_same_render(tasks[i], alone, split, FORMAT_JSON);
+        expect_same_render(tasks[i], alone, split, FORMAT_TSV);
+        task_state_destroy(tasks[i], alone);
+        task_state_destroy(tasks[i], split);
+        task_destroy((struct task *)tasks[i]);
+    }
+    task_state_destroy(joint, joint_state);
+    task_destroy(joint);
+    sequence_set_release(targets);
+    free(letters);
+}
+
 static void test_bad_options_are_refused_by_name(void **state)
 {
     static const struct {
@@ -305,6 +413,8 @@ int main(void)
         cmocka_unit_test(test_deletions_longer_than_the_read_cross_window_borders),
         cmocka_unit_test(test_many_queries_keep_their_order),
         cmocka_unit_test(test_max_evalue_keeps_exactly_the_hits_within_it),
+        cmocka_unit_test(test_streamed_targets_give_the_same_hits),
+        cmocka_unit_test(test_joined_searches_get_their_own_results),
         cmocka_unit_test(test_bad_options_are_refused_by_name),
     };
 

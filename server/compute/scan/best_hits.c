@@ -30,24 +30,3 @@ void best_hits_prune(struct best_hits *best)
     best->hits.size = count * sizeof *hits;
     best->pruned_count = count;
 }
-
-/* Most scores are of no interest, so they are passed over in blocks that the compiler turns into vectors. */
-size_t skip_scores_below(const uint32_t *scores, size_t index, size_t count, int64_t least)
-{
-    enum { BLOCK = 32 };
-    const uint32_t wanted = (uint32_t)MAX(least, 0);
-
-    if (least > UINT32_MAX)
-        return count;
-    for (; index + BLOCK <= count && scores[index] < wanted; index += BLOCK) {
-        uint32_t is_any = 0;
-
-        for (size_t i = 0; i < BLOCK; i++)
-            is_any |= scores[index + i] >= wanted;
-        if (is_any)
-            break;
-    }
-    while (index < count && scores[index] < wanted)
-        index++;
-    return index;
-}

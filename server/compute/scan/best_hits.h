@@ -12,6 +12,3 @@ struct best_hits {
 void best_hits_offer(struct best_hits *best, struct scan_hit hit);
 /* Sorts the hits, best first, drops those that are not among the best and raises `least_score` to match. */
 void best_hits_prune(struct best_hits *best);
-
-/* The first index from `index` whose score is `least` or more, or `count`. */
-size_t skip_scores_below(const uint32_t *scores, size_t index, size_t count, int64_t least);

@@ -225,7 +225,6 @@ static bool warm_up(struct worker *worker, unsigned index)
 const struct scan_family scan_cpu_family = {
     .narrowest_bits = 8,
     .slice_rows = slice_rows,
-    .border_bytes = 8,
     .highest_exact = highest_exact,
     .highest_bound = highest_bound,
     .launch = launch,

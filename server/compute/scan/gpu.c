@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "compute/scan/pass.h"
+#include "compute/scan/select.h"
 
 /* These mirror the kernel. */
 enum packing { TWO_TARGETS, TWO_QUERIES, ONE_CELL };
@@ -138,10 +139,9 @@ static bool plan_bundles(struct scan_pass *pass, struct worker *worker, struct e
 {
     const struct device *device = worker_device(worker);
     const size_t targets = pass->packing == TWO_TARGETS ? 2 : 1, groups = WARP / STRIP_LANES;
-    uint64_t letters = 0, edges = 0;
+    const uint64_t letters = spans_estimate_letters(pass->spans, pass->span_count);
+    uint64_t edges = 0;
 
-    for (size_t first = 0; first < pass->span_count; first += UNIT_SPANS)
-        letters += (uint64_t)pass->spans[first].length * MIN(UNIT_SPANS, pass->span_count - first);
     /* A whole warp sweeps a span about three times as fast, and is worth it for one that might end after the rest:
      * warps do not get equal shares of a multiprocessor. */
     const uint64_t steps_per_warp =
@@ -349,6 +349,8 @@ static bool warm_up(struct worker *worker, unsigned index)
     struct error err;
     char options[128];
 
+    if (index-- == 0)
+        return select_warm_up(worker, &err);
     for (size_t i = 0; i < COUNT_OF(builds); i++) {
         for (uint32_t rows = shape_for(device).most_rows; rows > 0;
              rows -= row_step_of(device, builds[i].packing, builds[i].sweep)) {
@@ -365,7 +367,6 @@ static bool warm_up(struct worker *worker, unsigned index)
 const struct scan_family scan_gpu_family = {
     .narrowest_bits = 16,
     .slice_rows = slice_rows,
-    .border_bytes = 8,
     .highest_exact = highest_exact,
     .highest_bound = highest_bound,
     .launch = launch,

@@ -40,7 +40,6 @@ struct scan_pass {
 struct scan_family {
     unsigned narrowest_bits;
     uint32_t (*slice_rows)(const struct device *device);
-    size_t border_bytes; /* The most that `borders` takes for each letter of a span. */
     /* The highest score that lanes of `bits` hold exactly, or 0 if the scoring does not fit them. A pass reports a
      * higher one, which is a lower bound, exactly when the true score is higher. */
     uint32_t (*highest_exact)(const struct scoring *scoring, unsigned bits);

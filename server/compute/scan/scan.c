@@ -3,14 +3,15 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "compute/scan/pass.h"
+#include "compute/scan/letters.h"
 #include "compute/scan/verify.h"
 #include "device/resident.h"
 
 /* With fewer spans most lanes would idle, and lanes inside each pair are faster. */
 #define LEAST_SPANS 8
 #define MOST_SCRATCH_ON_CPU ((uint64_t)128 << 20)
-/* Padding that a kernel may add to a span's border. */
+/* The most that a border takes for each letter, and the letters of padding that a kernel may add to a span's. */
+#define BORDER_BYTES 8
 #define BORDER_PADDING 40
 /* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. With few spans
  * for each compute unit, the wait for those alignments takes all of the gain. */
@@ -35,6 +36,7 @@ struct scan_run {
 
     bool has_pass;
     struct scan_pass pass;
+    struct pass_letters letters;
     /* A first pass takes every query and a range of spans; a wider one takes one query and a list. */
     size_t pass_query;
     struct bytes listed_indexes, listed_spans;
@@ -69,9 +71,12 @@ bool scan_suits(const struct scan_job *job)
            job->part->spans[job->first_span].length <= RESIDENT_PIECE_OVERLAP;
 }
 
-uint32_t scan_slice_rows(const struct device *device)
+double scan_slice_rows(const struct device *device, const struct sequence_set *targets)
 {
-    return family_of(device)->slice_rows(device);
+    const uint64_t streamed = scan_streamed_letters(device, targets);
+
+    /* Streamed runs should be about one pass each, so that the device's workers take turns. */
+    return family_of(device)->slice_rows(device) * (streamed ? 2.0 * RESIDENT_PIECE_LETTERS / (double)streamed : 1);
 }
 
 bool scan_warm_up(struct worker *worker, unsigned index)
@@ -104,6 +109,7 @@ static void end_pass(struct scan_run *run)
     buffer_release(run->pass.scores);
     buffer_release(run->pass.borders);
     buffer_release(run->pass.border_starts);
+    pass_letters_clear(&run->letters);
     free(run->pass.order);
     bytes_free(&run->listed_indexes);
     bytes_free(&run->listed_spans);
@@ -139,22 +145,24 @@ static unsigned choose_bits(const struct scan_run *run, const struct scan_family
     return bits;
 }
 
-/* How many of the job's next spans fit the device's scratch memory together; at least one unit. */
-static size_t count_fitting_spans(const struct scan_run *run, const struct device *device)
+/* How many of `count` spans one pass can take within the device's memory; at least one unit. */
+static size_t count_fitting_spans(const struct scan_job *job, const struct span *spans, size_t count,
+                                  const struct device *device)
 {
-    const uint64_t most =
+    const uint64_t most_bytes =
         MIN(device->is_cpu ? MOST_SCRATCH_ON_CPU : device->memory_bytes / 16, device->max_buffer_bytes / 2);
-    const struct span *spans = run->job.part->spans + run->job.first_span + run->next_span;
-    const size_t left = run->job.span_count - run->next_span;
-    uint64_t bytes = 0;
-    size_t count = 0;
+    const uint64_t streamed = scan_streamed_letters(device, job->targets),
+                   most_letters = streamed ? streamed : UINT64_MAX;
+    uint64_t letters = 0;
 
-    do {
-        bytes += UNIT_SPANS * ((spans[count].length + BORDER_PADDING) * family_of(device)->border_bytes +
-                               run->job.query_count * sizeof(uint32_t));
-        count += UNIT_SPANS;
-    } while (count < left && bytes < most);
-    return MIN(count, left);
+    for (size_t fitting = 0; fitting < count; fitting += UNIT_SPANS) {
+        letters += (uint64_t)UNIT_SPANS * spans[fitting].length;
+        const uint64_t bytes =
+            (letters + fitting * BORDER_PADDING) * BORDER_BYTES + fitting * job->query_count * sizeof(uint32_t);
+        if (fitting && (bytes > most_bytes || letters > most_letters))
+            return fitting;
+    }
+    return count;
 }
 
 static bool should_screen(const struct scan_run *run, const struct device *device)
@@ -163,7 +171,7 @@ static bool should_screen(const struct scan_run *run, const struct device *devic
     const struct scan_job *job = &run->job;
 
     return job->mode == MODE_LOCAL && run->pass.bits == family->narrowest_bits &&
-           job->span_count >= LEAST_SCREENED_SPANS_PER_UNIT * device->compute_units &&
+           job->part->count >= LEAST_SCREENED_SPANS_PER_UNIT * (size_t)device->compute_units &&
            job->span_count / LEAST_SPANS_PER_SCREENED_HIT >= job->keep && family->highest_bound(job->scoring) &&
            !atomic_load(&job->hints->is_screen_loose);
 }
@@ -195,9 +203,8 @@ static bool begin_pass(struct scan_run *run, struct worker *worker, struct error
         run->pass_query = 0;
         pass->bits = choose_bits(run, family_of(device), atomic_load(&job->hints->least_bits));
         pass->query_count = job->query_count;
-        pass->span_count = count_fitting_spans(run, device);
-        pass->first_span = (uint32_t)(job->first_span + run->next_span);
-        pass->spans = job->part->spans + pass->first_span;
+        pass->spans = job->part->spans + job->first_span + run->next_span;
+        pass->span_count = count_fitting_spans(job, pass->spans, job->span_count - run->next_span, device);
         pass->is_screen = should_screen(run, device);
         run->next_span += pass->span_count;
     } else {
@@ -211,81 +218,65 @@ static bool begin_pass(struct scan_run *run, struct worker *worker, struct error
            buffer_zero(worker, pass->scores, size, err);
 }
 
-static enum step launch_strip(struct scan_run *run, struct worker *worker, struct error *err)
+static bool collect_exact(struct scan_run *run, const struct score_table *table, struct worker *worker,
+                          struct error *err)
 {
-    const struct span_part *part = run->job.part;
-    struct resident_owner *owner = resident_owner_of(run->job.targets, err);
-    struct scan_pass *pass = &run->pass;
-
-    if (!owner || !(pass->letters = resident_letters(worker, run->job.targets, part->piece, err)))
-        return STEP_FAILED;
-    pass->span_buffer = run->listed_spans.size
-                            ? scratch_upload(worker, run->listed_spans.data, run->listed_spans.size, err)
-                            : resident_bytes(worker, owner, part->spans, part->count * sizeof *part->spans, err);
-    return pass->span_buffer ? family_of(worker_device(worker))->launch(pass, worker, err) : STEP_FAILED;
-}
-
-static uint32_t span_at(const struct scan_run *run, size_t index)
-{
-    return run->listed_indexes.size ? BYTES_ITEMS(&run->listed_indexes, uint32_t)[index]
-                                    : run->pass.first_span + (uint32_t)index;
-}
-
-static bool collect_exact(struct scan_run *run, const uint32_t *scores, uint32_t highest_exact, struct error *err)
-{
-    const struct scan_pass *pass = &run->pass;
+    uint32_t *least = allocate(table->query_count, sizeof *least, err);
+    struct bytes picked = { 0 };
     size_t overflowed = 0;
 
-    for (size_t query = run->pass_query; query < run->pass_query + pass->query_count;
-         query++, scores += pass->span_count) {
-        struct best_hits *best = &run->best[query];
-        struct overflow *overflow = &run->overflows[query];
+    for (size_t i = 0; least && i < table->query_count; i++)
+        least[i] = score_table_least(table, run->best[run->pass_query + i].least_score + run->bias);
+    bool ok = least && select_scores(table, worker, run->job.keep, least, &picked, err);
+    for (size_t i = 0; ok && i < BYTES_COUNT(&picked, struct picked_score); i++) {
+        const struct picked_score found = BYTES_ITEMS(&picked, struct picked_score)[i];
+        const size_t query = run->pass_query + found.query;
+        const uint32_t span = run->listed_indexes.size
+                                  ? BYTES_ITEMS(&run->listed_indexes, uint32_t)[found.span]
+                                  : (uint32_t)(run->pass.spans - run->job.part->spans) + found.span;
 
-        overflow->bits = pass->bits;
-        for (size_t i = 0;
-             (i = skip_scores_below(scores, i, pass->span_count,
-                                    MIN(best->least_score + run->bias, (int64_t)highest_exact + 1))) < pass->span_count;
-             i++) {
-            const struct scan_hit hit = { (uint32_t)query, span_at(run, i), (int32_t)((int64_t)scores[i] - run->bias) };
-
-            if (scores[i] > highest_exact)
-                bytes_append(&overflow->spans, &hit.span, sizeof hit.span);
-            else
-                best_hits_offer(best, hit);
+        if (found.score <= table->highest) {
+            best_hits_offer(&run->best[query], (struct scan_hit){ span, (int32_t)((int64_t)found.score - run->bias) });
+            continue;
         }
-        if (!bytes_check(&overflow->spans, err))
-            return false;
-        overflowed += BYTES_COUNT(&overflow->spans, uint32_t);
+        run->overflows[query].bits = run->pass.bits;
+        bytes_append(&run->overflows[query].spans, &span, sizeof span);
+        ok = bytes_check(&run->overflows[query].spans, err);
+        overflowed++;
     }
     /* Lanes twice as wide take twice as long, so beyond a half the narrow pass is a loss. */
-    if (!run->listed_indexes.size && 2 * overflowed > pass->query_count * pass->span_count)
-        atomic_store(&run->job.hints->least_bits, 2 * pass->bits);
-    return true;
+    if (!run->listed_indexes.size && 2 * overflowed > table->query_count * table->span_count)
+        atomic_store(&run->job.hints->least_bits, 2 * run->pass.bits);
+    bytes_free(&picked);
+    free(least);
+    return ok;
 }
 
 static bool collect_scores(struct scan_run *run, struct worker *worker, struct error *err)
 {
     const struct scan_family *family = family_of(worker_device(worker));
-    const struct scan_pass *pass = &run->pass;
-    const uint32_t *scores =
-        buffer_fetch(worker, pass->scores, pass->query_count * pass->span_count * sizeof *scores, err);
+    struct scan_pass *pass = &run->pass;
+    const struct score_table table = { pass->scores, pass->query_count, pass->span_count,
+                                       pass->is_screen ? family->highest_bound(pass->scoring)
+                                                       : family->highest_exact(pass->scoring, pass->bits) };
 
-    if (!scores)
-        return false;
     if (!pass->is_screen)
-        return collect_exact(run, scores, family->highest_exact(pass->scoring, pass->bits), err);
-    const struct screened_spans spans = { &run->job,        pass->first_span,
-                                          pass->span_count, family->highest_bound(pass->scoring),
-                                          pass->scores,     scores };
-    run->pass.scores = NULL;
-    return (run->verification = verification_create(&spans, run->best, err)) != NULL;
+        return collect_exact(run, &table, worker, err);
+    if (!worker_finish(worker, err))
+        return false;
+    pass->scores = NULL;
+    run->verification =
+        verification_create(&run->job, &table, (size_t)(pass->spans - run->job.part->spans), run->best, err);
+    return run->verification != NULL;
 }
 
 static bool advance_pass(struct scan_run *run, struct worker *worker, struct error *err)
 {
     const size_t mark = worker_mark(worker);
-    const enum step step = launch_strip(run, worker, err);
 
+    if (!pass_letters_bind(&run->letters, &run->pass, &run->job, run->listed_indexes.size > 0, worker, err))
+        return false;
+    const enum step step = family_of(worker_device(worker))->launch(&run->pass, worker, err);
     if (step == STEP_FAILED || !(step == STEP_DONE ? collect_scores(run, worker, err) : worker_finish(worker, err)))
         return false;
     worker_rewind(worker, mark);

@@ -38,7 +38,7 @@ struct scan_job {
 };
 
 struct scan_hit {
-    uint32_t query, span; /* Indexes into the job's queries and the part's spans. */
+    uint32_t span; /* Among the part's. */
     int32_t score;
 };
 
@@ -46,7 +46,7 @@ struct scan_hit {
 bool scan_suits(const struct scan_job *job);
 
 /* A run is efficient on `device` if it has enough spans that so many query rows fill a slice of time. */
-uint32_t scan_slice_rows(const struct device *device);
+double scan_slice_rows(const struct device *device, const struct sequence_set *targets);
 
 struct scan_run;
 

@@ -197,8 +197,22 @@ const struct span_part *span_layout_part(const struct span_layout *layout, uint6
     return part;
 }
 
+const uint8_t *span_part_letters(const struct sequence_set *set, const struct span_part *part)
+{
+    return set->letters + part->piece * RESIDENT_PIECE_LETTERS;
+}
+
+uint64_t spans_estimate_letters(const struct span *spans, size_t count)
+{
+    uint64_t letters = 0;
+
+    for (size_t first = 0; first < count; first += UNIT_SPANS)
+        letters += (uint64_t)spans[first].length * MIN(UNIT_SPANS, count - first);
+    return letters;
+}
+
 uint32_t span_begin(const struct sequence_set *set, const struct span_part *part, size_t index)
 {
-    return (uint32_t)(part->piece * RESIDENT_PIECE_LETTERS + part->spans[index].offset -
-                      set->starts[part->targets[index]]);
+    return (uint32_t)(span_part_letters(set, part) + part->spans[index].offset -
+                      sequence_letters(set, part->targets[index]));
 }

@@ -40,5 +40,11 @@ const struct span_layout *spans_of_long_targets(const struct sequence_set *set, 
 /* The part that holds `unit`. */
 const struct span_part *span_layout_part(const struct span_layout *layout, uint64_t unit);
 
+/* What the offsets of the part's spans count from. */
+const uint8_t *span_part_letters(const struct sequence_set *set, const struct span_part *part);
+
+/* At least the letters of spans that come longest first, and usually about that many, from one span of each unit. */
+uint64_t spans_estimate_letters(const struct span *spans, size_t count);
+
 /* Where the span starts in its target. */
 uint32_t span_begin(const struct sequence_set *set, const struct span_part *part, size_t index);

@@ -4,19 +4,21 @@
 
 #include "base/clock.h"
 #include "compute/pairs.h"
-#include "device/resident.h"
 
 #define MOST_PAIRS_AT_ONCE 16384
+#define ROUNDS 2
 
 struct verification {
-    struct screened_spans spans;
+    const struct scan_job *job;
+    struct score_table bounds;
+    size_t first_span;
     struct best_hits *best;
-    int64_t *aligned_from; /* For each query: every span with at least this bound has been listed. */
     unsigned rounds_listed;
-    struct bytes listed; /* struct scan_hit, with the bound as its score */
+    struct bytes listed; /* struct picked_score */
     size_t listed_done;
     struct pair_run *pairs;
     double cells;
+    uint32_t least[]; /* For each round and query, the lowest bound that it lists. */
 };
 
 void verification_destroy(struct verification *verification)
@@ -25,71 +27,62 @@ void verification_destroy(struct verification *verification)
         return;
     pair_run_destroy(verification->pairs);
     bytes_free(&verification->listed);
-    buffer_release(verification->spans.buffer);
-    free(verification->aligned_from);
+    buffer_release(verification->bounds.scores);
     free(verification);
 }
 
-struct verification *verification_create(const struct screened_spans *spans, struct best_hits *best, struct error *err)
+struct verification *verification_create(const struct scan_job *job, const struct score_table *bounds,
+                                         size_t first_span, struct best_hits *best, struct error *err)
 {
-    struct verification *verification = allocate(1, sizeof *verification, err);
-    int64_t *aligned_from = allocate(spans->job->query_count, sizeof *aligned_from, err);
+    struct verification *verification =
+        allocate(1, sizeof *verification + ROUNDS * job->query_count * sizeof(uint32_t), err);
 
-    if (verification && aligned_from) {
-        *verification = (struct verification){ .spans = *spans, .best = best, .aligned_from = aligned_from };
-        return verification;
-    }
-    buffer_release(spans->buffer);
-    free(verification);
-    free(aligned_from);
-    return NULL;
+    if (verification)
+        *verification = (struct verification){ .job = job, .bounds = *bounds, .first_span = first_span, .best = best };
+    else
+        buffer_release(bounds->scores);
+    return verification;
 }
 
-/* Lists the spans of one query that could be hits: those with its best bounds in the first round, then the rest. */
-static void list_spans(struct verification *verification, uint32_t query)
+/* Lists the spans that could be hits: those with each query's best bounds in the first round, and then the rest. */
+static bool list_round(struct verification *verification, struct worker *worker, struct error *err)
 {
-    const struct screened_spans *spans = &verification->spans;
-    const uint32_t *bounds = spans->bounds + query * spans->span_count, unbounded = spans->highest_bound + 1;
-    const bool is_first_round = verification->rounds_listed == 0;
-    struct best_hits *best = &verification->best[query];
+    const struct scan_job *job = verification->job;
+    const bool is_first = verification->rounds_listed == 0;
+    const uint32_t *first_least = verification->least;
+    uint32_t *least = verification->least + verification->rounds_listed++ * job->query_count;
+    bool has_work = is_first;
+    size_t kept = 0;
 
-    best_hits_prune(best);
-    struct best_hits listed = { .least_score = MIN(best->least_score, unbounded),
-                                .keep = is_first_round ? best->keep : SIZE_MAX };
-    if (!is_first_round && listed.least_score >= verification->aligned_from[query])
-        return;
-    for (size_t i = 0; (i = skip_scores_below(bounds, i, spans->span_count, listed.least_score)) < spans->span_count;
-         i++) {
-        const struct scan_hit hit = { query, (uint32_t)(spans->first_span + i), (int32_t)MIN(bounds[i], unbounded) };
-
-        if (is_first_round || hit.score < verification->aligned_from[query])
-            best_hits_offer(&listed, hit);
-    }
-    best_hits_prune(&listed);
-    verification->aligned_from[query] = listed.least_score;
-    bytes_append(&verification->listed, listed.hits.data, listed.hits.size);
-    verification->listed.failed |= listed.hits.failed;
-    bytes_free(&listed.hits);
-}
-
-static void list_round(struct verification *verification)
-{
     verification->listed.size = verification->listed_done = 0;
-    for (uint32_t query = 0; query < verification->spans.job->query_count; query++)
-        list_spans(verification, query);
-    verification->rounds_listed++;
+    for (size_t query = 0; query < job->query_count; query++) {
+        best_hits_prune(&verification->best[query]);
+        least[query] = score_table_least(&verification->bounds, verification->best[query].least_score);
+        has_work |= least[query] < first_least[query];
+    }
+    if (has_work && !select_scores(&verification->bounds, worker, is_first ? job->keep : SIZE_MAX, least,
+                                   &verification->listed, err))
+        return false;
+
+    struct picked_score *listed = BYTES_ITEMS(&verification->listed, struct picked_score);
+    for (size_t i = 0; i < BYTES_COUNT(&verification->listed, struct picked_score); i++)
+        if (is_first || listed[i].score < first_least[listed[i].query])
+            listed[kept++] = listed[i];
+    verification->listed.size = kept * sizeof *listed;
+    return true;
 }
 
 static size_t listed_left(const struct verification *verification)
 {
-    return BYTES_COUNT(&verification->listed, struct scan_hit) - verification->listed_done;
+    return BYTES_COUNT(&verification->listed, struct picked_score) - verification->listed_done;
 }
 
 static bool begin_pairs(struct verification *verification, struct error *err)
 {
-    const struct scan_job *job = verification->spans.job;
-    const struct scan_hit *listed = BYTES_ITEMS(&verification->listed, struct scan_hit) + verification->listed_done;
-    const uint8_t *letters = job->targets->letters + job->part->piece * RESIDENT_PIECE_LETTERS;
+    const struct scan_job *job = verification->job;
+    const struct picked_score *listed =
+        BYTES_ITEMS(&verification->listed, struct picked_score) + verification->listed_done;
+    const uint8_t *letters = span_part_letters(job->targets, job->part);
     const size_t count = MIN(listed_left(verification), MOST_PAIRS_AT_ONCE);
     struct pair *pairs = allocate(count, sizeof *pairs, err);
 
@@ -97,7 +90,7 @@ static bool begin_pairs(struct verification *verification, struct error *err)
         return false;
     for (size_t i = 0; i < count; i++) {
         const struct scan_query *query = &job->queries[listed[i].query];
-        const struct span span = job->part->spans[listed[i].span];
+        const struct span span = job->part->spans[verification->first_span + listed[i].span];
 
         pairs[i] = (struct pair){ query->letters, letters + span.offset, query->length, span.length,
                                   MODE_LOCAL,     query->is_reverse };
@@ -113,13 +106,14 @@ static bool collect_pairs(struct verification *verification, struct error *err)
     const struct alignment_list *results = pair_run_results(verification->pairs);
 
     for (size_t i = 0; i < alignment_list_count(results); i++) {
-        struct scan_hit hit = BYTES_ITEMS(&verification->listed, struct scan_hit)[verification->listed_done++];
-        const int32_t bound = hit.score;
+        const struct picked_score bound =
+            BYTES_ITEMS(&verification->listed, struct picked_score)[verification->listed_done++];
+        const struct scan_hit hit = { (uint32_t)verification->first_span + bound.span,
+                                      alignment_list_at(results, i)->score };
 
-        hit.score = alignment_list_at(results, i)->score;
-        if (hit.score > bound && bound <= (int64_t)verification->spans.highest_bound)
-            return error_set(err, ERROR_DEVICE, "a score of %d lies above its bound of %d", hit.score, bound);
-        best_hits_offer(&verification->best[hit.query], hit);
+        if (hit.score > (int64_t)bound.score && bound.score <= verification->bounds.highest)
+            return error_set(err, ERROR_DEVICE, "a score of %d lies above its bound of %u", hit.score, bound.score);
+        best_hits_offer(&verification->best[bound.query], hit);
     }
     pair_run_destroy(verification->pairs);
     verification->pairs = NULL;
@@ -130,10 +124,9 @@ enum step verification_step(struct verification *verification, struct worker *wo
                             struct error *err)
 {
     for (bool is_first = true;; is_first = false) {
-        while (!listed_left(verification) && verification->rounds_listed < 2)
-            list_round(verification);
-        if (!bytes_check(&verification->listed, err))
-            return STEP_FAILED;
+        while (!listed_left(verification) && verification->rounds_listed < ROUNDS)
+            if (!list_round(verification, worker, err))
+                return STEP_FAILED;
         if (!listed_left(verification))
             return STEP_DONE;
         if (!is_first && clock_seconds() >= deadline)
@@ -151,12 +144,11 @@ enum step verification_step(struct verification *verification, struct worker *wo
 
 double verification_share(const struct verification *verification)
 {
-    const struct screened_spans *spans = &verification->spans;
-    double rows = 0, columns = 0;
+    const struct scan_job *job = verification->job;
+    double rows = 0;
 
-    for (size_t query = 0; query < spans->job->query_count; query++)
-        rows += spans->job->queries[query].length;
-    for (size_t i = 0; i < spans->span_count; i += UNIT_SPANS)
-        columns += (double)UNIT_SPANS * spans->job->part->spans[spans->first_span + i].length;
-    return verification->cells / (rows * columns);
+    for (size_t query = 0; query < job->query_count; query++)
+        rows += job->queries[query].length;
+    return verification->cells / rows /
+           (double)spans_estimate_letters(job->part->spans + verification->first_span, verification->bounds.span_count);
 }

@@ -6,19 +6,14 @@
 #pragma once
 
 #include "compute/scan/best_hits.h"
-
-struct screened_spans {
-    const struct scan_job *job;
-    size_t first_span, span_count; /* Among the part's. */
-    uint32_t highest_bound;        /* A bound above this says nothing. */
-    struct buffer *buffer;
-    const uint32_t *bounds; /* Fetched from `buffer`: by query and then span. */
-};
+#include "compute/scan/select.h"
 
 struct verification;
 
-/* Takes over the buffer, on failure too. Exact scores go to `best`, one for each query, which it borrows. */
-struct verification *verification_create(const struct screened_spans *spans, struct best_hits *best, struct error *err);
+/* Takes over the buffer of `bounds`, on failure too. They are those of the part's spans from `first_span`. Exact scores
+ * go to `best`, one for each query, which it borrows. */
+struct verification *verification_create(const struct scan_job *job, const struct score_table *bounds,
+                                         size_t first_span, struct best_hits *best, struct error *err);
 /* Works like scan_run_step(). */
 enum step verification_step(struct verification *verification, struct worker *worker, double deadline,
                             struct error *err);

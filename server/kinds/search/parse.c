@@ -101,14 +101,15 @@ static struct query_batch next_batch(const struct search_task *task, struct quer
     return batch;
 }
 
-static bool plan_batches(struct search_task *task, struct error *err)
+bool search_lay_out(struct search_task *task, struct error *err)
 {
     const struct sequence_set *queries = task->inputs.queries, *targets = task->inputs.targets;
     struct query_batch batch = { 0 };
     struct bytes batches = { 0 };
     bool ok = true;
 
-    if (!(task->order = allocate(queries->count, sizeof *task->order, err)) ||
+    if (!(task->hints = allocate(1, sizeof *task->hints, err)) ||
+        !(task->order = allocate(queries->count, sizeof *task->order, err)) ||
         !(task->short_targets = spans_of_short_targets(targets, err)))
         return false;
     for (uint32_t query = 0; query < queries->count; query++)
@@ -145,7 +146,7 @@ struct task *search_parse(const struct request *request, const struct limits *li
     if (alignment_inputs_parse(&task->inputs, request, limits, &rules, &task->base, err) &&
         alignment_options_parse(&task->options, request, &task->inputs, true, &task->base, err) &&
         parse_thresholds(task, request->fields, err) && parse_counts(task, request->fields, limits, err) &&
-        plan_batches(task, err) && (task->hints = allocate(1, sizeof *task->hints, err)))
+        search_lay_out(task, err))
         return &task->base;
     search_destroy(&task->base);
     return NULL;
@@ -160,6 +161,7 @@ void search_destroy(struct task *base)
     free(task->order);
     free(task->batches);
     free(task->hints);
+    free(task->first_queries);
     free(task);
 }
 

@@ -30,29 +30,33 @@ static void search_clear_state(void *opaque)
     bytes_free(&state->table_order);
 }
 
-static void index_hits(struct search_state *state, size_t first)
+static bool create_queries(struct search_state *state, size_t count, struct error *err)
 {
-    for (size_t i = first; i < alignment_list_count(&state->hits); i++) {
-        struct query_state *query = &state->queries[alignment_list_at(&state->hits, i)->query_index];
-
-        if (query->hit_count++ == 0)
-            query->first_hit = i;
-    }
+    state->queries = allocate(count, sizeof *state->queries, err);
+    state->query_count = state->queries ? count : 0;
+    return state->queries != NULL;
 }
 
-static bool order_tables(struct search_state *state, size_t first, struct error *err)
+/* Tells each query where its hits are, for those from `first`, which come query by query. */
+static bool index_hits(const struct search_task *task, struct search_state *state, size_t first, struct error *err)
 {
-    for (size_t count; first < alignment_list_count(&state->hits); first += count) {
+    const size_t count = alignment_list_count(&state->hits);
+
+    for (size_t end = first; first < count; first = end) {
         const struct alignment *hits = alignment_list_at(&state->hits, first);
 
-        count = state->queries[hits->query_index].hit_count;
-        report_order_table(hits, count, &state->table_order);
+        while (end < count && alignment_list_at(&state->hits, end)->query_index == hits->query_index)
+            end++;
+        state->queries[hits->query_index].first_hit = first;
+        state->queries[hits->query_index].hit_count = end - first;
+        if (task->hits_per_target > 1)
+            report_order_table(hits, end - first, &state->table_order);
     }
-    return bytes_check(&state->table_order, err);
+    return alignment_list_check(&state->hits, err) && bytes_check(&state->table_order, err);
 }
 
 /* With one hit for each target and no position asked for, the candidates are the result. */
-static bool take_candidates_as_hits(struct search_state *state, struct error *err)
+static bool take_candidates_as_hits(const struct search_task *task, struct search_state *state, struct error *err)
 {
     for (struct query_state *query = state->queries; query < state->queries + state->query_count; query++) {
         for (size_t i = 0; i < query->candidates.kept; i++) {
@@ -65,8 +69,7 @@ static bool take_candidates_as_hits(struct search_state *state, struct error *er
         }
         bytes_free(&query->candidates.items);
     }
-    index_hits(state, 0);
-    return alignment_list_check(&state->hits, err);
+    return index_hits(task, state, 0, err);
 }
 
 static void plan_tracing(const struct search_task *task, struct search_state *state, struct phase *next)
@@ -103,9 +106,8 @@ static bool search_plan(const struct task *base, void *opaque, struct phase *nex
 
     switch (state->phases_planned++) {
     case SEARCH_SCORE:
-        if (!(state->queries = allocate(task->inputs.queries->count, sizeof *state->queries, err)))
+        if (!create_queries(state, task->inputs.queries->count, err))
             return false;
-        state->query_count = task->inputs.queries->count;
         *next = (struct phase){ .step = SEARCH_SCORE,
                                 .rate_class = is_scanned ? RATE_SCAN : RATE_PAIRS,
                                 .units = task->batches[task->batch_count].first_unit };
@@ -114,7 +116,7 @@ static bool search_plan(const struct task *base, void *opaque, struct phase *nex
         for (size_t query = 0; query < state->query_count; query++)
             candidate_list_prune(&state->queries[query].candidates, task);
         if (task->options.detail == DETAIL_SCORE && task->hits_per_target == 1)
-            return take_candidates_as_hits(state, err);
+            return take_candidates_as_hits(task, state, err);
         plan_tracing(task, state, next);
         return true;
     default:
@@ -133,10 +135,11 @@ static double search_cost(const struct task *base, const struct phase *phase, ui
 static double search_stretch(const struct task *base, const struct phase *phase, uint64_t first,
                              const struct device *device)
 {
+    const struct search_task *task = (const struct search_task *)base;
+
     if (phase->rate_class != RATE_SCAN)
         return 1;
-    const double slices =
-        (double)search_batch_of((const struct search_task *)base, first)->rows / scan_slice_rows(device);
+    const double slices = (double)search_batch_of(task, first)->rows / scan_slice_rows(device, task->inputs.targets);
     return MAX(slices, 1);
 }
 
@@ -156,8 +159,7 @@ static bool search_merge(const struct task *base, void *opaque, const struct pha
     if (phase->step == SEARCH_TRACE) {
         if (!alignment_list_unpack(&state->hits, partial, err))
             return false;
-        index_hits(state, earlier_hits);
-        return ((const struct search_task *)base)->hits_per_target == 1 || order_tables(state, earlier_hits, err);
+        return index_hits((const struct search_task *)base, state, earlier_hits, err);
     }
     for (size_t i = 0; i < BYTES_COUNT(partial, struct candidate); i++) {
         const struct candidate *candidate = BYTES_ITEMS(partial, struct candidate) + i;
@@ -168,6 +170,29 @@ static bool search_merge(const struct task *base, void *opaque, const struct pha
             return false;
     }
     return true;
+}
+
+static bool search_split(const struct task *base, const void *joint_opaque, size_t member, void *opaque,
+                         struct error *err)
+{
+    const struct search_task *joint = (const struct search_task *)base;
+    const struct search_state *joint_state = joint_opaque;
+    const size_t first = joint->first_queries[member];
+    struct search_state *state = opaque;
+
+    if (!create_queries(state, joint->first_queries[member + 1] - first, err))
+        return false;
+    for (uint32_t index = 0; index < state->query_count; index++) {
+        const struct query_state *query = &joint_state->queries[first + index];
+
+        for (size_t i = 0; i < query->hit_count; i++) {
+            struct alignment hit = *alignment_list_at(&joint_state->hits, query->first_hit + i);
+
+            hit.query_index = index;
+            alignment_list_add(&state->hits, &hit, alignment_operations(&joint_state->hits, &hit));
+        }
+    }
+    return index_hits(joint, state, 0, err);
 }
 
 /* Writes a query's hits from `*next_hit` until `out` is full. True after the last. */
@@ -256,6 +281,9 @@ const struct job_kind search_kind = {
     .stretch = search_stretch,
     .run = search_run,
     .merge = search_merge,
+    .can_join = search_can_join,
+    .join = search_join,
+    .split = search_split,
     .render = search_render,
     .write_scoring = search_write_scoring,
     .warm_up = scan_warm_up,

@@ -31,6 +31,7 @@ struct search_task {
     size_t batch_count;
     const struct span_layout *short_targets;
     struct scan_hints *hints;
+    size_t *first_queries; /* Of a joint task: where each member's queries begin, and the last one's end. */
 };
 
 static inline size_t search_strands(const struct search_task *task)
@@ -40,12 +41,18 @@ static inline size_t search_strands(const struct search_task *task)
 
 /* parse.c */
 struct task *search_parse(const struct request *request, const struct limits *limits, struct error *err);
+/* Fills in the order, the batches and the cost. */
+MUST_USE bool search_lay_out(struct search_task *task, struct error *err);
 void search_destroy(struct task *base);
 /* The lowest scaled score that can be a hit of this query. */
 int32_t search_least_score(const struct search_task *task, uint32_t query);
 /* A query against letters `begin` to `end` of a target. The query may overhang only the target's true ends. */
 struct pair search_pair(const struct search_task *task, uint32_t query, bool is_reverse, uint32_t target,
                         uint32_t begin, uint32_t end);
+
+/* join.c */
+bool search_can_join(const struct task *first, const struct task *second);
+struct task *search_join(const struct task *const *tasks, size_t count, struct error *err);
 
 /* score.c; the partial result is an array of struct candidate. */
 const struct query_batch *search_batch_of(const struct search_task *task, uint64_t unit);
