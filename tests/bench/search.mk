@@ -1,1 +1,1 @@
-$(BUILD) / tests / bench / bench_search : PEER_LIBS = -lparasail
+$(BUILD)/tests/bench/bench_search: PEER_LIBS = -lparasail
