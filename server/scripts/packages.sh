@@ -47,6 +47,9 @@ npm program npm
 dpkg-dev program dpkg-shlibdeps
 git program git
 jq program jq
+mandoc program mandoc
+systemd program systemd-analyze
+docker-compose program docker-compose
 LIST
     bench) cat <<'LIST' ;;
 libcmocka-dev file /usr/include/cmocka.h
@@ -64,6 +67,8 @@ clang-tidy program clang-tidy
 shellcheck program shellcheck
 python3-flake8 file /usr/lib/python3/dist-packages/flake8
 mandoc program mandoc
+nodejs program node
+npm program npm
 LIST
     *) echo "packages.sh: there is no group $1" >&2 && exit 2 ;;
     esac

@@ -62,9 +62,11 @@ static void bench_proteins(void)
     struct searches searches = begin_proteins(bench_gpu_server(NULL));
     const double gcups = searches_gcups(&searches, ROUNDS);
     json_t *hits = json_incref(searches.results);
+    char slowest[64];
 
     bench_report("20 proteins, one query a request", gcups, "GCUPS", AT_LEAST, 5500);
-    bench_report("the slowest of them", searches.slowest_gcups, "GCUPS", AT_LEAST, 3500);
+    snprintf(slowest, sizeof slowest, "the slowest of them, of %zu residues", searches.slowest_length);
+    bench_report(slowest, searches.slowest_gcups, "GCUPS", AT_LEAST, 3500);
     searches.is_one_request = true;
     bench_report("20 proteins in one request", searches_gcups(&searches, 1), "GCUPS", AT_LEAST, 6500);
     expect_same_hits(hits, &searches, "between one request and many");
@@ -82,7 +84,7 @@ static double share_of_gpu_rate(const char *const *flags, bool is_one_request, d
     const double gcups_alone = searches_gcups(&alone, 1);
     server_stop(alone.server);
 
-    struct searches other = begin_proteins(SERVER_START(.flags = flags, .skips_recording = true));
+    struct searches other = begin_proteins(bench_gpu_server(&(struct server_options){ .flags = flags }));
     other.is_one_request = is_one_request;
     *gcups = searches_gcups(&other, 1);
     expect_same_hits(alone.results, &other, "from those of the GPU alone");

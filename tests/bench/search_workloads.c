@@ -65,7 +65,10 @@ static double send_search(struct searches *searches, json_t *queries)
         json_array_append(searches->results, json_object_get(result, "hits"));
     }
     searches->cells += cells;
-    searches->slowest_gcups = fmin(searches->slowest_gcups, cells / seconds / 1e9);
+    if (cells / seconds / 1e9 < searches->slowest_gcups) {
+        searches->slowest_gcups = cells / seconds / 1e9;
+        searches->slowest_length = json_string_length(queries);
+    }
     http_response_free(&response);
     json_decref(fields);
     free(body);

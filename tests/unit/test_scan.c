@@ -252,8 +252,8 @@ static void test_every_height_of_the_last_strip(void **state)
     }
 }
 
-/* Enough spans that each rig screens them and a GPU picks the best itself, with kin of every closeness, so that bounds
- * crowd the last place kept. */
+/* Enough spans that both families screen them on a CPU and a GPU picks the best itself, with kin of every closeness, so
+ * that bounds crowd the last place kept. */
 static void test_screened_searches_miss_nothing(void **state)
 {
     static const char *const screened[] = { "{}", "{\"preset\":\"ssearch\"}", "{\"preset\":\"emboss\"}",

@@ -92,9 +92,7 @@ static uint32_t row_step_of(const struct device *device, enum packing packing, e
 {
     const struct shape shape = shape_for(device);
 
-    if (packing == ONE_CELL || sweep == SWEEP_SEMIGLOBAL)
-        return shape.most_rows;
-    return sweep == SWEEP_LOCAL ? MIN(2 * shape.row_step, shape.most_rows) : shape.row_step;
+    return packing == ONE_CELL || sweep == SWEEP_SEMIGLOBAL ? shape.most_rows : shape.row_step;
 }
 
 static struct kernel_name kernel_for(const struct device *device, enum packing packing, uint32_t rows, enum sweep sweep,

@@ -13,10 +13,10 @@
 /* The most that a border takes for each letter, and the letters of padding that a kernel may add to a span's. */
 #define BORDER_BYTES 8
 #define BORDER_PADDING 40
-/* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. With few spans
- * for each compute unit, the wait for those alignments takes all of the gain. */
+/* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. On a GPU those
+ * few alignments leave it nearly idle for some milliseconds, which only a long scan earns back. */
 #define MOST_VERIFIED_SHARE 0.08
-#define LEAST_SCREENED_SPANS_PER_UNIT 256
+#define LEAST_SCREENED_CELLS_PER_GPU_UNIT 6e8
 #define LEAST_SPANS_PER_SCREENED_HIT 100
 
 /* The spans of one query that wait for a wider pass. */
@@ -169,11 +169,12 @@ static bool should_screen(const struct scan_run *run, const struct device *devic
 {
     const struct scan_family *family = family_of(device);
     const struct scan_job *job = &run->job;
+    const struct scan_pass *pass = &run->pass;
+    const double cells = (double)run->rows * (double)spans_estimate_letters(pass->spans, pass->span_count);
 
-    return job->mode == MODE_LOCAL && run->pass.bits == family->narrowest_bits &&
-           job->part->count >= LEAST_SCREENED_SPANS_PER_UNIT * (size_t)device->compute_units &&
-           job->span_count / LEAST_SPANS_PER_SCREENED_HIT >= job->keep && family->highest_bound(job->scoring) &&
-           !atomic_load(&job->hints->is_screen_loose);
+    return job->mode == MODE_LOCAL && pass->bits == family->narrowest_bits && family->highest_bound(job->scoring) &&
+           job->span_count / LEAST_SPANS_PER_SCREENED_HIT >= job->keep && !atomic_load(&job->hints->is_screen_loose) &&
+           (device->is_cpu || cells >= LEAST_SCREENED_CELLS_PER_GPU_UNIT * device->compute_units);
 }
 
 /* Sets up the next pass, if there is one: overflowed spans first, so that a query has one list of them at a time. */

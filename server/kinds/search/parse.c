@@ -8,6 +8,8 @@
 #define DEFAULT_TOP 10
 #define MOST_BATCH_ROWS 65536
 #define MOST_BATCH_QUERIES 64
+#define LEAST_BATCH_ROWS 2048
+#define WANTED_BATCHES 48
 #define TYPICAL_CIGAR_BYTES 128
 
 static bool allows_empty_alignment(enum alignment_mode mode)
@@ -91,12 +93,23 @@ static int compare_longest_first(const void *left, const void *right, void *quer
     return order ? order : COMPARE(a, b);
 }
 
+/* Every shard that holds a part of a batch finds that part's own best hits, which is work done twice. So many queries
+ * go into many batches, for devices and nodes to take whole. */
+static uint64_t batch_rows(const struct search_task *task)
+{
+    const struct sequence_set *queries = task->inputs.queries;
+    const uint64_t rows = queries->letter_count * search_strands(task) / WANTED_BATCHES;
+
+    return queries->count <= MOST_BATCH_QUERIES ? MOST_BATCH_ROWS : MIN(MAX(rows, LEAST_BATCH_ROWS), MOST_BATCH_ROWS);
+}
+
+/* A GPU takes queries two at a time, so a batch ends on an even count. */
 static struct query_batch next_batch(const struct search_task *task, struct query_batch batch)
 {
     const struct sequence_set *queries = task->inputs.queries;
 
     while (batch.first + batch.count < queries->count && batch.count * search_strands(task) < MOST_BATCH_QUERIES &&
-           batch.rows < MOST_BATCH_ROWS)
+           (batch.rows < batch_rows(task) || (batch.rows < MOST_BATCH_ROWS && batch.count * search_strands(task) % 2)))
         batch.rows += sequence_length(queries, task->order[batch.first + batch.count++]) * search_strands(task);
     return batch;
 }
@@ -108,12 +121,15 @@ bool search_lay_out(struct search_task *task, struct error *err)
     struct bytes batches = { 0 };
     bool ok = true;
 
-    if (!(task->hints = allocate(1, sizeof *task->hints, err)) ||
+    if (!(task->floors = allocate(queries->count, sizeof *task->floors, err)) ||
+        !(task->hints = allocate(1, sizeof *task->hints, err)) ||
         !(task->order = allocate(queries->count, sizeof *task->order, err)) ||
         !(task->short_targets = spans_of_short_targets(targets, err)))
         return false;
-    for (uint32_t query = 0; query < queries->count; query++)
+    for (uint32_t query = 0; query < queries->count; query++) {
         task->order[query] = query;
+        atomic_init(&task->floors[query], INT32_MIN);
+    }
     qsort_r(task->order, queries->count, sizeof *task->order, compare_longest_first, task->inputs.queries);
 
     for (; batch.first < queries->count; task->batch_count++) {
@@ -160,6 +176,7 @@ void search_destroy(struct task *base)
     warnings_free(&base->warnings);
     free(task->order);
     free(task->batches);
+    free(task->floors);
     free(task->hints);
     free(task->first_queries);
     free(task);

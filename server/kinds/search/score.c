@@ -78,10 +78,11 @@ static bool begin_stretch(const struct search_task *task, struct range range, st
         return false;
     for (size_t i = 0; i < batch->count * strands; i++) {
         const uint32_t query = task->order[batch->first + i / strands];
+        const int32_t reached = task->floors[query];
 
         run->queries[i] = (struct scan_query){ sequence_letters(task->inputs.queries, query),
                                                (uint32_t)sequence_length(task->inputs.queries, query), i % strands,
-                                               search_least_score(task, query) };
+                                               MAX(search_least_score(task, query), reached) };
     }
     run->job = (struct scan_job){ .scoring = &task->inputs.scoring,
                                   .mode = task->options.mode,
@@ -204,6 +205,9 @@ static bool finish_stretch(const struct search_task *task, struct scoring_run *r
         if (!bytes_check(&list->items, err))
             return false;
         candidate_list_prune(list, task);
+        /* Of two shards that end at once the lower may win, which only costs time. */
+        if (list->is_full && list->last.score > task->floors[list->last.query])
+            task->floors[list->last.query] = list->last.score;
         bytes_append(partial, list->items.data, list->items.size);
     }
     clear_stretch(run);

@@ -143,6 +143,14 @@ static double search_stretch(const struct task *base, const struct phase *phase,
     return MAX(slices, 1);
 }
 
+static struct range search_block(const struct task *base, const struct phase *phase, uint64_t unit)
+{
+    if (phase->rate_class != RATE_SCAN)
+        return (struct range){ unit, 1 };
+    const struct query_batch *batch = search_batch_of((const struct search_task *)base, unit);
+    return (struct range){ batch->first_unit, batch[1].first_unit - batch->first_unit };
+}
+
 static enum step search_run(const struct task *base, struct shard *shard, struct error *err)
 {
     return (shard->phase->step == SEARCH_SCORE ? search_score : search_trace)((const struct search_task *)base, shard,
@@ -279,6 +287,7 @@ const struct job_kind search_kind = {
     .plan = search_plan,
     .cost = search_cost,
     .stretch = search_stretch,
+    .block = search_block,
     .run = search_run,
     .merge = search_merge,
     .can_join = search_can_join,

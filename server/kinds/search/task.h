@@ -30,6 +30,9 @@ struct search_task {
     struct query_batch *batches; /* One more follows the last, and holds the totals. */
     size_t batch_count;
     const struct span_layout *short_targets;
+    /* For each query, a score that a full list of candidates has reached on this node, or INT32_MIN. Later shards need
+     * not look below it. Like the hints, it changes no result. */
+    _Atomic int32_t *floors;
     struct scan_hints *hints;
     size_t *first_queries; /* Of a joint task: where each member's queries begin, and the last one's end. */
 };
