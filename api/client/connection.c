@@ -39,9 +39,12 @@ static enum outcome outcome_of_status(long status)
 enum outcome report_problem(const json_t *problem)
 {
     const long status = (long)json_integer_value(json_object_get(problem, "status"));
-    const char *pointer = text_member(problem, "pointer");
+    const char *pointer = text_member(problem, "pointer"), *detail = text_member(problem, "detail");
+    const char *field = pointer + (*pointer == '/');
 
-    say("%s%s%s%s", pointer + (*pointer == '/'), *pointer ? ": " : "", text_member(problem, "detail"),
+    if (strncmp(detail, field, strcspn(field, "/")) == 0) /* It says so itself. */
+        field = "";
+    say("%s%s%s%s", field, *field ? ": " : "", detail,
         status == 401 ? " (alignctl takes the key from ALIGND_API_KEY)" : "");
     return outcome_of_status(status);
 }

@@ -122,7 +122,9 @@ export class JobForm {
   complain(problem) {
     const field = problem.pointer?.split("/")[1]?.replace(/_dataset$/, "") ?? "";
     const control = this.controls.get(field === "text" ? "target" : field);
-    if (control) control.complain(sentence(problem));
+    // Beside the field, its name need not be said.
+    const detail = problem.detail.startsWith(`${field}: `) ? problem.detail.slice(field.length + 2) : problem.detail;
+    if (control) control.complain(sentence({ ...problem, detail }));
     else fill(this.complaint, notice("error", sentence(problem)));
   }
 }

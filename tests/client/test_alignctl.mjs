@@ -146,7 +146,7 @@ await check("datasets, jobs and devices are listed and removed", async () => {
 
 await check("bad input exits with 1 and names the cause", async () => {
   for (const name of readdirSync(join(FILES, "refused")))
-    await expectFailure(["search", CLEAN, join(FILES, "refused", name)], 1, /^alignctl: target: .{20}/);
+    await expectFailure(["search", CLEAN, join(FILES, "refused", name)], 1, /^alignctl: target(?!: target).{20}/);
   await expectFailure(["search", "absent.fa", CLEAN], 1, /cannot read absent.fa: No such file/);
   await expectFailure(["search", cwd, CLEAN], 1, /Is a directory/);
   await expectFailure(["search", CLEAN, "@absent"], 1, /absent/);

@@ -11,8 +11,13 @@ export async function search(baseUrl: string, query: string, target: { id: strin
 
 export async function alignAsStoredJob(baseUrl: string, query: string, fasta: string) {
   const server = { baseUrl, throwOnError: true } as const;
-  // This generator would otherwise turn even a file into JSON.
-  await api.putDataset({ ...server, path: { name: "targets" }, body: new Blob([fasta]), bodySerializer: null });
+  // This version of the generator sends no body that has not been through a serializer.
+  await api.putDataset({
+    ...server,
+    path: { name: "targets" },
+    body: new Blob([fasta]),
+    bodySerializer: (body) => body,
+  });
   let { data: job } = await api.submitJob({
     ...server,
     body: { kind: "align", query, target: { dataset: "targets" }, mode: "global" },
