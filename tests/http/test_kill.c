@@ -28,7 +28,6 @@ struct client {
     struct trial *trial;
     struct random random;
     char name[16];
-    long unexpected_status;
     /* An uploader's versions are seeds; 0 is a deleted dataset. */
     int64_t version, version_in_flight;
     /* A submitter's. */
@@ -40,6 +39,7 @@ struct trial {
     struct server *server;
     struct client clients[UPLOADERS + SUBMITTERS];
     atomic_bool is_over;
+    atomic_long unexpected_status;
     atomic_uint uploads, submissions;
     unsigned uploads_cut, submissions_cut, runs_cut;
 };
@@ -54,7 +54,7 @@ static struct bytes dataset_text(int64_t version)
 static bool was_answered(struct client *client, const struct http_response *response)
 {
     if (response->status >= 300)
-        client->unexpected_status = response->status;
+        client->trial->unexpected_status = response->status;
     return response->status >= 200 && response->status < 300;
 }
 
@@ -197,14 +197,15 @@ static void kill_amid_work(struct trial *trial, struct random *random)
     }
     /* Counted in answers, so that the moments spread alike on a fast machine and on a slow one. */
     const unsigned more = (unsigned)random_between(random, 0, SUBMITTERS * JOBS_A_ROUND);
-    AWAIT(trial->uploads + trial->submissions >= acknowledged + more);
+    for (unsigned i = 1; i <= more; i++)
+        AWAIT(trial->uploads + trial->submissions >= acknowledged + i || trial->unexpected_status);
     sleep_seconds((double)random_between(random, 0, 10000) * 1e-6);
     trial->is_over = true;
     server_kill(trial->server);
-    for (size_t i = 0; i < COUNT_OF(trial->clients); i++) {
+    for (size_t i = 0; i < COUNT_OF(trial->clients); i++)
         pthread_join(trial->clients[i].thread, NULL);
-        assert_int_equal(trial->clients[i].unexpected_status, 0);
-    }
+    EXPECT(!trial->unexpected_status, "a client got a %ld; the log is in %s", trial->unexpected_status,
+           trial->server->folder);
 }
 
 static void restart_and_check(struct trial *trial, struct random *random)
