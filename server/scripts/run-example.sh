@@ -4,8 +4,8 @@
 set -eu
 
 proteins=/usr/share/doc/mmseqs2/example-data/DB.fasta.gz
-# Human haemoglobin subunit alpha, UniProt P69905.
-query=MVLSPADKTNVKAAWGKVGAHAGEYGAEALERMFLSFPTTKTYFPHFDLSHGSAQVKGHGKKVADALTNAVAHVDDMPNALSALSDLHAHKLRVDPVNFKLLSHCLLVTLAAHLPAEFTPAVHASLDKFLASVSTVLTSKYR
+# Human ubiquitin: residues 1 to 76 of UniProt P0CG48.
+query=MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG
 log=$(dirname "$1")/alignd.log
 
 : >"$log"
@@ -28,11 +28,10 @@ done
 if ! curl -sf "$url/v1/datasets/example" >/dev/null; then
     echo 'Storing 20,000 UniProt proteins as the dataset "example":'
     curl -sS --fail-with-body -T $proteins "$url/v1/datasets/example"
-    echo
 fi
 
 echo
-echo 'The three best hits for human haemoglobin alpha (the columns of BLAST):'
+echo 'The three best hits for human ubiquitin (the columns of BLAST):'
 curl -sS --fail-with-body "$url/v1/search?format=tsv" -F target_dataset=example -F top=3 -F query=$query
 cat <<TEXT
 

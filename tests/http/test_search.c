@@ -1,0 +1,104 @@
+/* Search through HTTP on real data: proteins against the oracle, and the copies of a gene in a genome. */
+#include "tests/oracle/search.h"
+#include "tests/support/examples.h"
+#include "tests/support/server.h"
+
+static json_int_t integer_at(const json_t *hit, const char *name)
+{
+    return json_integer_value(json_object_get(hit, name));
+}
+
+static const json_t *hits_of(const json_t *answer, size_t query)
+{
+    return json_object_get(json_array_get(json_object_get(answer, "results"), query), "hits");
+}
+
+static void store(struct server *server, const char *path, const char *file)
+{
+    const struct http_response response = HTTP(server, .method = "PUT", .path = path, .file = file);
+
+    assert_int_equal(response.status / 100, 2);
+    expect_status(response, response.status);
+}
+
+/* A short query, since the oracle visits every cell too. */
+static void test_protein_hits_are_the_oracles(void **state)
+{
+    struct sequence_set *targets = read_sequences(EXAMPLE_PROTEINS), *queries = read_sequences(EXAMPLE_QUERIES);
+    const struct scoring_terms terms = preset_terms(0, SEQUENCE_PROTEIN);
+    char *query = strndup((const char *)sequence_letters(queries, 5), sequence_length(queries, 5));
+    json_t *fields = json_pack("{s:s,s:{s:s}}", "query", query, "target", "dataset", "proteins");
+    struct alignment_list expected = { 0 };
+    struct scoring scoring;
+
+    store(*state, "/v1/datasets/proteins", EXAMPLE_PROTEINS);
+    json_t *answer = http_post_json(*state, "/v1/search", fields);
+    scoring_build(&scoring, SEQUENCE_PROTEIN, &terms);
+    oracle_search(&(struct oracle_search){ &scoring, { MODE_LOCAL, MODE_LOCAL }, 1, 10, 1, 1 }, query, targets,
+                  &expected);
+
+    assert_int_equal(json_array_size(hits_of(answer, 0)), 10);
+    for (size_t rank = 0; rank < 10; rank++) {
+        const json_t *hit = json_array_get(hits_of(answer, 0), rank);
+        const struct alignment *alignment = alignment_list_at(&expected, rank);
+        char *cigar = oracle_cigar(&expected, alignment);
+
+        assert_string_equal(json_string_value(json_object_get(hit, "target")),
+                            sequence_id(targets, alignment->target_index));
+        assert_int_equal(integer_at(hit, "score"), alignment->score);
+        assert_int_equal(integer_at(hit, "target_start"), alignment->target_begin + 1);
+        assert_int_equal(integer_at(hit, "query_start"), alignment->query_begin + 1);
+        assert_string_equal(json_string_value(json_object_get(hit, "cigar")), cigar);
+        free(cigar);
+    }
+    alignment_list_free(&expected);
+    json_decref(answer);
+    json_decref(fields);
+    free(query);
+    sequence_set_release(targets);
+    sequence_set_release(queries);
+}
+
+/* Every 16S gene has the site of the primer 515F, so its places in the genome, found as plain text, name the copies. */
+static void test_the_seven_16s_copies_are_seven_hits(void **state)
+{
+    static const char *const sites[] = { "GTGCCAGCAGCCGCGGTAA", "TTACCGCGGCTGCTGGCAC" };
+    struct sequence_set *genome = read_sequences(EXAMPLE_GENOME);
+    char *letters = strndup((const char *)genome->letters, genome->letter_count);
+    const char *gene = strstr(letters, sites[0]) - 500;
+    json_t *fields = json_pack("{s:s#,s:{s:s},s:i,s:i,s:i}", "query", gene, 1500, "target", "dataset", "genome", "top",
+                               20, "hits_per_target", 20, "min_score", 200),
+           *hit;
+    size_t copies = 0, rank;
+
+    store(*state, "/v1/datasets/genome", EXAMPLE_GENOME);
+    json_t *answer = http_post_json(*state, "/v1/search", fields);
+    for (size_t strand = 0; strand < 2; strand++) {
+        for (const char *site = letters; (site = strstr(site + 1, sites[strand])); copies++) {
+            size_t covering = 0;
+
+            json_array_foreach (hits_of(answer, 0), rank, hit)
+                covering += integer_at(hit, "target_start") < site - letters &&
+                            site - letters < integer_at(hit, "target_end") &&
+                            *json_string_value(json_object_get(hit, "strand")) == "+-"[strand] &&
+                            integer_at(hit, "score") > 2800;
+            assert_int_equal(covering, 1);
+        }
+    }
+    assert_int_equal(copies, 7);
+    assert_int_equal(json_array_size(hits_of(answer, 0)), 7);
+    json_decref(answer);
+    json_decref(fields);
+    free(letters);
+    sequence_set_release(genome);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_protein_hits_are_the_oracles),
+        cmocka_unit_test(test_the_seven_16s_copies_are_seven_hits),
+    };
+
+    return cmocka_run_group_tests(tests, server_setup, server_teardown);
+}
