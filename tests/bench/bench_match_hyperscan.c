@@ -37,10 +37,10 @@ static void scan_piece(void *context, size_t index)
     const size_t total = contest->text->size, start = total * index / PIECES;
 
     piece->size = total * (index + 1) / PIECES - start;
-    EXPECT(hs_scan(contest->database, (const char *)contest->text->data + start,
-                   MIN(piece->size + contest->longest - 1, total - start), 0, piece->scratch, count_match,
-                   piece) == HS_SUCCESS,
-           "Hyperscan's scan failed");
+    const hs_error_t status =
+        hs_scan(contest->database, (const char *)contest->text->data + start,
+                MIN(piece->size + contest->longest - 1, total - start), 0, piece->scratch, count_match, piece);
+    EXPECT(status == HS_SUCCESS, "Hyperscan's scan failed with status %d", status);
 }
 
 static double run_hyperscan(void *context)
@@ -61,6 +61,16 @@ static double run_hyperscan(void *context)
     return seconds;
 }
 
+static char *as_expression(const char *letters, size_t length)
+{
+    struct bytes expression = { 0 };
+
+    for (size_t i = 0; i < length; i++)
+        bytes_printf(&expression, "\\x%02x", (uint8_t)letters[i]);
+    return (char *)bytes_text(&expression);
+}
+
+/* Hyperscan 5.4 fails to scan with sets of long literals unless it is given them as expressions. */
 static void compile(struct contest *contest, const json_t *patterns)
 {
     const size_t count = contest->pattern_count = json_array_size(patterns);
@@ -76,9 +86,17 @@ static void compile(struct contest *contest, const json_t *patterns)
         contest->longest = MAX(contest->longest, contest->lengths[i]);
         ids[i] = i;
     }
-    EXPECT(hs_compile_lit_multi(letters, flags, ids, contest->lengths, count, HS_MODE_BLOCK, NULL, &contest->database,
-                                &problem) == HS_SUCCESS,
-           "%s", problem->message);
+    const bool needs_expressions = count > 1 && contest->longest > 100;
+    for (size_t i = 0; needs_expressions && i < count; i++)
+        letters[i] = as_expression(letters[i], contest->lengths[i]);
+    const hs_error_t status =
+        needs_expressions
+            ? hs_compile_multi(letters, flags, ids, count, HS_MODE_BLOCK, NULL, &contest->database, &problem)
+            : hs_compile_lit_multi(letters, flags, ids, contest->lengths, count, HS_MODE_BLOCK, NULL,
+                                   &contest->database, &problem);
+    EXPECT(status == HS_SUCCESS, "%s", problem->message);
+    for (size_t i = 0; needs_expressions && i < count; i++)
+        free((char *)letters[i]);
     for (struct piece *piece = contest->pieces; piece < contest->pieces + PIECES; piece++) {
         *piece = (struct piece){ .contest = contest, .counts = calloc(count, sizeof *piece->counts) };
         EXPECT(piece->counts && hs_alloc_scratch(contest->database, &piece->scratch) == HS_SUCCESS, "out of memory");
