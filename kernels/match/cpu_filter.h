@@ -11,12 +11,13 @@
 
 #define PREFETCH_DISTANCE 4096
 
-/* The processor's own prefetching stops at each page's end. */
 #if VECTOR_BYTES > 16
-#define PREFETCH_AHEAD(address) __builtin_prefetch((address) + PREFETCH_DISTANCE)
+#define PREFETCH(address) __builtin_prefetch(address)
 #else
-#define PREFETCH_AHEAD(address) prefetch((address) + PREFETCH_DISTANCE, 1)
+#define PREFETCH(address) prefetch((global const uchar *)(address), 1)
 #endif
+/* The processor's own prefetching stops at each page's end. */
+#define PREFETCH_AHEAD(address) PREFETCH((address) + PREFETCH_DISTANCE)
 
 /* Long runs suit the memory, and short ones let the work-items finish together. */
 INLINE uint filter_piece(const struct scan *scan)
@@ -52,6 +53,7 @@ INLINE uint list_bits(uint *list, uint count, ulong bits, uint first, uint step)
 }
 
 #define MOST_SUSPECTS 512
+#define CACHED_NEEDLES 32768
 
 /* Entries that a filter has led to, each with the position at which it did. */
 struct suspects {
@@ -67,6 +69,22 @@ INLINE bool first_round_fits(const struct scan *scan, struct entry entry, uint p
     return owned & (round_mismatches(scan, text, word) <= scan->launch.max_mismatches);
 }
 
+/* A large set's tables do not fit the caches. This lets the misses of many suspects overlap. */
+INLINE void prefetch_suspects(const struct scan *scan, global const struct entry *entries, const uint *numbers,
+                              uint count)
+{
+    for (uint i = 0; i < count; i++) {
+        const struct entry entry = entries[numbers[i]];
+
+        PREFETCH(scan->letters + 2 * (size_t)entry.first_round + 2);
+        PREFETCH(scan->cares + 2 * (size_t)entry.first_round + 2);
+        PREFETCH(scan->letters + 2 * (size_t)entry.first_round);
+        PREFETCH(scan->cares + 2 * (size_t)entry.first_round);
+        PREFETCH(scan->needles + entry.needle);
+        PREFETCH(launch_counts(scan) + entry.needle);
+    }
+}
+
 INLINE void check_suspects(struct scan *scan, global const struct entry *entries, const struct suspects *suspects,
                            uint count)
 {
@@ -74,6 +92,8 @@ INLINE void check_suspects(struct scan *scan, global const struct entry *entries
     for (uint first = 0; first < count; first += 64) {
         ulong fitting = 0;
 
+        if (scan->launch.needle_count > CACHED_NEEDLES)
+            prefetch_suspects(scan, entries, suspects->entries + first, min(count - first, 64u));
         for (uint i = min(first + 64, count); i-- > first;)
             fitting = 2 * fitting + first_round_fits(scan, entries[suspects->entries[i]], suspects->positions[i]);
         for (; fitting && !scan->is_stopped; fitting &= fitting - 1) {
@@ -92,6 +112,7 @@ INLINE uint add_suspects(struct scan *scan, global const struct entry *entries, 
     do {
         const uint added = min(end - first, 8u);
 
+        PREFETCH(entries + first);
         vstore8(first + (uint8)(0, 1, 2, 3, 4, 5, 6, 7), 0, suspects->entries + count);
         vstore8((uint8)position, 0, suspects->positions + count);
         first += added;

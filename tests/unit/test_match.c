@@ -288,6 +288,28 @@ static void test_limits(void **state)
     expect_outcome(&(struct request){ .fields = fields_of(cases[2][0]) }, &limits, "max_job_memory");
 }
 
+static void test_listing_is_bounded_by_memory(void **state)
+{
+    struct limits limits = LIMITS_DEFAULT;
+    struct request request = { .fields = fields_of("{'patterns':'a','max_positions':1e9}") };
+    struct bytes text = { 0 };
+    struct error err;
+
+    (void)state;
+    limits.max_job_memory = 100 << 20;
+    while (text.size < 1000000)
+        bytes_append_byte(&text, 'a');
+    attach_text(&request, "text", text.data, text.size);
+    struct task *task = task_parse(&match_kind, &request, &limits, &err);
+    EXPECT_OK(task, err);
+    assert_in_range(task->memory, 1, limits.max_job_memory);
+    assert_null(task_run_alone(task, rigs_all()->worker, UINT64_MAX, 1, &err));
+    assert_non_null(strstr(err.message, "the most that max_job_memory allows"));
+    task_destroy(task);
+    request_clear(&request);
+    bytes_free(&text);
+}
+
 #define LARGE_SIZE (((uint64_t)1 << 32) + 100000)
 
 static void unmap_large(void *letters)
@@ -302,7 +324,7 @@ static void expect_large_matches(struct rig *rig, const struct sequence_set *set
     struct error err;
     uint32_t number;
 
-    EXPECT_OK(needle_set_reserve(&needles, 1, &err), err);
+    EXPECT_OK(needle_set_reserve(&needles, 1, 8, &err), err);
     EXPECT_OK(needle_set_add(&needles, (const uint8_t *)"edgeedge", 8, false, &number, &err), err);
     struct matcher *matcher = matcher_create(set, &needles, 0, method, &err);
     EXPECT_OK(matcher, err);
@@ -343,10 +365,15 @@ static void test_positions_past_32_bits(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_known_counts),    cmocka_unit_test(test_tables),
-        cmocka_unit_test(test_long_result),     cmocka_unit_test(test_pattern_files),
-        cmocka_unit_test(test_all_byte_values), cmocka_unit_test(test_refusals),
-        cmocka_unit_test(test_limits),          cmocka_unit_test(test_positions_past_32_bits),
+        cmocka_unit_test(test_known_counts),
+        cmocka_unit_test(test_tables),
+        cmocka_unit_test(test_long_result),
+        cmocka_unit_test(test_pattern_files),
+        cmocka_unit_test(test_all_byte_values),
+        cmocka_unit_test(test_refusals),
+        cmocka_unit_test(test_limits),
+        cmocka_unit_test(test_listing_is_bounded_by_memory),
+        cmocka_unit_test(test_positions_past_32_bits),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 /* What nibble tables and q-grams share: both see a needle through a window of its letters, and list it in a bucket. */
 #pragma once
 
-#include "compute/match/tables.h"
+#include "compute/match/builders.h"
 
 /* Entries in the order of their making, each with its bucket. Starts as zeros. */
 struct entry_list {

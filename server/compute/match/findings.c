@@ -19,9 +19,8 @@ struct packed_count {
 
 uint64_t findings_bytes(uint64_t needle_count, uint64_t needed_rows)
 {
-    const uint64_t rows = needed_rows ? needed_rows + needed_rows / 2 + SPARE_ROWS : 0;
-
-    return needle_count * (sizeof(uint64_t) + sizeof(struct packed_count)) + 2 * rows * sizeof(struct match_row);
+    return needle_count * (sizeof(uint64_t) + sizeof(struct packed_count)) +
+           (needed_rows ? needed_rows + SPARE_ROWS : 0) * FINDINGS_BYTES_A_ROW;
 }
 
 bool findings_start(struct findings *findings, uint32_t needle_count, struct row_bounds bounds, struct error *err)

@@ -22,7 +22,10 @@ struct findings {
     struct bytes rows;
 };
 
-/* The most that findings hold at any time, with the room for sorting and for their packed form. */
+/* Findings hold up to one and a half times the rows they need, and as much again to sort or pack them. */
+#define FINDINGS_BYTES_A_ROW (3 * sizeof(struct match_row))
+
+/* The most that findings hold. */
 uint64_t findings_bytes(uint64_t needle_count, uint64_t needed_rows);
 
 MUST_USE bool findings_start(struct findings *findings, uint32_t needle_count, struct row_bounds bounds,

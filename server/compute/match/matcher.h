@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "compute/match/tables.h"
+#include "compute/match/builders.h"
 #include "device/resident.h"
 
 struct pass {

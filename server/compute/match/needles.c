@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "compute/match/table.h"
 #include "seq/letters.h"
 
 static const uint8_t base_sets[32] = BASE_SETS;
@@ -51,8 +52,13 @@ uint64_t needle_set_bytes(uint64_t needles, uint64_t letters)
     return 2 * letters + needles * (2 * NEEDLE_ROUND + sizeof(struct needle) + 4 * sizeof(uint64_t));
 }
 
-bool needle_set_reserve(struct needle_set *set, size_t count, struct error *err)
+bool needle_set_reserve(struct needle_set *set, size_t count, size_t letters, struct error *err)
 {
+    if (!table_create(&set->letters, letters + count * NEEDLE_ROUND, err) ||
+        !table_create(&set->cares, set->letters.size, err) ||
+        !table_create(&set->needles, (count + 1) * sizeof(struct needle), err))
+        return false;
+    set->letters.size = set->cares.size = set->needles.size = 0;
     for (set->slot_count = 2; set->slot_count < count + count / 2 + 1;)
         set->slot_count *= 2;
     set->slots = allocate(set->slot_count, sizeof *set->slots, err);

@@ -28,8 +28,8 @@ struct needle_set {
 /* An upper bound on the memory of a set with so many needles and letters. */
 uint64_t needle_set_bytes(uint64_t needles, uint64_t letters);
 
-/* Makes room for `count` additions; call it once, first. */
-MUST_USE bool needle_set_reserve(struct needle_set *set, size_t count, struct error *err);
+/* Makes room for `count` additions of `letters` in all; call it once, first. */
+MUST_USE bool needle_set_reserve(struct needle_set *set, size_t count, size_t letters, struct error *err);
 /* Gives the number of the needle for these letters, or for their reverse complement. Equal needles share a number. */
 MUST_USE bool needle_set_add(struct needle_set *set, const uint8_t *letters, uint32_t length, bool is_reverse,
                              uint32_t *number, struct error *err);

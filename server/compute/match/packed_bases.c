@@ -3,6 +3,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "compute/match/table.h"
+
 static _Atomic uint64_t reserved_bytes;
 
 /* The value is the bytes reserved, or 0. */
@@ -41,8 +43,7 @@ bool packed_bases_reserve(const struct sequence_set *set)
 /* The copies on devices must go before the bases do, so each piece is their owner. */
 struct packed_piece {
     struct resident_owner *owner;
-    uint8_t *bases;
-    size_t size;
+    struct bytes bases;
 };
 
 static void destroy_piece(void *value)
@@ -50,7 +51,7 @@ static void destroy_piece(void *value)
     struct packed_piece *piece = value;
 
     resident_owner_destroy(piece->owner);
-    free(piece->bases);
+    bytes_free(&piece->bases);
     free(piece);
 }
 
@@ -62,13 +63,12 @@ static void *pack_piece(const struct sequence_set *set, uint64_t index, struct e
 
     if (!piece)
         return NULL;
-    piece->size = count + SEQUENCE_SET_SLACK;
-    if (!(piece->owner = resident_owner_create(err)) || !(piece->bases = allocate(piece->size, 1, err))) {
+    if (!(piece->owner = resident_owner_create(err)) || !table_create(&piece->bases, count + SEQUENCE_SET_SLACK, err)) {
         destroy_piece(piece);
         return NULL;
     }
     const uint8_t *restrict letters = set->letters + first;
-    uint8_t *restrict bases = piece->bases;
+    uint8_t *restrict bases = piece->bases.data;
     for (size_t i = 0; i < count; i++)
         bases[i] = pack_four_bases(letters + 4 * i);
     return piece;
@@ -79,5 +79,5 @@ struct buffer *packed_bases_of(struct worker *worker, const struct sequence_set 
     static const struct set_memo memo = { pack_piece, destroy_piece };
     const struct packed_piece *packed = sequence_set_memo(set, &memo, piece, err);
 
-    return packed ? resident_bytes(worker, packed->owner, packed->bases, packed->size, err) : NULL;
+    return packed ? resident_bytes(worker, packed->owner, packed->bases.data, packed->bases.size, err) : NULL;
 }

@@ -1,7 +1,7 @@
 /* Picks the letters of each needle that the rare-bytes kernel compares first. */
 #include <math.h>
 
-#include "compute/match/tables.h"
+#include "compute/match/builders.h"
 
 /* Probes are added until no more than this share of all positions is expected to pass them. */
 #define PASSING_SHARE 4e-4

@@ -399,7 +399,7 @@ bool match_scan_warm_up(struct worker *worker, enum match_method method, struct 
     struct matcher *matcher = NULL;
     struct match_scan *scan = NULL;
     uint32_t number;
-    const bool ok = text && needle_set_reserve(&needles, 1, err) &&
+    const bool ok = text && needle_set_reserve(&needles, 1, sizeof word, err) &&
                     needle_set_add(&needles, word, sizeof word, false, &number, err) &&
                     (matcher = matcher_create(text, &needles, 0, method, err)) &&
                     (scan = match_scan_create(matcher, 0, sizeof word, (struct row_bounds){ 0 }, NULL, err)) &&

@@ -4,7 +4,7 @@
  * bytes, so memory follows the needles' letters whatever the alphabet. */
 #include <stdlib.h>
 
-#include "compute/match/tables.h"
+#include "compute/match/builders.h"
 
 /* A needle on its way down the trie. */
 struct descent {

@@ -10,6 +10,7 @@
 
 #define FIRST_PHASE_LETTERS ((uint64_t)4 << 20)
 #define PHASE_GROWTH_BITS 3
+#define NEEDLES_A_SLICE 1e5
 
 static uint64_t phase_start(const struct match_task *match, uint32_t phase)
 {
@@ -24,8 +25,8 @@ static bool refuse_rows(const struct match_task *match, struct error *err)
 {
     return error_at(err, ERROR_LIMIT, "/max_positions",
                     "the result would list more than %" PRIu64
-                    " matches, which is max_result_rows; lower max_positions, or leave it out for counts only",
-                    match->max_result_rows);
+                    " matches, the most that %s allows; lower max_positions, or leave it out for counts only",
+                    match->most_listed, match->listing_limit);
 }
 
 static bool finish(const struct match_task *match, struct match_state *state, struct error *err)
@@ -37,7 +38,7 @@ static bool finish(const struct match_task *match, struct match_state *state, st
         return true;
     for (size_t i = 0; i < match->patterns.count; i++)
         rows += MIN(pattern_count(match, state, i), match->bounds.per_needle);
-    if (rows > match->max_result_rows)
+    if (rows > match->most_listed)
         return refuse_rows(match, err);
     if (!findings_sort(&state->findings, err) ||
         !(state->first_rows = allocate(findings->needle_count + 1, sizeof *state->first_rows, err)))
@@ -81,6 +82,14 @@ static double match_cost(const struct task *task, const struct phase *phase, uin
 {
     (void)phase;
     return (double)units * ((const struct match_task *)task)->matcher->plans.cpu.cost;
+}
+
+/* A shard starts and ends with a walk over all needles, which should stay a small part of it. */
+static double match_stretch(const struct task *task, const struct phase *phase, uint64_t first,
+                            const struct device *device)
+{
+    (void)phase, (void)first, (void)device;
+    return ((const struct match_task *)task)->matcher->problem.needles.count / NEEDLES_A_SLICE;
 }
 
 static void discard_scan(void *scan)
@@ -156,6 +165,7 @@ const struct job_kind match_kind = {
     .clear_state = match_clear_state,
     .plan = match_plan,
     .cost = match_cost,
+    .stretch = match_stretch,
     .run = match_run,
     .merge = match_merge,
     .render = match_render,

@@ -7,7 +7,7 @@
 #include "kinds/sequence_field.h"
 #include "seq/reader.h"
 
-/* Scans that the stated memory allows for at once. Shards are short, so they rarely hold more than a part of theirs. */
+/* Scans that the stated memory allows for at once: those of one device. */
 #define SCANS_AT_ONCE 2
 
 struct match_options {
@@ -102,13 +102,12 @@ static bool reserve_needles(struct match_task *match, struct needle_set *needles
                             struct error *err)
 {
     const struct pattern_list *list = &match->patterns;
-    const uint64_t count = match->strands * list->count;
+    const uint64_t count = match->strands * list->count, letters = match->strands * list->letter_count;
 
-    match->task.memory +=
-        list->text.capacity + list->patterns.capacity + needle_set_bytes(count, match->strands * list->letter_count);
+    match->task.memory += list->text.capacity + list->patterns.capacity + needle_set_bytes(count, letters);
     return (!limits->max_job_memory ||
             check_limit(limits, max_job_memory, match->task.memory, "/patterns", "the patterns' memory", err)) &&
-           needle_set_reserve(needles, count, err);
+           needle_set_reserve(needles, count, letters, err);
 }
 
 static bool add_needles(struct match_task *match, struct needle_set *needles, const struct match_options *options,
@@ -147,6 +146,19 @@ static bool make_matcher(struct match_task *match, const struct sequence_set *su
     return match->matcher != NULL;
 }
 
+/* Memory is reserved for the most that a job could list. Where that would take over half of what all jobs may hold,
+ * it may list less, so that a generous max_positions is not refused for matches that do not exist. */
+static void bound_rows(struct match_task *match, uint64_t max_positions, const struct limits *limits)
+{
+    const uint64_t memory = limits->max_job_memory ? limits->max_job_memory / 2 : UINT64_MAX;
+    const uint64_t fitting = memory / ((1 + SCANS_AT_ONCE) * FINDINGS_BYTES_A_ROW * match->strands);
+
+    match->most_listed = MIN(limits->max_result_rows, fitting);
+    match->listing_limit = fitting < limits->max_result_rows ? "max_job_memory" : "max_result_rows";
+    /* Each strand keeps its own first positions, so up to twice the result's rows are held. */
+    match->bounds = (struct row_bounds){ max_positions, match->strands * match->most_listed };
+}
+
 static bool size_up(struct match_task *match, const struct match_options *options, const struct limits *limits,
                     struct error *err)
 {
@@ -154,18 +166,15 @@ static bool size_up(struct match_task *match, const struct match_options *option
     const uint64_t letters = matcher->problem.text->letter_count, needles = matcher->problem.needles.count;
     struct task *task = &match->task;
 
-    /* Each strand keeps its own first positions, so up to twice the result's rows are held. */
-    match->max_result_rows = limits->max_result_rows;
-    match->bounds =
-        (struct row_bounds){ options->max_positions, match->strands * MIN(limits->max_result_rows, INT64_MAX) };
+    bound_rows(match, options->max_positions, limits);
     const double rows = MIN((double)needles * (double)MIN(match->bounds.per_needle, letters), match->bounds.total);
 
     task->formats =
         FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_TSV) | (options->max_positions ? FORMAT_BIT(FORMAT_BED) : 0);
     task->work = (double)letters;
     task->cost = task->work * matcher->plans.cpu.cost;
-    task->memory += matcher_table_bytes(matcher) + findings_bytes(needles, MIN(rows, 0x1p50)) +
-                    SCANS_AT_ONCE * (findings_bytes(needles, 0) + match_scan_bytes(needles, rows));
+    task->memory += matcher_table_bytes(matcher) + (1 + SCANS_AT_ONCE) * findings_bytes(needles, rows) +
+                    SCANS_AT_ONCE * match_scan_bytes(needles, rows > 0);
     return check_limit(limits, max_cells, task->cost, "/patterns", "the expected number of comparisons", err);
 }
 

@@ -10,7 +10,8 @@ struct match_task {
     struct matcher *matcher;
     unsigned strands; /* How many of each pattern's needles count: 1 or 2. */
     struct row_bounds bounds;
-    uint64_t max_result_rows;
+    uint64_t most_listed;      /* Matches in the result. */
+    const char *listing_limit; /* The name of the limit that sets `most_listed`. */
 };
 
 struct match_state {

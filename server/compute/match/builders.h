@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compute/match/plan.h"
+#include "compute/match/table.h"
 
 #define PASS_TABLES 4
 
@@ -27,11 +28,3 @@ MUST_USE bool rare_bytes_build(struct pass_tables *built, const struct table_ord
 MUST_USE bool nibble_tables_build(struct pass_tables *built, const struct table_order *order, struct error *err);
 MUST_USE bool q_grams_build(struct pass_tables *built, const struct table_order *order, struct error *err);
 MUST_USE bool trie_build(struct pass_tables *built, const struct table_order *order, struct error *err);
-
-/* Makes an empty table hold `size` zero bytes. NULL on failure. */
-static inline void *table_create(struct bytes *table, size_t size, struct error *err)
-{
-    table->data = allocate(size, 1, err);
-    table->size = table->capacity = table->data ? size : 0;
-    return table->data;
-}
