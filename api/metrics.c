@@ -37,6 +37,8 @@ static void write_jobs(const struct service *service, const struct scheduler_sta
     for (size_t i = 0; i < COUNT_OF(outcomes); i++)
         bytes_printf(out, "alignd_job_outcomes_total{outcome=\"%s\"} %" PRIu64 "\n", outcomes[i].name,
                      outcomes[i].count);
+    metric_write(out, "alignd_jobs_joined_total", "counter", "Short jobs that ran together with others.",
+                 (double)status->jobs_joined);
     metric_write(out, "alignd_memory_held_bytes", "gauge", "Memory counted for jobs and for bodies in flight.",
                  (double)status->memory_held);
     metric_write(out, "alignd_memory_budget_bytes", "gauge", "The most memory that may be counted so.",

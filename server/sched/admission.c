@@ -128,7 +128,7 @@ static bool claim_room(struct job *job, struct error *err)
     if (!check_could_fit(scheduler, job->memory, ERROR_LIMIT, err) || !check_open(scheduler, err) ||
         !health_check_fit(job, err))
         return false;
-    if (job->submission.is_recovered || job->is_part)
+    if (job->submission.is_recovered || job->is_internal)
         return true;
     if (!check_queue(scheduler, job->owner, err))
         return false;
@@ -165,7 +165,7 @@ bool job_enlist(struct job *job, const char *owner, struct error *err)
     job->references++; /* Until its owner has been told of its end. */
     scheduler->untold_jobs++;
     TAILQ_INSERT_TAIL(&scheduler->jobs, job, in_scheduler);
-    if (!job->is_part) {
+    if (!job->is_internal) {
         scheduler->status.jobs_queued++;
         job->owner->admitted_jobs++;
     }

@@ -41,7 +41,9 @@ static struct band *band_for(const struct job *job)
     const double slice = job->scheduler->options.slice_seconds;
     const double cost_left = job->is_part ? job->pending_cost : MAX(job->task->cost - job->merged_cost, 0);
     const double estimate = job->expected_seconds + cost_left / job_machine_rate(job);
-    const double size = MAX(estimate, job->served_seconds - 2 * slice);
+    const double jobs =
+        (double)MAX(BYTES_COUNT(&job->members, struct job *), 1); /* A joint job ranks as its members. */
+    const double size = MAX(estimate, job->served_seconds - 2 * slice) / jobs;
     double bound = slice / 16;
     size_t index = 0;
 

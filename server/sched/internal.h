@@ -96,6 +96,7 @@ enum job_stage {
     STAGE_ADMITTED,
     STAGE_PARKED, /* Started, and waiting for memory. */
     STAGE_TO_PLAN,
+    STAGE_JOINED, /* A joint job runs in its place. */
     STAGE_PLANNING,
     STAGE_SHARDS,
     STAGE_ENDING, /* Its outcome is fixed; some steps have yet to come back. */
@@ -134,6 +135,9 @@ struct job {
     double served_seconds, expected_seconds;
     TAILQ_ENTRY(job) in_band;
     TAILQ_ENTRY(job) in_scheduler; /* Among the unfinished, then among those to be told. */
+
+    bool is_internal;     /* A joint job or a part: it takes no place in the queue, and is not counted. */
+    struct bytes members; /* Of a joint job: struct job *, each retained. */
 
     /* A part is a range of another node's job: it borrows task and phase, and collects results instead of merging. */
     bool is_part, is_announced;
@@ -255,6 +259,10 @@ double lane_share_clock(const struct lane *lane, double now);
 void *hand_main(void *hand);
 /* Has scheduler_unlock() wake a hand of each lane that has something to do. */
 void pool_wake(struct scheduler *scheduler);
+
+/* joint.c */
+/* If other jobs can run together with this unplanned one, queues a joint job in their place. May release the lock. */
+bool joint_try(struct job *first);
 
 /* health.c */
 /* Runs a self-test or waits for the next round, with the lock released meanwhile. */

@@ -23,6 +23,7 @@ void job_release(struct job *job)
     task_destroy(job->submission.task);
     request_clear(&job->submission.request);
     bytes_free(&job->pending);
+    bytes_free(&job->members);
     bytes_free(&job->collected);
     bytes_free(&job->contributions);
     pthread_mutex_destroy(&job->state_lock);
@@ -63,7 +64,7 @@ static void count_started(struct job *job, int change)
     scheduler->started_jobs += change;
     scheduler->started_tags ^= job->submission.tag;
     scheduler->sole_tag = scheduler->started_jobs == 1 ? scheduler->started_tags : 0;
-    if (!job->is_part) {
+    if (!job->is_internal) {
         scheduler->status.jobs_running += change;
         scheduler->status.jobs_queued -= change;
     }
@@ -84,7 +85,7 @@ static void conclude(struct job *job)
         job->seconds = clock_seconds() - job->started_at;
         count_started(job, -1);
     }
-    if (!job->is_part) {
+    if (!job->is_internal) {
         scheduler->status.jobs_queued--;
         job->owner->admitted_jobs--;
         scheduler->status.jobs_succeeded += job->outcome == JOB_SUCCEEDED;

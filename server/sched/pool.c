@@ -27,15 +27,12 @@ static void leave_lock(struct hand *hand, struct job *job)
     scheduler_unlock(job->scheduler);
 }
 
-static bool plan_next_phase(struct job *job, bool is_first, struct phase *next, struct error *err)
+static bool plan_next_phase(struct job *job, bool is_starting, struct phase *next, struct error *err)
 {
-    if (is_first) {
-        if (job->submission.on_start)
-            job->submission.on_start(job, job->submission.context);
-        job->state = task_state_create(job->task, err);
-        if (!job->state)
-            return false;
-    }
+    if (is_starting && job->submission.on_start)
+        job->submission.on_start(job, job->submission.context);
+    if (!job->state && !(job->state = task_state_create(job->task, err)))
+        return false;
     bytes_free(&job->phase.input);
     return job->task->kind->plan(job->task, job->state, next, err) && bytes_check(&next->input, err);
 }
@@ -43,16 +40,16 @@ static bool plan_next_phase(struct job *job, bool is_first, struct phase *next, 
 static void run_plan(struct hand *hand, struct job *job)
 {
     struct scheduler *scheduler = job->scheduler;
-    const bool is_first = job->public_state == JOB_QUEUED;
+    const bool is_starting = job->public_state == JOB_QUEUED;
     const double began = clock_seconds();
     struct phase next = { 0 };
     struct error err;
 
-    if (is_first)
+    if (is_starting)
         job_mark_started(job);
     job->stage = STAGE_PLANNING;
     leave_lock(hand, job);
-    const bool ok = plan_next_phase(job, is_first, &next, &err);
+    const bool ok = plan_next_phase(job, is_starting, &next, &err);
     scheduler_lock(scheduler);
 
     job->phase = next;
@@ -62,7 +59,7 @@ static void run_plan(struct hand *hand, struct job *job)
     if (!ok || !next.units) {
         job_end(job, ok ? NULL : &err);
     } else if (job->stage == STAGE_PLANNING) {
-        if (is_first)
+        if (job->phase_number == 1)
             scheduler->kinds[job->kind_slot].first_class = next.rate_class;
         job_enqueue(job, STAGE_SHARDS);
         job_put_back(job, (struct range){ 0, next.units });
@@ -252,7 +249,8 @@ static void take_step(struct hand *hand, struct job *job, double now)
 {
     queue_serve(job);
     if (job->stage == STAGE_TO_PLAN) {
-        run_plan(hand, job);
+        if (!joint_try(job))
+            run_plan(hand, job);
         return;
     }
     if (job->public_state == JOB_QUEUED)

@@ -216,7 +216,7 @@ struct job *scheduler_run_part(struct scheduler *scheduler, const struct part *p
     if (!job)
         return NULL;
     job->submission = (struct submission){ .on_finish = part->on_finish, .context = part->context };
-    job->is_part = true;
+    job->is_part = job->is_internal = true;
     job->part_seconds = part->seconds;
     job->phase = *part->phase;
     job->phase_number = 1;

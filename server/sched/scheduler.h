@@ -124,6 +124,7 @@ struct scheduler_status {
     size_t device_count;
     uint64_t jobs_queued, jobs_running; /* Now. */
     uint64_t jobs_succeeded, jobs_failed, jobs_cancelled, jobs_refused;
+    uint64_t jobs_joined; /* Those that succeeded by running together with others. */
     uint64_t memory_held, memory_budget;
     bool is_draining;
 };

@@ -85,8 +85,8 @@ static void measure(size_t node_count, unsigned threads, double target)
 
     const double cpu_before = broker_cpu_seconds(&broker), shards_before = node_counter(nodes[0], "shards_offered");
     const double busy_before = sum_metric(nodes, node_count, BUSY_SECONDS);
- struct http_response shared = search(nodes[0], queries);
- const double busy = sum_metric(nodes, node_count, BUSY_SECONDS) - busy_before;
+    struct http_response shared = search(nodes[0], queries);
+    const double busy = sum_metric(nodes, node_count, BUSY_SECONDS) - busy_before;
     const double cpu = broker_cpu_seconds(&broker) - cpu_before;
     const double shards = node_counter(nodes[0], "shards_offered") - shards_before;
     assert_int_equal(count_nodes_that_worked(&shared), node_count);
@@ -95,7 +95,7 @@ static void measure(size_t node_count, unsigned threads, double target)
     bench_report(path_of("%zu queries on one node", queries).text, alone.seconds, "s", AT_LEAST, LEAST_SECONDS);
     bench_report(what.text, alone.seconds / shared.seconds, "x one node", AT_LEAST, target);
     bench_report("the nodes' devices were busy", 100 * busy / shared.seconds / (double)node_count, "%", NO_TARGET, 0);
- bench_report("the broker's CPU time for a shard, all traffic included", 1e6 * cpu / shards, "us", NO_TARGET, 0);
+    bench_report("the broker's CPU time for a shard, all traffic included", 1e6 * cpu / shards, "us", NO_TARGET, 0);
     bench_report("shards for each helping node", shards / shared.seconds / (double)(node_count - 1), "a second",
                  NO_TARGET, 0);
     for (size_t i = 0; i < node_count; i++)

@@ -86,9 +86,10 @@ static void reset_faults(enum fault fault)
 }
 
 #define FAULTY(devices, family)                                                                                        \
-    (&(struct server_options){                                                                                         \
-        .flags = LIST("--devices", "cpu", "--kernel-family", family),                                                  \
-        .environment = LIST(preload.text, faults_variable.text, "ASAN_OPTIONS=verify_asan_link_order=0:use_sigaltstack=0", devices) })
+    (&(struct server_options){ .flags = LIST("--devices", "cpu", "--kernel-family", family),                           \
+                               .environment =                                                                          \
+                                   LIST(preload.text, faults_variable.text,                                            \
+                                        "ASAN_OPTIONS=verify_asan_link_order=0:use_sigaltstack=0", devices) })
 
 static void stop_without_leaks(struct server *server, const char *after)
 {

@@ -9,6 +9,7 @@ struct fake_world fake_world;
 struct fake {
     struct task task;
     struct fake_spec spec;
+    struct fake_spec members[64]; /* Of a joint task. */
 };
 
 struct fake_state {
@@ -207,6 +208,43 @@ static bool fake_merge(const struct task *task, void *opaque, const struct phase
     return true;
 }
 
+static struct range fake_block(const struct task *task, const struct phase *phase, uint64_t unit)
+{
+    const uint64_t size = MAX(spec_of(task)->block_units, 1), first = unit / size * size;
+
+    return (struct range){ first, MIN(size, phase->units - first) };
+}
+
+static bool fake_can_join(const struct task *first, const struct task *second)
+{
+    return spec_of(first)->team && spec_of(first)->team == spec_of(second)->team;
+}
+
+static struct task *fake_join(const struct task *const *tasks, size_t count, struct error *err)
+{
+    struct fake_spec spec = { .probe = spec_of(tasks[0])->probe,
+                              .fails_to_merge = spec_of(tasks[0])->fails_when_joined };
+
+    (void)err;
+    for (size_t i = 0; i < count; i++)
+        spec.units += spec_of(tasks[i])->units;
+    struct fake *joint = (struct fake *)fake_task(&spec);
+    assert_in_range(count, 2, COUNT_OF(joint->members));
+    for (size_t i = 0; i < count; i++)
+        joint->members[i] = *spec_of(tasks[i]);
+    fake_world.joints++;
+    return &joint->task;
+}
+
+static bool fake_split(const struct task *joint, const void *joint_state, size_t member, void *state, struct error *err)
+{
+    const struct fake_spec *spec = &((const struct fake *)joint)->members[member];
+
+    assert_int_equal(((const struct fake_state *)joint_state)->sum, fake_answer(spec_of(joint)));
+    ((struct fake_state *)state)->sum = fake_answer(spec);
+    return !spec->fails_to_split || error_no_memory(err);
+}
+
 static void fake_render(const struct task *task, const void *state, enum result_format format,
                         struct render_cursor *cursor, struct bytes *out)
 {
@@ -240,6 +278,10 @@ const struct job_kind fake_kind = {
     .runs_on = fake_runs_on,
     .run = fake_run,
     .merge = fake_merge,
+    .block = fake_block,
+    .can_join = fake_can_join,
+    .join = fake_join,
+    .split = fake_split,
     .render = fake_render,
     .warm_up = fake_warm_up,
 };

@@ -14,7 +14,7 @@ struct fake_world {
     _Atomic double units_per_second[FAKE_DEVICES]; /* 0: takes no time. */
     _Atomic int failures_to_come[FAKE_DEVICES];    /* So many slices fail, self-tests' too. */
     _Atomic int wrong_answers_to_come[FAKE_DEVICES];
-    _Atomic int paused_shards, most_paused_shards, live_tasks, warm_ups;
+    _Atomic int paused_shards, most_paused_shards, live_tasks, warm_ups, joints;
 };
 extern struct fake_world fake_world;
 
@@ -35,6 +35,9 @@ struct fake_spec {
     enum error_code poison;
     unsigned unfit_devices; /* A bit for each that runs_on() rules out. */
     bool fails_to_merge, fails_to_plan;
+    unsigned team; /* Jobs of one team, unless it is 0, can run together. */
+    bool fails_when_joined, fails_to_split;
+    uint64_t block_units;
     size_t padding;           /* Spaces after `results`. */
     struct fake_probe *probe; /* May be NULL. */
 };

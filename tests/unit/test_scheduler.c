@@ -286,6 +286,76 @@ static void test_small_jobs_pass_large_ones_without_starving_them(void **state)
     fake_scheduler_end(scheduler);
 }
 
+/* Keeps the only worker busy, so that what is submitted next waits together. */
+static struct job *occupy(struct scheduler *scheduler, struct fake_probe *probe)
+{
+    probe->is_held = true;
+    struct job *job = fake_submit(scheduler, NULL, &(struct fake_spec){ .units = 1, .probe = probe });
+
+    AWAIT(probe->slices_running);
+    return job;
+}
+
+static void test_short_jobs_that_wait_together_run_as_one(void **state)
+{
+    static const struct {
+        const char *owner;
+        struct fake_spec spec;
+    } cases[] = {
+        { "a", { .units = 1, .team = 1 } },
+        { "a", { .units = 2, .team = 2, .fails_when_joined = true } },
+        { "a", { .units = 3, .team = 1, .fails_to_split = true } },
+        { "a", { .units = 4, .team = 2 } },
+        { "a", { .units = 5, .team = 1, .phases = 2 } },
+        { "b", { .units = 6, .team = 1 } },
+        { "a", { .units = 7 } },
+        { "a", { .units = 2000000, .team = 3 } },
+        { "a", { .units = 2000000, .team = 3 } },
+    };
+    struct scheduler *scheduler =
+        fake_scheduler(1, (struct scheduler_options){ .workers_per_device = 1, .slice_seconds = 0.05 });
+    struct fake_probe probe = { 0 };
+    struct job *blocker = occupy(scheduler, &probe), *jobs[COUNT_OF(cases)];
+    struct scheduler_status status;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        jobs[i] = fake_submit(scheduler, cases[i].owner, &cases[i].spec);
+    probe.is_held = false;
+    await_answer(blocker, &tiny);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        json_t *envelope = await_envelope(jobs[i], &cases[i].spec);
+
+        assert_int_equal(json_array_size(json_object_get(json_object_get(envelope, "stats"), "devices")), 1);
+        json_decref(envelope);
+    }
+    scheduler_status(scheduler, &status);
+    assert_int_equal(fake_world.joints, 2);
+    assert_int_equal(status.jobs_joined, 2);
+    assert_int_equal(status.jobs_succeeded, 1 + COUNT_OF(cases));
+    fake_scheduler_end(scheduler);
+}
+
+static void test_a_cancelled_member_drops_out_of_a_joint_job(void **state)
+{
+    struct scheduler *scheduler = fake_scheduler(1, (struct scheduler_options){ .workers_per_device = 1 });
+    struct fake_probe before = { 0 }, joint = { .is_held = true };
+    const struct fake_spec spec = { .units = 2, .team = 1, .probe = &joint };
+    struct job *blocker = occupy(scheduler, &before);
+    struct job *first = fake_submit(scheduler, NULL, &spec), *second = fake_submit(scheduler, NULL, &spec);
+
+    (void)state;
+    before.is_held = false;
+    await_answer(blocker, &tiny);
+    AWAIT(joint.slices_running);
+    assert_int_equal(job_state(second), JOB_RUNNING);
+    cancel_and_release(first);
+    joint.is_held = false;
+    await_answer(second, &spec);
+    assert_int_equal(fake_world.joints, 1);
+    fake_scheduler_end(scheduler);
+}
+
 struct client {
     struct scheduler *scheduler;
     struct random random;
@@ -300,6 +370,7 @@ static void *submit_at_random(void *context)
         const struct fake_spec spec = { .units = (uint64_t)1 << random_between(random, 0, 13),
                                         .phases = (unsigned)random_between(random, 1, 3),
                                         .pauses = (unsigned)random_between(random, 0, 2),
+                                        .team = round % 3,
                                         .memory = 10 };
         struct job *job = fake_submit(client->scheduler, round % 2 ? "odd" : "even", &spec);
 
@@ -350,6 +421,8 @@ int main(void)
         cmocka_unit_test(test_memory_is_bounded_and_recovered_jobs_wait_for_it),
         cmocka_unit_test(test_keys_get_equal_shares_however_many_jobs_they_have),
         cmocka_unit_test(test_small_jobs_pass_large_ones_without_starving_them),
+        cmocka_unit_test(test_short_jobs_that_wait_together_run_as_one),
+        cmocka_unit_test(test_a_cancelled_member_drops_out_of_a_joint_job),
         cmocka_unit_test(test_concurrent_clients_with_cancels_and_failures),
     };
 

@@ -100,6 +100,7 @@ static struct scene *scene_create(double fast_rate, double slow_rate, uint64_t u
     scene->job->scheduler = &scene->scheduler;
     scene->job->task = fake_task(&(struct fake_spec){ .units = units });
     scene->job->stage = STAGE_SHARDS;
+    scene->job->phase.units = units;
     job_put_back(scene->job, (struct range){ 0, units });
     return scene;
 }
@@ -182,6 +183,26 @@ static void test_only_a_cpu_leaves_half_for_its_other_worker(void **state)
     scene_destroy(scene);
 }
 
+static void test_ranges_end_between_blocks_where_the_budget_allows(void **state)
+{
+    static const struct {
+        uint64_t wanted, most, taken;
+    } cases[] = { { 100, 300, 100 }, { 140, 300, 100 }, { 160, 300, 200 }, { 160, 199, 100 },
+                  { 40, 120, 100 },  { 40, 99, 40 },    { 940, 2000, 950 } };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct budget budget = { FAKE_UNIT_COST * (double)cases[i].wanted,
+                                       FAKE_UNIT_COST * (double)cases[i].most };
+        struct scene *scene = scene_create(1e9, 0, 950);
+
+        task_destroy((struct task *)scene->job->task);
+        scene->job->task = fake_task(&(struct fake_spec){ .units = 950, .block_units = 100 });
+        assert_int_equal(job_take_range(scene->job, budget).count, cases[i].taken);
+        scene_destroy(scene);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +211,7 @@ int main(void)
         cmocka_unit_test(test_a_large_fixed_cost_does_not_shrink_shards_to_nothing),
         cmocka_unit_test(test_ranges_follow_the_rates),
         cmocka_unit_test(test_a_tiny_job_goes_where_it_finishes_soonest),
+        cmocka_unit_test(test_ranges_end_between_blocks_where_the_budget_allows),
         cmocka_unit_test(test_only_a_cpu_leaves_half_for_its_other_worker),
     };
 
