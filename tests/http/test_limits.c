@@ -253,7 +253,8 @@ static void test_bombs(void **state)
     const char *bomb = zipped_file(server, "bomb", "A", 8 << 20, 2048);
 
     (void)state;
-    server_await_warm(server); /* The compiler's memory is not the requests'. */
+    if (MEASURES_MEMORY)
+        server_await_warm(server); /* The compiler's memory is not the requests'. */
     const uint64_t before = server_status_bytes(server, "VmHWM");
     expect_quick_refusal(send_sized(server, &objects, 50000000 / 3, NULL), "max_json_values");
     expect_quick_refusal(send_sized(server, &nesting, 10000000, NULL), "max_json_depth");

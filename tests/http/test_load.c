@@ -245,7 +245,8 @@ static void test_overload(void **state)
                                .flags = LIST("--api-keys-file", folder_file(server->folder, "keys", KEYS, strlen(KEYS)),
                                              "--max-job-memory", "256M", "--max-stall-seconds", "600") });
     server->key = "healthy";
-    server_await_warm(server);
+    if (MEASURES_MEMORY)
+        server_await_warm(server);
     expect_served(server);
     const uint64_t heap_before = server_heap_bytes(server);
 

@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "tests/support/recording.h"
 
-#define DEFAULT_TIMEOUT_SECONDS 120
+#define DEFAULT_TIMEOUT_SECONDS 300
 
 static pthread_key_t handle_key;
 

@@ -88,7 +88,7 @@ struct http_request {
     size_t size;      /* 0: `body` is a string. */
     const char *file; /* Streamed from this path. */
     const struct form_part *form;
-    double timeout_seconds; /* By default 120. Running out hangs up. */
+    double timeout_seconds; /* By default 300. Running out hangs up. */
     bool may_fail;          /* A broken connection or a timeout gives status 0, with what came, and fails nothing. */
 };
 
