@@ -84,11 +84,9 @@ INLINE void trail_add(struct trail *trail, uint kind)
     trail->newest += 4;
 }
 
-/* Takes one step back from a cell with these bits. A gap is charged its opening when the walk leaves it. Gaps of a
- * local alignment never follow a score of 0, so its walk always ends on a pair. */
-INLINE void trail_step(struct trail *trail, const struct sides *sides, uint bits)
+/* Takes a step back into a gap, or on through one, if these bits call for it. Leaving a gap is charged its opening. */
+INLINE bool trail_step_in_gap(struct trail *trail, global const struct pair_scoring *scoring, uint bits)
 {
-    global const struct pair_scoring *scoring = sides->scoring;
     struct pair_walk *walk = &trail->walk;
 
     if (walk->gap && !(bits & (walk->gap == OPERATION_DELETION ? BIT_DELETION_EXTENDS : BIT_INSERTION_EXTENDS))) {
@@ -97,13 +95,23 @@ INLINE void trail_step(struct trail *trail, const struct sides *sides, uint bits
     }
     if (!walk->gap && bits & (BIT_DELETION | BIT_INSERTION))
         walk->gap = bits & BIT_INSERTION ? OPERATION_INSERTION : OPERATION_DELETION;
-    if (walk->gap) {
-        walk->score += scoring->gap_extend;
-        walk->row -= walk->gap == OPERATION_INSERTION;
-        walk->column -= walk->gap == OPERATION_DELETION;
-        trail_add(trail, walk->gap);
+    if (!walk->gap)
+        return false;
+    walk->score += scoring->gap_extend;
+    walk->row -= walk->gap == OPERATION_INSERTION;
+    walk->column -= walk->gap == OPERATION_DELETION;
+    trail_add(trail, walk->gap);
+    return true;
+}
+
+/* Takes one step back from a cell with these bits. Most steps are pairs, and a CPU runs ahead on that guess. */
+INLINE void trail_step(struct trail *trail, const struct sides *sides, uint bits)
+{
+    global const struct pair_scoring *scoring = sides->scoring;
+    struct pair_walk *walk = &trail->walk;
+
+    if (walk->gap | (bits & (BIT_DELETION | BIT_INSERTION)) && trail_step_in_gap(trail, scoring, bits))
         return;
-    }
     const uint query = query_code(sides, --walk->row), target = scoring->codes[0][sides->target[--walk->column]];
 
     walk->score -= scoring->substitution[query][target];

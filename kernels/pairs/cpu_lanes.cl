@@ -24,42 +24,75 @@ struct batch {
     global short_vector *edge;           /* For each row, H of the last column and E of the next. */
     global short_vector *bits;           /* By block and then row. */
     uint rows, columns, fewest_rows, fewest_columns, any_mode;
-    union lanes query_length, target_length, mode, is_declined;
+    union lanes query_length, target_length, mode, is_reverse, is_declined;
     union lanes score, row, column; /* The best ends so far. */
 };
 
-/* Writes the classes of `count` letters, `stride` apart, down one lane. Returns whether one has none. */
-INLINE bool write_classes(global short *lane, global const uchar *letters, int stride, uint count, uint padded_count,
-                          const short *classes)
-{
-    short seen = 0;
-
-#pragma clang loop vectorize(disable) unroll_count(4)
-    for (uint i = 0; i < count; i++, letters += stride)
-        seen |= lane[i * LANES] = classes[*letters];
-    for (uint i = count; i < padded_count; i++)
-        lane[i * LANES] = classes[0];
-    return seen < 0;
-}
-
-/* By the letter itself. Padding, at 0, and letters that never match differ between the sides. */
-struct class_tables {
-    short query[2][128], target[128];
+/* Classes by letter code, for vector_look_up(): the first 16 codes and the rest. */
+struct class_table {
+    char_vector halves[2];
 };
 
-INLINE short class_value(global const struct pair_scoring *scoring, uint code, short unmatched)
-{
-    const uint letter_class = code == LETTER_PAD ? CLASS_NEVER_SAME : scoring->letter_class[code];
+struct class_tables {
+    struct class_table query, complement, target;
+};
 
-    return letter_class == CLASS_NONE ? -1 : letter_class == CLASS_NEVER_SAME ? unmatched : letter_class;
+/* Padding, and letters that are never the same, get `unmatched`, which differs between the sides. No class is -1. */
+INLINE struct class_table class_table_of(global const struct pair_scoring *scoring, bool is_complement, char unmatched)
+{
+    union {
+        struct class_table table;
+        char at[2][BYTE_LANES];
+    } filled;
+
+    for (uint i = 0; i < 2 * BYTE_LANES; i++) {
+        const uint code = scoring->codes[is_complement][i / BYTE_LANES * 16 + i % 16];
+        const uint found = code == LETTER_PAD ? CLASS_NEVER_SAME : scoring->letter_class[code];
+
+        filled.at[i / BYTE_LANES][i % BYTE_LANES] = found == CLASS_NONE         ? -1
+                                                    : found == CLASS_NEVER_SAME ? unmatched
+                                                                                : found;
+    }
+    return filled.table;
 }
 
-INLINE void fill_class_tables(struct class_tables *tables, global const struct pair_scoring *scoring)
+INLINE short_vector classes_of(const struct class_table *table, short_vector letters)
 {
-    for (uint letter = 0; letter < 128; letter++) {
-        tables->query[0][letter] = class_value(scoring, letter_code(letter), 100);
-        tables->query[1][letter] = class_value(scoring, scoring->codes[1][letter], 100);
-        tables->target[letter] = class_value(scoring, letter_code(letter), 101);
+    const char_vector bytes = VECTOR_AS(char_vector, letters);
+    const char_vector codes = bytes == (char)'*' ? (char_vector)(LETTER_STOP) : bytes & (char)31;
+
+    return VECTOR_AS(short_vector, vector_look_up(table->halves[0], codes + (char)0x70) |
+                                       vector_look_up(table->halves[1], codes - (char)16));
+}
+
+/* Writes a sequence down one lane, two letters into every other vector, and pads it to `padded` letters. */
+INLINE void write_letters(global ushort *lane, global const uchar *letters, uint count, uint padded, bool is_reverse)
+{
+    size_t i = 0;
+
+    if (is_reverse)
+#pragma clang loop vectorize(disable) unroll_count(4)
+        for (; i + 1 < count; i += 2)
+            lane[i * LANES] = letters[count - 1 - i] | letters[count - 2 - i] << 8;
+    else
+#pragma clang loop vectorize(disable) unroll_count(4)
+        for (; i + 1 < count; i += 2)
+            lane[i * LANES] = letters[i] | letters[i + 1] << 8;
+    for (; i < padded; i += 2)
+        lane[i * LANES] = i < count ? letters[is_reverse ? 0 : i] : 0;
+}
+
+/* Turns what write_letters() left into a vector of classes for each letter. Marks the lanes where one has none. */
+INLINE void spread_classes(struct batch *batch, global short_vector *letters, uint padded,
+                           const struct class_table *table, const struct class_table *reverse_table)
+{
+    for (uint i = 0; i < padded; i += 2) {
+        const short_vector two =
+            batch->is_reverse.all ? classes_of(reverse_table, letters[i]) : classes_of(table, letters[i]);
+
+        batch->is_declined.all |= two & SPREAD(0x8080);
+        letters[i] = two & SPREAD(0xff);
+        letters[i + 1] = two >> 8;
     }
 }
 
@@ -78,21 +111,24 @@ INLINE void load_batch(struct batch *batch, global const uchar *queries, global 
         batch->any_mode |= job->mode;
     }
     batch->query = memory;
-    batch->target = batch->query + batch->rows;
+    batch->target = batch->query + batch->rows + 1;
     batch->edge = batch->target + batch->columns;
     batch->bits = batch->edge + 2 * batch->rows;
     for (uint lane = 0; lane < LANES; lane++) {
         const struct pair_job job = jobs[min(lane, count - 1)];
-        global const uchar *first = queries + job.query + (job.is_reverse ? job.query_length - 1 : 0);
 
         batch->query_length.at[lane] = job.query_length;
         batch->target_length.at[lane] = job.target_length;
         batch->mode.at[lane] = job.mode;
-        batch->is_declined.at[lane] = write_classes((global short *)batch->query + lane, first, job.is_reverse ? -1 : 1,
-                                                    job.query_length, batch->rows, tables->query[job.is_reverse]) +
-                                      write_classes((global short *)batch->target + lane, targets + job.target, 1,
-                                                    job.target_length, batch->columns, tables->target);
+        batch->is_reverse.at[lane] = -job.is_reverse;
+        write_letters((global ushort *)batch->query + lane, queries + job.query, job.query_length, batch->rows,
+                      job.is_reverse);
+        write_letters((global ushort *)batch->target + lane, targets + job.target, job.target_length, batch->columns,
+                      false);
     }
+    batch->is_declined.all = SPREAD(0);
+    spread_classes(batch, batch->query, batch->rows, &tables->query, &tables->complement);
+    spread_classes(batch, batch->target, batch->columns, &tables->target, &tables->target);
 }
 
 struct costs {
@@ -120,13 +156,31 @@ INLINE short_vector open_gap(short_vector best, const struct costs *costs, bool 
                                                              VECTOR_AS(unsigned_scores, costs->open)));
 }
 
+/* A cell's bits, in the top four of each lane. Its scores lie within 4096 of each other, so all four show the sign of a
+ * difference, which is cheaper than a comparison. Here BIT_DELETION, which means that E is the best, comes first. */
+INLINE short_vector cell_bits(short_vector paired, short_vector e, short_vector f, const struct costs *costs)
+{
+    const short_vector over_f = paired - f, over_e = VECTOR_MAX(paired, f - SPREAD(1)) - e;
+    const short_vector saved = costs->open - costs->extend;
+
+    return (over_e & SPREAD(BIT_DELETION << 12)) | (over_f & SPREAD(BIT_INSERTION << 12)) |
+           ((over_e - saved) & SPREAD(BIT_DELETION_EXTENDS << 12)) |
+           ((over_f - saved) & SPREAD(BIT_INSERTION_EXTENDS << 12));
+}
+
+INLINE short_vector shift_down(short_vector packed)
+{
+    return VECTOR_AS(short_vector, VECTOR_AS(unsigned_scores, packed) >> 4);
+}
+
 struct block {
     short_vector letter[BLOCK], diagonal[BLOCK], insertion[BLOCK];
-    short_vector score[BLOCK], row[BLOCK]; /* Each column's best end. */
+    short_vector score[BLOCK], row[BLOCK]; /* Each column's best end; in local mode the first is the block's. */
     short_vector first_row[BLOCK];         /* Outside local mode: where its ends begin. */
 };
 
-/* Which cells are tried as ends. The last two are for local mode. */
+/* Which cells are tried as ends. The last two are for local mode. Under TRACK_ALL every score is multiplied by
+ * BLOCK, which leaves its low bits to rank the columns. */
 enum tracking { TRACK_NOTHING, TRACK_ALLOWED, TRACK_SCORES, TRACK_ALL };
 
 INLINE void fill_rows(struct batch *batch, struct block *block, const struct costs *costs, global short_vector *bits,
@@ -137,7 +191,7 @@ INLINE void fill_rows(struct batch *batch, struct block *block, const struct cos
 
     for (size_t i = first; i < end; i++) {
         const short_vector letter = query[i], row = SPREAD(i + 1);
-        short_vector left = edge[2 * i], e = edge[2 * i + 1], packed = SPREAD(0);
+        short_vector left = edge[2 * i], e = edge[2 * i + 1], packed = SPREAD(0), peak = block->score[0];
 
 #pragma unroll
         for (int c = 0; c < BLOCK; c++) {
@@ -149,30 +203,26 @@ INLINE void fill_rows(struct batch *batch, struct block *block, const struct cos
             const short_vector opened = open_gap(down, costs, tracking >= TRACK_SCORES);
             const short_vector next_e = e - costs->extend, next_f = f - costs->extend;
 
-            if (keeps_bits) {
-                /* A deletion goes on through a tie where stopping would lead into an insertion. */
-                const short_vector inserts = f > VECTOR_MAX(paired, e);
+            if (keeps_bits)
+                packed = shift_down(packed) | cell_bits(paired, e, f, costs);
+            if (tracking == TRACK_ALLOWED) {
+                const short_vector is_better =
+                    (best > block->score[c]) & (row >= block->first_row[c]) & (row <= batch->query_length.all);
 
-                packed = e > paired ? packed + SPREAD(BIT_DELETION << 4 * c) : packed;
-                packed = inserts ? packed + SPREAD(BIT_INSERTION << 4 * c) : packed;
-                packed = next_e > opened + inserts ? packed + SPREAD(BIT_DELETION_EXTENDS << 4 * c) : packed;
-                packed = next_f > opened ? packed + SPREAD(BIT_INSERTION_EXTENDS << 4 * c) : packed;
-            }
-            if (tracking == TRACK_SCORES) {
-                block->score[0] = VECTOR_MAX(block->score[0], down);
-            } else if (tracking != TRACK_NOTHING) {
-                short_vector is_better = best > block->score[c];
-
-                if (tracking == TRACK_ALLOWED)
-                    is_better &= (row >= block->first_row[c]) & (row <= batch->query_length.all);
                 block->score[c] = is_better ? best : block->score[c];
                 block->row[c] = is_better ? row : block->row[c];
+            } else if (tracking != TRACK_NOTHING) {
+                peak = VECTOR_MAX(peak, down + SPREAD(tracking == TRACK_ALL ? BLOCK - 1 - c : 0));
             }
             block->diagonal[c] = left;
             left = best;
             e = VECTOR_MAX(next_e, opened);
             block->insertion[c] = VECTOR_MAX(next_f, opened);
         }
+        if (tracking == TRACK_ALL)
+            block->row[0] = peak > block->score[0] ? row : block->row[0];
+        if (tracking >= TRACK_SCORES)
+            block->score[0] = peak;
         edge[2 * i] = left;
         edge[2 * i + 1] = e;
         if (keeps_bits)
@@ -198,6 +248,15 @@ INLINE uint allow_ends(const struct batch *batch, struct block *block, uint colu
     return has_last_column || batch->any_mode & FREE_TARGET_END ? batch->fewest_rows - 1 : batch->rows;
 }
 
+INLINE void offer_ends(struct batch *batch, short_vector score, short_vector row, short_vector column)
+{
+    const short_vector is_better = score > batch->score.all;
+
+    batch->score.all = is_better ? score : batch->score.all;
+    batch->row.all = is_better ? row : batch->row.all;
+    batch->column.all = is_better ? column : batch->column.all;
+}
+
 INLINE void fill_block(struct batch *batch, const struct costs *costs, uint column, bool wants_ends,
                        const bool keeps_bits)
 {
@@ -218,26 +277,28 @@ INLINE void fill_block(struct batch *batch, const struct costs *costs, uint colu
 
         fill_rows(batch, &block, costs, bits, 0, plain_rows, TRACK_NOTHING, keeps_bits);
         fill_rows(batch, &block, costs, bits, plain_rows, batch->rows, TRACK_ALLOWED, keeps_bits);
+#pragma unroll
+        for (int c = 0; c < BLOCK; c++)
+            offer_ends(batch, block.score[c], block.row[c], SPREAD(column + c + 1));
     } else if (wants_ends) {
         fill_rows(batch, &block, costs, bits, 0, batch->rows, TRACK_ALL, keeps_bits);
+        offer_ends(batch, block.score[0] >> 2, block.row[0], SPREAD(column + BLOCK) - (block.score[0] & SPREAD(3)));
     } else {
         fill_rows(batch, &block, costs, bits, 0, batch->rows, TRACK_SCORES, keeps_bits);
-    }
-#pragma unroll
-    for (int c = 0; c < BLOCK; c++) {
-        const short_vector is_better = block.score[c] > batch->score.all;
-
-        batch->score.all = is_better ? block.score[c] : batch->score.all;
-        batch->row.all = is_better ? block.row[c] : batch->row.all;
-        batch->column.all = is_better ? SPREAD(column + c + 1) : batch->column.all;
+        offer_ends(batch, block.score[0], SPREAD(0), SPREAD(0));
     }
 }
 
 INLINE void fill_batch(struct batch *batch, global const struct pair_scoring *scoring, bool wants_ends,
                        const bool keeps_bits)
 {
-    const struct costs costs = { SPREAD(scoring->match),      SPREAD(scoring->mismatch), SPREAD(scoring->gap_open),
-                                 SPREAD(scoring->gap_extend), scoring->gap_open,         scoring->gap_extend };
+    const int scale = batch->any_mode == MODE_LOCAL && wants_ends ? BLOCK : 1;
+    const struct costs costs = { SPREAD(scale * scoring->match),
+                                 SPREAD(scale * scoring->mismatch),
+                                 SPREAD(scale * scoring->gap_open),
+                                 SPREAD(scale * scoring->gap_extend),
+                                 scoring->gap_open,
+                                 scoring->gap_extend };
 
     batch->score.all = SPREAD(batch->any_mode == MODE_LOCAL ? 0 : SHRT_MIN);
     batch->row.all = batch->column.all = SPREAD(0);
@@ -262,19 +323,20 @@ INLINE void walk_lane(const struct batch *batch, const struct sides *sides, uint
 
     while (!walk_is_out(trail->walk, sides->job.mode, 0, 0)) {
         const uint row = trail->walk.row - 1, column = trail->walk.column - 1;
+        const uint found = bits[(column / BLOCK * batch->rows + row) * LANES] >> column % BLOCK * 4;
 
-        trail_step(trail, sides, bits[(column / BLOCK * batch->rows + row) * LANES] >> column % BLOCK * 4);
+        trail_step(trail, sides, found & BIT_DELETION ? found & ~BIT_INSERTION : found);
     }
 }
 
 INLINE void align_batches(PAIR_PARAMETERS(struct pair_job), const bool traces)
 {
     const uint batches = (launch.count + LANES - 1) / LANES;
-    struct class_tables tables;
+    const struct class_tables tables = { class_table_of(scoring, false, 100), class_table_of(scoring, true, 100),
+                                         class_table_of(scoring, false, 101) };
     struct batch batch;
 
     scratch += get_global_id(0) * launch.scratch_bytes;
-    fill_class_tables(&tables, scoring);
     for (uint ticket; (ticket = draw_ticket(output, batches)) < batches;) {
         const uint first = ticket * LANES, count = min(launch.count - first, (uint)LANES);
 

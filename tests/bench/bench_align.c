@@ -140,6 +140,7 @@ static double run_parasail(void *context)
 static void choose_peer(struct workload *work, const char *family, const char *const *widths)
 {
     static const char *const ways[] = { "striped", "scan", "diag" };
+    struct pair first = pair_at(work, 0);
     double least_seconds = 1e9;
 
     if (!work->matrix) {
@@ -148,6 +149,9 @@ static void choose_peer(struct workload *work, const char *family, const char *c
     }
     work->peer_count = MIN(work->count, 2000);
     work->peer_length = MIN(work->length, 8000);
+    first.query_length = first.target_length = work->peer_length;
+    const int first_score = oracle_find_end(&work->scoring, &first).score;
+
     for (; *widths; widths++)
         for (size_t way = 0; way < COUNT_OF(ways); way++) {
             char name[sizeof work->peer_name];
@@ -156,9 +160,12 @@ static void choose_peer(struct workload *work, const char *family, const char *c
             EXPECT(work->peer = parasail_lookup_function(name), "parasail has no %s", name);
             const double seconds = bench_median(run_parasail, work, 1);
 
-            if (seconds < least_seconds)
+            if (work->peer_scores[0] != first_score) {
+                printf("# %s is left out: it scores %d for %d\n", name, work->peer_scores[0], first_score);
+            } else if (seconds < least_seconds) {
                 memcpy(work->peer_name, name, sizeof name);
-            least_seconds = MIN(least_seconds, seconds);
+                least_seconds = seconds;
+            }
         }
     work->peer = parasail_lookup_function(work->peer_name);
     work->peer_count = work->count;

@@ -47,7 +47,7 @@ static uint64_t scratch_of_crew(const struct pair_call *call, const struct devic
     if (device->family == FAMILY_GPU)
         return columns ? operations + (columns + WARP_LANES) * WARP_LANES * sizeof(uint64_t) : 0;
     if (call->route == ROUTE_LANES)
-        return operations + (call->rows * (3 + divide_up(columns, 4)) + call->columns + 4) * device->vector_bytes;
+        return operations + (call->rows * (3 + divide_up(columns, 4)) + call->columns + 5) * device->vector_bytes;
     const uint64_t rows = round_up(call->rows, device->vector_bytes / 2);
 
     return round_up(operations + 2 * device->vector_bytes + rows * ((3 + LETTER_CODES) * sizeof(int32_t) + columns),

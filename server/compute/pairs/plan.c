@@ -93,15 +93,19 @@ static bool assign_classes(struct pair_scoring *table)
     return true;
 }
 
-/* Lanes pad with mismatches, and hold a whole matrix in 16 bits. */
-static uint32_t longest_in_lanes(struct pair_scoring *table)
+/* Lanes pad with mismatches and hold a whole matrix in 16 bits, two of which help to find a local end. Their traceback
+ * needs a cell's scores to lie within 4096 of each other. */
+static uint32_t longest_in_lanes(struct pair_scoring *table, enum pair_detail detail)
 {
+    const int64_t scale = detail == PAIR_SCORE ? 1 : 4;
+
     if (!assign_classes(table) || table->mismatch > 0 || table->match < 0)
         return 0;
-    const int64_t room = MOST_IN_16_BITS - 4 * (int64_t)table->gap_open + table->mismatch;
-    const int64_t letters = room / MAX(MAX(table->match, 2 * (int64_t)table->gap_extend), 1) - 4;
+    const int64_t spread = scale * (3 * ((int64_t)table->match - table->mismatch) + 6 * (int64_t)table->gap_open);
+    const int64_t letters =
+        (MOST_IN_16_BITS - spread) / MAX(MAX(scale * table->match, 2 * (int64_t)table->gap_extend), 1) - 4;
 
-    return (uint32_t)MAX(MIN(letters, LONGEST_IN_LANES), 0);
+    return detail == PAIR_CIGAR && spread > 4000 ? 0 : (uint32_t)MAX(MIN(letters, LONGEST_IN_LANES), 0);
 }
 
 static void pack_base_scores(struct pair_scoring *table, const struct scoring *scoring)
@@ -148,7 +152,8 @@ void pair_plan_make(struct pair_plan *plan, const struct pair_run *run, const st
     else
         fit_cpu_tiles(plan, run->scoring);
     if (run->count >= plan->sizes.fewest_for_lanes)
-        plan->longest_packed = plan->is_gpu ? longest_in_halves(&plan->scoring, run) : longest_in_lanes(&plan->scoring);
+        plan->longest_packed =
+            plan->is_gpu ? longest_in_halves(&plan->scoring, run) : longest_in_lanes(&plan->scoring, run->detail);
 
     /* A grid finds the end without bits, and then needs them for few of its tiles. */
     plan->whole_columns = plan->sizes.wide_columns;
