@@ -168,6 +168,7 @@ export function showAlignments(rows) {
 
 /** @param {Alignment[]} rows */
 export function showSingleGaps(rows) {
+  if (rows.length === 0) return { headline: "No alignments", parts: [] };
   const gapColumns =
     rows[0].gap_length === undefined
       ? []

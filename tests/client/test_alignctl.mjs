@@ -253,3 +253,27 @@ await check("a stopped server exits with 3, and a job is followed through a rest
 });
 
 await server.stop();
+
+await check("a server's own certificate is refused, unless --ca-file names it", async () => {
+  const identity = [
+    "-subj",
+    "/CN=test",
+    "-addext",
+    "subjectAltName=IP:127.0.0.1",
+    "-keyout",
+    "key.pem",
+    "-out",
+    "cert.pem",
+  ];
+  await output("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", ...identity], { cwd });
+  const settings = ["--listen=127.0.0.1:0", "--data-dir=data", "--tls-cert=cert.pem", "--tls-key=key.pem"];
+  const secure = launch(join(BUILD, "alignd"), settings, { cwd });
+  try {
+    const [url] = await until("the server to listen", () => /https:\/\/127\.0\.0\.1:\d+/.exec(secure.stderr));
+    await expectFailure(["dataset", "list", "--url", url], 3, /certificate/);
+    assert.match(await alignctl(["dataset", "list", "--url", url, "--ca-file", "cert.pem"]), /^name\t/);
+  } finally {
+    secure.child.kill("SIGTERM");
+    await secure.ended;
+  }
+});

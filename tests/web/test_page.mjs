@@ -334,15 +334,15 @@ async function expectLight(what, body) {
 }
 
 async function openFinished(fields) {
-  const { id } = await server.post("/v1/jobs", { detail: "full", ...fields });
+  const { id } = await server.post("/v1/jobs", fields);
   await until("the job", async () => (await server.json(`/v1/jobs/${id}?wait=30`)).finished);
-  return () => page.evaluate((hash) => (location.hash = hash), `#/${fields.kind}/${id}`);
+  return () => page.evaluate((hash) => (location.hash = hash), `#/jobs/${id}`);
 }
 
 await checkView("10,000 hits do not freeze the page", "search", async () => {
   const query = randomLetters(200, 7);
   const target = Array.from({ length: 10_000 }, (_, index) => query.slice(index % 90) + randomLetters(20, index + 1));
-  const open = await openFinished({ kind: "search", query, target, top: 10_000 });
+  const open = await openFinished({ kind: "search", query, target, top: 10_000, detail: "full" });
   await expectLight("10,000 hits shown, sorted and filtered", async () => {
     await open();
     await heading("10,000 hits");
@@ -358,7 +358,7 @@ await checkView("a 100,000-column alignment does not freeze the page", "align", 
   // A gap makes the columns, so that the server has few cells to fill.
   const target = randomLetters(100_000, 8);
   const query = target.slice(0, 1500) + target.slice(-1500);
-  const open = await openFinished({ kind: "align", mode: "global", query, target });
+  const open = await openFinished({ kind: "align", mode: "global", query, target, detail: "full" });
   await expectLight("100,000 columns shown and paged", async () => {
     await open();
     await page.getByText(/^1–[\d,]+ of 100,000 columns$/).waitFor();
@@ -368,6 +368,29 @@ await checkView("a 100,000-column alignment does not freeze the page", "align", 
     const drawn = await drawnAlignment();
     assert.deepEqual([drawn.query.at(-1).last, drawn.target.at(-1).last], [3000, 100_000]);
   });
+});
+
+await checkView("results that are empty, bare or too large have something to show", "jobs", async () => {
+  const pair = { query: "AAAAAAAA", target: "CCCCCCCC" };
+  const { bodies } = ENDLESS_JOB;
+  const cases = [
+    [{ kind: "search", ...pair }, "Nothing scored well enough"],
+    [{ kind: "search", ...pair, target: "AAAA", detail: "score" }, "query1 against target1"],
+    [{ kind: "align", ...pair, detail: "full" }, "No stretch of these two scores above zero."],
+    [{ kind: "align", ...pair, mode: "global" }, "8X"],
+    [{ kind: "gapmis", ...pair, target: "AA", pairing: "best" }, "No alignments"],
+    [{ kind: "match", patterns: ["AA"], target: "AAAA" }, "3 matches of 1 pattern"],
+    [{ kind: "nbody", bodies: bodies.slice(0, 1), dt: 1, steps: 1 }, "1 body"],
+    [{ kind: "vector-add", a: [1], b: [2] }, "The page has no picture for vector-add."],
+    [{ kind: "align", query: Array(400).fill("ACGT"), target: Array(800).fill("ACGT") }, "Too large to show"],
+  ];
+  for (const [fields, text] of cases) {
+    await (
+      await openFinished(fields)
+    )();
+    await page.getByText(text, { exact: true }).waitFor();
+    await page.getByLabel("Download JSON").waitFor();
+  }
 });
 
 await checkView("a pasted genome does not freeze the page", "match", async () => {
