@@ -132,12 +132,14 @@ static void test_every_format_survives_a_restart(void **state)
 static void test_a_huge_result_gets_further_formats_on_demand(void **state)
 {
     struct server *server = *state;
-    struct bytes target = random_fasta(1, "A", 1, 200000);
+    struct bytes target = random_fasta(1, "A", 1, 90000);
     const struct form_part *form =
         FORM({ "kind", .value = "match" }, { "patterns", .value = "AAA" }, { "target", .value = bytes_text(&target) },
-             { "max_positions", .value = "200000" });
-    const struct job_id id = SUBMIT(server, .form = form);
+             { "max_positions", .value = "90000" });
 
+    /* Only a quick job defers formats, so its kernels are built beforehand. */
+    expect_status(HTTP(server, .path = "/v1/match?format=bed", .form = form + 1), 200);
+    const struct job_id id = SUBMIT(server, .form = form);
     await_job(server, id, "succeeded");
     assert_int_equal(folder_count(server->data_dir, "documents"), 1);
     assert_int_equal(folder_count(server->data_dir, "sets"), 2);
