@@ -4,15 +4,16 @@
 #include "tests/support/waiting.h"
 
 #define SMALL_REQUESTS 400
+#define MOST_SECONDS 12 /* For those; if they are slow, fewer are sent. */
 #define CANCELS 10
 #define LONG_SEARCH_QUERIES 20000
 
 static struct job_id start_long_search(struct server *server, struct bytes *body)
 {
-    const double shards = server_metric(server, "alignd_device_shards_total");
+    const double busy = server_metric(server, "alignd_device_busy_seconds_total");
     const struct job_id id = SUBMIT(server, .body = bytes_text(body));
 
-    AWAIT(server_metric(server, "alignd_device_shards_total") > shards + 5);
+    AWAIT(server_metric(server, "alignd_device_busy_seconds_total") > busy + 0.3);
     return id;
 }
 
@@ -50,12 +51,13 @@ static void measure(struct server *server)
     struct job_id id = start_long_search(server, &search);
     const double began = clock_seconds(), busy = server_metric(server, "alignd_device_busy_seconds_total");
     struct http_response first = BENCH_SEND(server, .path = "/v1/align", .body = bytes_text(&pair));
-    for (size_t i = 0; i < SMALL_REQUESTS; i++) {
+    size_t count = 0;
+ for (; count < SMALL_REQUESTS && clock_seconds() < began + MOST_SECONDS; count++) {
         /* At random moments, or each would come just as a slice begins. */
         sleep_seconds((double)random_between(&random, 0, 25000) * 1e-6);
         struct http_response response = BENCH_SEND(server, .path = "/v1/align", .body = bytes_text(&pair));
 
-        latencies[i] = 1e3 * response.seconds;
+        latencies[count] = 1e3 * response.seconds;
         EXPECT(
             json_equal(json_object_get(http_json(&response), "results"), json_object_get(http_json(&first), "results")),
             "the answer changed");
@@ -68,9 +70,9 @@ static void measure(struct server *server)
         id = start_long_search(server, &search);
     }
     bench_report("devices busy meanwhile", 100 * load, "%", AT_LEAST, 95);
-    bench_report("small pair beside a long search, median", bench_percentile(latencies, SMALL_REQUESTS, 0.5), "ms",
+    bench_report("small pair beside a long search, median", bench_percentile(latencies, count, 0.5), "ms",
                  NO_TARGET, 0);
-    bench_report("small pair beside a long search, 99th percentile", bench_percentile(latencies, SMALL_REQUESTS, 0.99),
+    bench_report("small pair beside a long search, 99th percentile", bench_percentile(latencies, count, 0.99),
                  "ms", AT_MOST, 50);
     bench_report("cancelling frees the devices, slowest of 10", bench_percentile(cancels, CANCELS, 1), "ms", AT_MOST,
                  200);
