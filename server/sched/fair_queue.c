@@ -7,6 +7,7 @@
 
 /* Jobs at the head of a band that may decline a lane before the band is passed over. Bounds the time under the lock. */
 #define MOST_DECLINES 64
+#define FIRST_LONG_BAND 4 /* More than four slices. */
 
 struct owner *owner_find(struct scheduler *scheduler, const char *name, struct error *err)
 {
@@ -55,6 +56,17 @@ static struct band *band_for(const struct job *job)
 bool job_is_tiny(const struct job *job)
 {
     return job->band == job->owner->bands;
+}
+
+bool owners_have_long_job(const struct scheduler *scheduler)
+{
+    const struct owner *owner;
+
+    LIST_FOREACH (owner, &scheduler->owners, link)
+        for (size_t i = FIRST_LONG_BAND; i < BAND_COUNT; i++)
+            if (!TAILQ_EMPTY(&owner->bands[i].jobs))
+                return true;
+    return false;
 }
 
 void queue_remove(struct job *job)

@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "sched/internal.h"
 
+#define HURRY_SECONDS 60
+
 void pool_wake(struct scheduler *scheduler)
 {
     if (!scheduler->queued_jobs)
@@ -121,9 +123,9 @@ static bool merge_piece(struct piece *piece, struct error *err)
 enum slice_end { SLICE_PAUSED, SLICE_MERGED, SLICE_MAY_RETRY, SLICE_FAILED };
 
 /* Without the lock. */
-static enum slice_end work_on_piece(struct hand *hand, struct piece *piece, uint64_t failures, struct error *err)
+static enum slice_end work_on_piece(struct hand *hand, struct piece *piece, uint64_t failures, double seconds,
+                                    struct error *err)
 {
-    const double seconds = hand->lane->scheduler->options.slice_seconds;
     enum step step = STEP_FAILED;
     enum slice_end end;
 
@@ -213,6 +215,7 @@ static void run_slice(struct hand *hand, struct piece *piece, double now)
     const double slice = lane->scheduler->options.slice_seconds, part_of_machine = pace->rate / job_machine_rate(job);
     const double expected = MIN(pace_seconds(pace, (1 - piece->progress) * piece->sample.cost), 1.25 * slice);
     const uint64_t failures = lane->status.failures;
+    const double hurried_until = job_is_tiny(job) ? 0 : lane->hurried_until;
     struct error err;
 
     piece->is_running = true;
@@ -221,7 +224,7 @@ static void run_slice(struct hand *hand, struct piece *piece, double now)
     hand->slice_expected = expected;
     queue_charge(job, expected * part_of_machine);
     leave_lock(hand, job);
-    const enum slice_end end = work_on_piece(hand, piece, failures, &err);
+    const enum slice_end end = work_on_piece(hand, piece, failures, now < hurried_until ? slice / 4 : slice, &err);
     scheduler_lock(lane->scheduler);
 
     now = clock_seconds();
@@ -245,8 +248,20 @@ static void run_slice(struct hand *hand, struct piece *piece, double now)
         queue_place(job);
 }
 
+/* Once a tiny job has had to wait for a long one, more are likely to come. Long ones then pause sooner for a while,
+ * which costs them a little speed. */
+static void note_contention(struct lane *lane, const struct job *job, double now)
+{
+    const struct scheduler *scheduler = lane->scheduler;
+
+    if (job_is_tiny(job) && now - job->waiting_since > scheduler->options.slice_seconds / 4 &&
+        owners_have_long_job(scheduler))
+        lane->hurried_until = now + HURRY_SECONDS;
+}
+
 static void take_step(struct hand *hand, struct job *job, double now)
 {
+    note_contention(hand->lane, job, now);
     queue_serve(job);
     if (job->stage == STAGE_TO_PLAN) {
         if (!joint_try(job))
