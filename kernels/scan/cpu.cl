@@ -65,7 +65,7 @@ INLINE void load_columns(global const uchar *letters, const uint2 *spans, uint c
         const uint skipped = min(column, span.y);
 
         rows[byte % 16].sixteens[byte / 16] = LOAD_SIXTEEN(letters + span.x + skipped);
-        PREFETCH(letters + span.x + skipped + 2 * TRANSPOSED);
+        PREFETCH(letters + span.x + skipped + 4 * TRANSPOSED);
         remaining.bytes[byte] = min(span.y - skipped, (uint)TRANSPOSED);
         byte_of_score.bytes[byte] = byte % SCORE_BYTES;
     }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "device/resident.h"
 #include "kinds/search/task.h"
 #include "seq/reader.h"
 #include "tests/oracle/search.h"
@@ -312,6 +313,59 @@ static struct task *parse_against(const struct sequence_set *targets, json_t *fi
     return task;
 }
 
+/* Copies just before, across and after the border between two pieces of a set, and one in a short target beyond it. */
+static void test_hits_around_the_border_of_a_piece(void **state)
+{
+    static const char query[] = "GATTACAGGCTTAACCGT", tail[] = "\n>short\nNNGATTACAGGCTTAACCGTNN\n";
+    static const int64_t offsets[] = { -40, -9, 20, 100000 };
+    const size_t length = RESIDENT_PIECE_LETTERS + 200000;
+    struct bytes fasta = { 0 }, expected = { 0 };
+    struct error err;
+
+    (void)state;
+    bytes_append_text(&fasta, ">long\n");
+    char *letters = bytes_extend(&fasta, length + sizeof tail - 1);
+    assert_non_null(letters);
+    memset(letters, 'N', length);
+    memcpy(letters + length, tail, sizeof tail - 1);
+    for (size_t i = 0; i < COUNT_OF(offsets); i++) {
+        const long long begin = (long long)RESIDENT_PIECE_LETTERS + offsets[i];
+
+        memcpy(letters + begin, query, sizeof query - 1);
+        bytes_printf(&expected, "target 0 score 36.000 + %lld-%lld 18=\n", begin + 1, begin + 18);
+    }
+    bytes_append_text(&expected, "target 1 score 36.000 + 3-20 18=\n");
+    struct sequence_set *targets = sequence_set_read(fasta.data, fasta.size, &(struct read_options){ 0 }, &err);
+    EXPECT_OK(targets, err);
+    bytes_free(&fasta);
+    struct task *task =
+        parse_against(targets, json_pack("{s:s,s:s,s:i}", "query", query, "strand", "forward", "hits_per_target", 9));
+
+    /* The first rig, and real GPUs: the others would take minutes. */
+    FOR_EACH_RIG (rig) {
+        if (rig != rigs_all() && worker_device(rig->worker)->is_cpu)
+            continue;
+        void *finished = task_run_alone(task, rig->worker, 5000, 1, &err);
+        struct bytes text = { 0 }, found = { 0 };
+        const json_t *hit;
+        size_t rank;
+
+        EXPECT_OK(finished, err);
+        task_render_whole(task, finished, FORMAT_JSON, &text);
+        json_t *results = json_loads(bytes_text(&text), 0, NULL);
+        json_array_foreach (json_object_get(json_array_get(results, 0), "hits"), rank, hit)
+            describe_found(hit, &found);
+        assert_string_equal(bytes_text(&found), bytes_text(&expected));
+        json_decref(results);
+        bytes_free(&text);
+        bytes_free(&found);
+        task_state_destroy(task, finished);
+    }
+    task_destroy(task);
+    sequence_set_release(targets);
+    bytes_free(&expected);
+}
+
 static void expect_same_render(const struct task *task, const void *first, const void *second,
                                enum result_format format)
 {
@@ -326,7 +380,7 @@ static void expect_same_render(const struct task *task, const void *first, const
 
 static void test_joined_searches_get_their_own_results(void **state)
 {
-    static const char *const other_options[] = { "{\"top\":4}",
+    static const char *const other_options[] = { "{\"top\":2}",
                                                  "{\"gap_open\":8}",
                                                  "{\"mode\":\"semiglobal\"}",
                                                  "{\"strand\":\"forward\"}",
@@ -415,6 +469,7 @@ int main(void)
         cmocka_unit_test(test_max_evalue_keeps_exactly_the_hits_within_it),
         cmocka_unit_test(test_streamed_targets_give_the_same_hits),
         cmocka_unit_test(test_joined_searches_get_their_own_results),
+        cmocka_unit_test(test_hits_around_the_border_of_a_piece),
         cmocka_unit_test(test_bad_options_are_refused_by_name),
     };
 

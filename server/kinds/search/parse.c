@@ -9,7 +9,8 @@
 #define MOST_BATCH_ROWS 65536
 #define MOST_BATCH_QUERIES 64
 #define LEAST_BATCH_ROWS 2048
-#define WANTED_BATCHES 48
+#define QUERIES_PER_WANTED_BATCH 4
+#define MOST_WANTED_BATCHES 48
 #define TYPICAL_CIGAR_BYTES 128
 
 static bool allows_empty_alignment(enum alignment_mode mode)
@@ -93,14 +94,15 @@ static int compare_longest_first(const void *left, const void *right, void *quer
     return order ? order : COMPARE(a, b);
 }
 
-/* Every shard that holds a part of a batch finds that part's own best hits, which is work done twice. So many queries
- * go into many batches, for devices and nodes to take whole. */
+/* Every shard that holds a part of a batch finds that part's own best hits, which is work done twice. So the queries
+ * go into several batches, for workers and nodes to take whole. */
 static uint64_t batch_rows(const struct search_task *task)
 {
     const struct sequence_set *queries = task->inputs.queries;
-    const uint64_t rows = queries->letter_count * search_strands(task) / WANTED_BATCHES;
+    const uint64_t batches = MIN(MAX(queries->count / QUERIES_PER_WANTED_BATCH, 1), MOST_WANTED_BATCHES);
+    const uint64_t rows = queries->letter_count * search_strands(task) / batches;
 
-    return queries->count <= MOST_BATCH_QUERIES ? MOST_BATCH_ROWS : MIN(MAX(rows, LEAST_BATCH_ROWS), MOST_BATCH_ROWS);
+    return MIN(MAX(rows, LEAST_BATCH_ROWS), MOST_BATCH_ROWS);
 }
 
 /* A GPU takes queries two at a time, so a batch ends on an even count. */
