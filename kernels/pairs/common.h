@@ -41,7 +41,7 @@ INLINE uint query_code(const struct sides *sides, uint index)
 /* A base's byte in `base_scores`. */
 INLINE uint base_of(uint code)
 {
-    return code == ('A' & 31) ? 0 : code == ('C' & 31) ? 1 : code == ('G' & 31) ? 2 : 3;
+    return code >> 1 & 3;
 }
 
 INLINE global struct pair_outcome *outcomes_of(global struct pair_output *output)

@@ -100,7 +100,7 @@ INLINE int best_of(int e, int f, int paired, const bool is_local)
 }
 
 /* `diagonal` plus the score of a pair of letters. Where a tile's query is plain bases, `target` has the scores against
- * A, C, G and T in its bytes and `query` a 1 in one of them. Otherwise they add up to an offset into the table. */
+ * the four bases in its bytes and `query` a 1 in one of them. Otherwise they add up to an offset into the table. */
 INLINE int add_pair(const struct crew *crew, int diagonal, uint query, uint target, const bool has_bases)
 {
     int sum = has_bases ? 0 : *(local const int *)((local const uchar *)crew->table + (query + target));
@@ -182,7 +182,7 @@ INLINE bool begin_band(struct band *band, struct crew *crew, const struct tile *
     for (int r = 0; r < ROWS; r++) {
         const uint code = band->query[r];
 
-        band->query[r] = !has_bases ? code * sizeof(int) : code == LETTER_PAD ? 0 : 1u << 8 * base_of(code);
+        band->query[r] = has_bases ? min(code, 1u) << 8 * base_of(code) : code * (uint)sizeof(int);
     }
     return has_bases;
 }
@@ -254,14 +254,13 @@ INLINE void offer_last_row(const struct band *band, const struct tile *tile, uin
     tile_offer(tile, end, score, tile->rows - 1, column);
 }
 
-INLINE int4 entry_at(const struct tile *tile, uint column, bool has_bases)
+/* With the letter itself, since looking it up would wait for the load. */
+INLINE int4 entry_at(const struct tile *tile, uint column)
 {
-    if (column >= tile->columns)
-        return (int4)(0);
-    const struct border_cell top = tile_top(tile, column);
-    const uint code = letter_code(tile->sides.target[tile->column + column]);
+    const uint index = min(column, tile->columns - 1);
+    const struct border_cell top = tile_top(tile, index);
 
-    return (int4)(top.best, top.gap, has_bases ? tile->sides.scoring->base_scores[code] : table_offset(code), 0);
+    return (int4)(top.best, top.gap, tile->sides.target[tile->column + index], 0);
 }
 
 INLINE void fill_columns(struct crew *crew, struct band *band, const struct tile *tile, struct pair_end *end,
@@ -271,15 +270,16 @@ INLINE void fill_columns(struct crew *crew, struct band *band, const struct tile
     const uint columns = lane <= last_lane ? tile->columns : 0;
     const uint first_ending_column = lane == last_lane ? tile_first_ending_column(tile) : columns;
     const bool writes_bottom = lane == last_lane && tile->bottom;
-    int4 entry = (int4)(0), coming = entry_at(tile, lane, form.has_bases);
+    int4 entry = (int4)(0), coming = entry_at(tile, lane);
 
     for (uint first_step = 0; first_step < steps; first_step += WARP) {
-        const uint count = min(steps - first_step, (uint)WARP);
+        const uint count = min(steps - first_step, (uint)WARP), code = letter_code(coming.z);
 
+        coming.z = form.has_bases ? tile->sides.scoring->base_scores[code] : table_offset(code);
         warp_fence();
         crew->entries[lane] = coming;
         warp_fence();
-        coming = entry_at(tile, first_step + WARP + lane, form.has_bases);
+        coming = entry_at(tile, first_step + WARP + lane);
         for (uint step = 0; step < count; step++) {
             const uint column = first_step + step - lane;
 

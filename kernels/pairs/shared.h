@@ -29,7 +29,7 @@ struct pair_scoring {
     int gap_open, gap_extend;
     int match, mismatch; /* Of letters in the same class, and in different ones. */
     uint32_t base_codes; /* A bit for each of A, C, G, T and U, if `base_scores` holds their scores; else 0. */
-    uint32_t base_scores[SCORING_ROW];   /* A target letter's scores against A, C, G and T, a byte each. */
+    uint32_t base_scores[SCORING_ROW];   /* A target letter's scores against A, C, T and G, a byte each. */
     unsigned char codes[2][128];         /* By the letter itself: its code, and that of its complement. */
     unsigned char identity[SCORING_ROW]; /* Equal where an aligned pair is `=`. */
     unsigned char letter_class[SCORING_ROW];

@@ -116,7 +116,7 @@ static void pack_base_scores(struct pair_scoring *table, const struct scoring *s
         table->base_codes |= 1u << letter_code(*base);
     for (uint8_t code = 0; code < SCORING_ROW; code++)
         for (int base = 0; base < 4; base++)
-            table->base_scores[code] |= (uint32_t)(uint8_t)scoring->substitution[letter_code("ACGT"[base])][code]
+            table->base_scores[code] |= (uint32_t)(uint8_t)scoring->substitution[letter_code("ACTG"[base])][code]
                                         << 8 * base;
 }
 
