@@ -58,6 +58,11 @@ bool job_is_tiny(const struct job *job)
     return job->band == job->owner->bands;
 }
 
+bool job_is_long(const struct job *job)
+{
+    return job->band && job->band >= job->owner->bands + FIRST_LONG_BAND;
+}
+
 bool owners_have_long_job(const struct scheduler *scheduler)
 {
     const struct owner *owner;

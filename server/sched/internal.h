@@ -53,7 +53,9 @@ struct lane {
     /* Advances by 1/n of real time while n slices run, so that a slice is charged for its part of the device. */
     double share_clock, share_clock_at;
     unsigned running_slices;
-    double hurried_until; /* Its slices are short until then. */
+    /* Once tiny jobs meet long ones here, more are likely to come. Until then long ones pause sooner; and until the
+     * second, they leave a hand free. Both cost them a little speed. */
+    double hurried_until, hand_kept_until;
     struct pace paces[MOST_KINDS][PHASE_RATE_CLASSES];
 
     size_t next_test; /* The kind to test next in this round of self-tests. */
@@ -241,6 +243,7 @@ void queue_serve(struct job *job);
 /* `seconds` of the whole machine; negative to correct an earlier charge. */
 void queue_charge(struct job *job, double seconds);
 bool job_is_tiny(const struct job *job);
+bool job_is_long(const struct job *job);
 bool owners_have_long_job(const struct scheduler *scheduler);
 
 /* placement.c */

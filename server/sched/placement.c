@@ -155,11 +155,23 @@ static bool is_too_small_to_split(const struct job *job, double cost)
     return cost < LEAST_SPLIT_SECONDS * job_machine_rate(job);
 }
 
+/* With a hand free, a tiny job waits for one running kernel. Without, it also waits for the one queued behind that. */
+static bool would_take_kept_hand(const struct job *job, const struct lane *lane, double now)
+{
+    unsigned taken = 0;
+
+    if (now >= lane->hand_kept_until || !job_is_long(job))
+        return false;
+    for (const struct hand *hand = lane->hands; hand < lane->hands + lane->status.workers; hand++)
+        taken += hand->job && job_is_long(hand->job);
+    return taken && taken + 1 >= lane->status.workers;
+}
+
 bool job_has_step_for(const struct job *job, struct lane *lane, double now)
 {
     const bool is_alone = job->scheduler->lane_count == 1;
 
-    if (!lane_may_run(lane, job))
+    if (!lane_may_run(lane, job) || would_take_kept_hand(job, lane, now))
         return false;
     if (job->stage == STAGE_TO_PLAN) {
         const double cost = MAX(job->task->cost - job->merged_cost, 0);

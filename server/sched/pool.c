@@ -5,6 +5,7 @@
 #include "sched/internal.h"
 
 #define HURRY_SECONDS 60
+#define KEEP_HAND_SECONDS 2
 
 void pool_wake(struct scheduler *scheduler)
 {
@@ -248,20 +249,12 @@ static void run_slice(struct hand *hand, struct piece *piece, double now)
         queue_place(job);
 }
 
-/* Once a tiny job has had to wait for a long one, more are likely to come. Long ones then pause sooner for a while,
- * which costs them a little speed. */
-static void note_contention(struct lane *lane, const struct job *job, double now)
-{
-    const struct scheduler *scheduler = lane->scheduler;
-
-    if (job_is_tiny(job) && now - job->waiting_since > scheduler->options.slice_seconds / 4 &&
-        owners_have_long_job(scheduler))
-        lane->hurried_until = now + HURRY_SECONDS;
-}
-
 static void take_step(struct hand *hand, struct job *job, double now)
 {
-    note_contention(hand->lane, job, now);
+    if (job_is_tiny(job) && owners_have_long_job(job->scheduler)) {
+        hand->lane->hurried_until = now + HURRY_SECONDS;
+        hand->lane->hand_kept_until = now + KEEP_HAND_SECONDS;
+    }
     queue_serve(job);
     if (job->stage == STAGE_TO_PLAN) {
         if (!joint_try(job))

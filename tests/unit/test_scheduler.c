@@ -286,6 +286,28 @@ static void test_small_jobs_pass_large_ones_without_starving_them(void **state)
     fake_scheduler_end(scheduler);
 }
 
+static void test_a_long_job_leaves_a_worker_free_while_tiny_ones_come(void **state)
+{
+    struct scheduler *scheduler = fake_scheduler(1, DEFAULTS);
+    struct fake_probe probe = { 0 };
+
+    (void)state;
+    fake_world.units_per_second[0] = 1e5;
+    struct job *job = fake_submit(scheduler, NULL, &(struct fake_spec){ .units = ENDLESS, .probe = &probe });
+    AWAIT(probe.slices_running == 2);
+    for (const int before = probe.slices_begun; probe.slices_begun < before + 20;)
+        await_answer(fake_submit(scheduler, NULL, &tiny), &tiny);
+    probe.is_held = true;
+    for (int i = 0; i < 20; i++) {
+        await_answer(fake_submit(scheduler, NULL, &tiny), &tiny);
+        sleep_seconds(0.002);
+    }
+    probe.is_held = false;
+    AWAIT(probe.slices_running == 2);
+    cancel_and_release(job);
+    fake_scheduler_end(scheduler);
+}
+
 /* Keeps the only worker busy, so that what is submitted next waits together. */
 static struct job *occupy(struct scheduler *scheduler, struct fake_probe *probe)
 {
@@ -421,6 +443,7 @@ int main(void)
         cmocka_unit_test(test_memory_is_bounded_and_recovered_jobs_wait_for_it),
         cmocka_unit_test(test_keys_get_equal_shares_however_many_jobs_they_have),
         cmocka_unit_test(test_small_jobs_pass_large_ones_without_starving_them),
+        cmocka_unit_test(test_a_long_job_leaves_a_worker_free_while_tiny_ones_come),
         cmocka_unit_test(test_short_jobs_that_wait_together_run_as_one),
         cmocka_unit_test(test_a_cancelled_member_drops_out_of_a_joint_job),
         cmocka_unit_test(test_concurrent_clients_with_cancels_and_failures),
