@@ -7,7 +7,7 @@
  * bias, so that the floor of zero is never met, and only a query's last row counts.
  *
  * Warps take bundles of targets from a counter, longest first. A target so long that it would outlast the launch gets
- * a whole warp, whose lanes then hold a quarter of the rows each. */
+ * a whole warp, whose lanes then hold a quarter of the rows each. -DBUNDLES says which of the two a build takes. */
 #include "gpu_warp.h"
 #include "letters.h"
 
@@ -19,6 +19,9 @@
 #define SWEEP_SEMIGLOBAL 1
 #define SWEEP_ONE_GAP_STATE 2
 #define SEMIGLOBAL (SWEEP == SWEEP_SEMIGLOBAL)
+
+#define LONG_BUNDLES 1
+#define SHORT_BUNDLES 2
 
 #define STRIP_LANES 8
 #define TARGETS (PACKING == TWO_TARGETS ? 2 : 1) /* In one register. */
@@ -252,14 +255,18 @@ INLINE void sweep(const int width, struct warp_memory memory, global const uchar
     }
 }
 
+INLINE uint draw_bundle(local uint *exchange, global uint *next_bundle)
+{
+    return warp_from_lane(exchange, get_local_id(0) % WARP ? 0 : atomic_inc(next_bundle), 0);
+}
+
 /* `strip` holds the parameters, the profile and the left border (for each lane, H and the F below it, from the row
  * above its first). `results`, by query and then span, only ever rises. */
 kernel __attribute__((reqd_work_group_size(WARPS * WARP, 1, 1))) void
 scan(global const uchar *restrict letters, global const uint2 *restrict spans, global const uint4 *restrict strip,
      global uint2 *borders, global const uint *restrict border_starts, global uint *results, global uint *next_bundle)
 {
-    const uint warp = get_local_id(0) / WARP, lane = get_local_id(0) % WARP,
-               parameter_size = (sizeof(struct parameters) + 15) / 16;
+    const uint warp = get_local_id(0) / WARP, parameter_size = (sizeof(struct parameters) + 15) / 16;
     local uint4 profile[PROFILE_SIZE];
     local struct parameters parameters;
     local uint2 edges[WARPS][CHUNK * WARP / STRIP_LANES];
@@ -278,18 +285,20 @@ scan(global const uchar *restrict letters, global const uint2 *restrict spans, g
 
     global const uint2 *left_border = (global const uint2 *)(strip + parameter_size + PROFILE_SIZE);
     spans += parameters.first_span;
-    uint bundle = warp_from_lane(exchange, lane == 0 ? atomic_inc(next_bundle) : 0, 0);
-    while (bundle < parameters.long_bundles) {
+    const uint first_bundle = BUNDLES & LONG_BUNDLES ? 0 : parameters.long_bundles;
+    uint bundle = first_bundle + draw_bundle(exchange, next_bundle);
+#if BUNDLES & LONG_BUNDLES
+    for (; bundle < parameters.long_bundles; bundle = draw_bundle(exchange, next_bundle))
         sweep(WARP, memory, letters, spans, bundle * TARGETS, borders + border_starts[bundle], left_border, results,
               &parameters);
-        bundle = warp_from_lane(exchange, lane == 0 ? atomic_inc(next_bundle) : 0, 0);
-    }
-    while (bundle < parameters.bundle_count) {
+#endif
+#if BUNDLES & SHORT_BUNDLES
+    for (; bundle < parameters.bundle_count; bundle = first_bundle + draw_bundle(exchange, next_bundle)) {
         const uint first =
             (parameters.long_bundles + (bundle - parameters.long_bundles) * (WARP / STRIP_LANES)) * TARGETS;
 
         sweep(STRIP_LANES, memory, letters, spans, first, borders + border_starts[bundle], left_border, results,
               &parameters);
-        bundle = warp_from_lane(exchange, lane == 0 ? atomic_inc(next_bundle) : 0, 0);
     }
+#endif
 }

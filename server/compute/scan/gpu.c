@@ -8,6 +8,7 @@
 /* These mirror the kernel. */
 enum packing { TWO_TARGETS, TWO_QUERIES, ONE_CELL };
 enum sweep { SWEEP_LOCAL, SWEEP_SEMIGLOBAL, SWEEP_ONE_GAP_STATE };
+enum bundles { LONG_BUNDLES = 1, SHORT_BUNDLES, ALL_BUNDLES };
 #define WARP 32
 #define STRIP_LANES 8
 #define NO_QUERY UINT32_MAX
@@ -96,10 +97,10 @@ static uint32_t row_step_of(const struct device *device, enum packing packing, e
 }
 
 static struct kernel_name kernel_for(const struct device *device, enum packing packing, uint32_t rows, enum sweep sweep,
-                                     char options[static 128])
+                                     enum bundles bundles, char options[static 128])
 {
     /* With 168 registers, twelve warps fit a multiprocessor. */
-    snprintf(options, 128, "-DPACKING=%d -DROWS=%u -DSWEEP=%d -DWARPS=%u%s", packing, rows, sweep,
+    snprintf(options, 128, "-DPACKING=%d -DROWS=%u -DSWEEP=%d -DBUNDLES=%d -DWARPS=%u%s", packing, rows, sweep, bundles,
              shape_for(device).warps_in_group, device->has_ptx ? " -cl-nv-maxrregcount=168" : "");
     return (struct kernel_name){ "scan/gpu.cl", "scan", options };
 }
@@ -300,31 +301,48 @@ static struct buffer *upload_strip(struct scan_pass *pass, uint32_t rows, struct
     return buffer_send(worker, buffer, size, err) ? buffer : NULL;
 }
 
-static enum step launch(struct scan_pass *pass, struct worker *worker, struct error *err)
+static bool launch_bundles(const struct scan_pass *pass, struct buffer *strip, uint32_t rows, enum bundles bundles,
+                           struct worker *worker, struct error *err)
 {
     const struct device *device = worker_device(worker);
     const struct shape shape = shape_for(device);
-    struct buffer *strip, *counter;
+    const size_t count = (bundles & LONG_BUNDLES ? pass->long_bundles : 0) +
+                         (bundles & SHORT_BUNDLES ? pass->bundle_count - pass->long_bundles : 0);
+    const size_t groups = divide_up(MIN(count, device->compute_units * shape.warps_per_unit), shape.warps_in_group);
     char options[128];
+
+    if (count == 0)
+        return true;
+    struct buffer *counter = scratch_zeroed(worker, sizeof(uint32_t), err);
+    const struct kernel_name name = kernel_for(device, pass->packing, rows, sweep_of(pass), bundles, options);
+    const struct argument arguments[] = {
+        ARG_BUFFER(pass->letters),       ARG_BUFFER(pass->span_buffer), ARG_BUFFER(strip),   ARG_BUFFER(pass->borders),
+        ARG_BUFFER(pass->border_starts), ARG_BUFFER(pass->scores),      ARG_BUFFER(counter),
+    };
+    return counter &&
+           worker_launch(worker, &name, groups, shape.warps_in_group * WARP, arguments, COUNT_OF(arguments), err);
+}
+
+static enum step launch(struct scan_pass *pass, struct worker *worker, struct error *err)
+{
+    const struct device *device = worker_device(worker);
 
     if (!pass->order && !(plan_streams(pass, err) && plan_bundles(pass, worker, err)))
         return STEP_FAILED;
 
     const uint32_t row_step = row_step_of(device, pass->packing, sweep_of(pass));
     uint32_t rows = row_step;
-    while (rows < shape.most_rows && !rest_fits(pass, rows))
+    while (rows < shape_for(device).most_rows && !rest_fits(pass, rows))
         rows += row_step;
-    if (!(strip = upload_strip(pass, rows, worker, err)) || !(counter = scratch_zeroed(worker, sizeof(uint32_t), err)))
+    struct buffer *strip = upload_strip(pass, rows, worker, err);
+    if (!strip)
         return STEP_FAILED;
 
-    const struct kernel_name name = kernel_for(device, pass->packing, rows, sweep_of(pass), options);
-    const size_t warps = MIN(pass->bundle_count, device->compute_units * shape.warps_per_unit);
-    const struct argument arguments[] = {
-        ARG_BUFFER(pass->letters),       ARG_BUFFER(pass->span_buffer), ARG_BUFFER(strip),   ARG_BUFFER(pass->borders),
-        ARG_BUFFER(pass->border_starts), ARG_BUFFER(pass->scores),      ARG_BUFFER(counter),
-    };
-    if (!worker_launch(worker, &name, divide_up(warps, shape.warps_in_group), shape.warps_in_group * WARP, arguments,
-                       COUNT_OF(arguments), err))
+    /* With barriers in place of shuffles, POCL takes several times as long to compile both sweeps in one kernel. */
+    const bool ok = device->has_ptx ? launch_bundles(pass, strip, rows, ALL_BUNDLES, worker, err)
+                                    : launch_bundles(pass, strip, rows, LONG_BUNDLES, worker, err) &&
+                                          launch_bundles(pass, strip, rows, SHORT_BUNDLES, worker, err);
+    if (!ok)
         return STEP_FAILED;
     return pass->cursors[0].query < pass->ends[0] || pass->cursors[1].query < pass->ends[1] ? STEP_PAUSED : STEP_DONE;
 }
@@ -353,7 +371,8 @@ static bool warm_up(struct worker *worker, unsigned index)
         for (uint32_t rows = shape_for(device).most_rows; rows > 0;
              rows -= row_step_of(device, builds[i].packing, builds[i].sweep)) {
             if (index-- == 0) {
-                const struct kernel_name name = kernel_for(device, builds[i].packing, rows, builds[i].sweep, options);
+                const struct kernel_name name = kernel_for(device, builds[i].packing, rows, builds[i].sweep,
+                                                           device->has_ptx ? ALL_BUNDLES : SHORT_BUNDLES, options);
 
                 return worker_build(worker, &name, &err);
             }
