@@ -14,10 +14,31 @@ struct direct_job {
 
 static bool check_before_body(struct exchange *exchange, struct error *err)
 {
-    struct direct_job *direct = exchange_state(exchange);
+    return scheduler_check_room(exchange_service(exchange)->scheduler, exchange_owner(exchange), err);
+}
 
-    return exchange_format(exchange, ~0U, &direct->format, err) &&
-           scheduler_check_room(exchange_service(exchange)->scheduler, exchange_owner(exchange), err);
+/* Where another value of one of the kind's fields would allow the format, the refusal says so. */
+static bool choose_format(struct exchange *exchange, const struct task *task, enum result_format *format,
+                          struct error *err)
+{
+    static const struct {
+        const char *field, *wanted;
+        unsigned formats;
+    } remedies[] = {
+        { "detail", "cigar or full", FORMAT_BIT(FORMAT_TSV) | FORMAT_BIT(FORMAT_SAM) | FORMAT_BIT(FORMAT_PAIR) },
+        { "max_positions", "above 0", FORMAT_BIT(FORMAT_BED) },
+    };
+    struct error unused;
+
+    if (exchange_format(exchange, task->formats, format, err))
+        return true;
+    for (const struct field_spec *spec = task->kind->fields; spec->name; spec++)
+        for (size_t i = 0; i < COUNT_OF(remedies); i++)
+            if (strcmp(spec->name, remedies[i].field) == 0 &&
+                exchange_format(exchange, remedies[i].formats, format, &unused))
+                return error_set(err, err->code, "%s; %s needs %s %s", err->message, format_names[*format], spec->name,
+                                 remedies[i].wanted);
+    return false;
 }
 
 /* The stream and the reply trade buffers, so a piece is not copied. */
@@ -72,7 +93,7 @@ static struct job *submit(struct exchange *exchange, struct error *err)
 
     if (!exchange_read_job(exchange, &kind, &submission.request, err) ||
         !(submission.task = task_parse(kind, &submission.request, service->limits, err)) ||
-        !exchange_format(exchange, submission.task->formats, &direct->format, err)) {
+        !choose_format(exchange, submission.task, &direct->format, err)) {
         task_destroy(submission.task);
         request_clear(&submission.request);
         return NULL;

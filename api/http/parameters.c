@@ -102,12 +102,8 @@ bool exchange_format(const struct exchange *exchange, unsigned formats, enum res
 {
     int index = FORMAT_JSON;
 
-    if (!choose(exchange, "format", format_names, ~0U, &index, err))
-        return false;
     if (!choose(exchange, "format", format_names, formats, &index, err))
-        return error_set(err, err->code, "%s (%s)", err->message,
-                         index == FORMAT_BED ? "bed is for match with max_positions above 0"
-                                             : "alignments in tsv, sam or pair need detail cigar or full");
+        return false;
     *format = (enum result_format)index;
     return true;
 }

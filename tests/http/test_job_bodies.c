@@ -256,11 +256,29 @@ static void test_formats(void **state)
     assert_string_equal(http_header(&response, "Content-Type"), "text/tab-separated-values; charset=utf-8");
     assert_non_null(strstr(bytes_text(&response.body), "4\n6\n"));
     expect_status(response, 200);
-    expect_problem(HTTP(*state, .path = "/v1/match?format=bed", .body = "{\"patterns\":[\"A\"],\"target\":\"ACGT\"}"),
-                   422, "invalid", "max_positions");
-    expect_problem(HTTP(*state, .path = "/v1/search?format=sam",
-                        .body = "{\"query\":\"ACGT\",\"target\":\"ACGT\",\"detail\":\"score\"}"),
-                   422, "invalid", "detail cigar");
+}
+
+static void test_a_refused_format_names_only_what_would_work(void **state)
+{
+    static const char match[] = "{\"patterns\":[\"A\"],\"target\":\"ACGT\"}";
+    static const char scores[] = "{\"query\":\"ACGT\",\"target\":\"ACGT\",\"detail\":\"score\"}";
+    static const struct {
+        const char *path, *body, *ending;
+    } cases[] = {
+        { "/v1/match?format=bed", match, "one of json, tsv; bed needs max_positions above 0" },
+        { "/v1/match?format=sam", match, "one of json, tsv" },
+        { "/v1/search?format=sam", scores, "one of json; sam needs detail cigar or full" },
+        { "/v1/search?format=bed", scores, "one of json" },
+        { "/v1/search?format=xml", "{\"query\":\"A\",\"target\":\"A\"}", "one of json, tsv, sam, pair" },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        json_t *problem = expect_json(HTTP(*state, .path = cases[i].path, .body = cases[i].body), 422);
+        const char *ending = strstr(json_string_value(json_object_get(problem, "detail")), "one of");
+
+        assert_string_equal(ending ? ending : "", cases[i].ending);
+        json_decref(problem);
+    }
 }
 
 int main(void)
@@ -279,6 +297,7 @@ int main(void)
         cmocka_unit_test(test_kind_may_come_last),
         cmocka_unit_test(test_large_result_streams_whole),
         cmocka_unit_test(test_formats),
+        cmocka_unit_test(test_a_refused_format_names_only_what_would_work),
     };
 
     return cmocka_run_group_tests(tests, server_setup, server_teardown);

@@ -87,7 +87,6 @@ static void test_query_parameters_are_checked(void **state)
     expect_problem(HTTP(*state, .path = "/v1/vector-add?top=5", .body = "{}"), 422, "unknown_field", "in the body");
     expect_problem(HTTP(*state, .path = "/v1/vector-add?format=tsv&format=json", .body = "{}"), 422, "invalid",
                    "more than once");
-    expect_problem(HTTP(*state, .path = "/v1/vector-add?format=xml", .body = "{}"), 422, "invalid", "json, tsv");
 }
 
 int main(void)
