@@ -157,7 +157,11 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
     const struct device *device = worker_device(worker);
     const size_t lanes = device->vector_bytes * 8 / pass->bits;
     const uint64_t wanted_rows = (uint64_t)LAUNCH_VECTORS * device->compute_units / count_columns(pass, lanes, NULL);
-    const uint32_t most_rows = MIN(MAX(4 * LAUNCH_VECTORS / pass->spans[0].length, LEAST_STRIP_ROWS), MOST_STRIP_ROWS);
+    /* A strip is bounded by all the columns together, and by the longest span, which one core sweeps alone. Taller ones
+     * are faster, so they are short only when the slice is. */
+    const uint64_t fitting_rows = pass->is_hurried ? MIN(2 * wanted_rows, 2 * LAUNCH_VECTORS / pass->spans[0].length)
+                                                   : MIN(8 * wanted_rows, 4 * LAUNCH_VECTORS / pass->spans[0].length);
+    const uint32_t most_rows = (uint32_t)MIN(MAX(fitting_rows, LEAST_STRIP_ROWS), MOST_STRIP_ROWS);
     struct parameters parameters = { .first_span = pass->first_span,
                                      .span_count = (uint32_t)pass->span_count,
                                      .gap_open = (uint32_t)pass->scoring->gap_open,

@@ -15,7 +15,8 @@ struct scan_pass {
     bool is_semiglobal;
     uint32_t bias; /* Added to every semiglobal score, so that none is negative. */
     unsigned bits;
-    bool is_screen; /* Scores are upper bounds; see verify.h. */
+    bool is_screen;  /* Scores are upper bounds; see verify.h. */
+    bool is_hurried; /* The slice is short, because small jobs are about. */
     const struct scan_query *queries;
     size_t query_count;
     const struct span *spans; /* Longest first. */
