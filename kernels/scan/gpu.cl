@@ -255,6 +255,12 @@ INLINE void sweep(const int width, struct warp_memory memory, global const uchar
     }
 }
 
+/* A pass of one strip has no borders. */
+INLINE global uint2 *border_of(global uint2 *borders, global const uint *starts, uint bundle)
+{
+    return starts ? borders + starts[bundle] : borders;
+}
+
 INLINE uint draw_bundle(local uint *exchange, global uint *next_bundle)
 {
     return warp_from_lane(exchange, get_local_id(0) % WARP ? 0 : atomic_inc(next_bundle), 0);
@@ -289,16 +295,16 @@ scan(global const uchar *restrict letters, global const uint2 *restrict spans, g
     uint bundle = first_bundle + draw_bundle(exchange, next_bundle);
 #if BUNDLES & LONG_BUNDLES
     for (; bundle < parameters.long_bundles; bundle = draw_bundle(exchange, next_bundle))
-        sweep(WARP, memory, letters, spans, bundle * TARGETS, borders + border_starts[bundle], left_border, results,
-              &parameters);
+        sweep(WARP, memory, letters, spans, bundle * TARGETS, border_of(borders, border_starts, bundle), left_border,
+              results, &parameters);
 #endif
 #if BUNDLES & SHORT_BUNDLES
     for (; bundle < parameters.bundle_count; bundle = first_bundle + draw_bundle(exchange, next_bundle)) {
         const uint first =
             (parameters.long_bundles + (bundle - parameters.long_bundles) * (WARP / STRIP_LANES)) * TARGETS;
 
-        sweep(STRIP_LANES, memory, letters, spans, first, borders + border_starts[bundle], left_border, results,
-              &parameters);
+        sweep(STRIP_LANES, memory, letters, spans, first, border_of(borders, border_starts, bundle), left_border,
+              results, &parameters);
     }
 #endif
 }

@@ -11,6 +11,7 @@ enum sweep { SWEEP_LOCAL, SWEEP_SEMIGLOBAL, SWEEP_ONE_GAP_STATE };
 enum bundles { LONG_BUNDLES = 1, SHORT_BUNDLES, ALL_BUNDLES };
 #define WARP 32
 #define STRIP_LANES 8
+#define GROUPS (WARP / STRIP_LANES)
 #define NO_QUERY UINT32_MAX
 #define MOST_UNROLLED 4
 
@@ -133,38 +134,6 @@ static bool plan_streams(struct scan_pass *pass, struct error *err)
     return true;
 }
 
-/* A bundle is the spans that one warp sweeps at once. Notes where each one's border starts, and makes room for them. */
-static bool plan_bundles(struct scan_pass *pass, struct worker *worker, struct error *err)
-{
-    const struct device *device = worker_device(worker);
-    const size_t targets = pass->packing == TWO_TARGETS ? 2 : 1, groups = WARP / STRIP_LANES;
-    const uint64_t letters = spans_estimate_letters(pass->spans, pass->span_count);
-    uint64_t edges = 0;
-
-    /* A whole warp sweeps a span about three times as fast, and is worth it for one that might end after the rest:
-     * warps do not get equal shares of a multiprocessor. */
-    const uint64_t steps_per_warp =
-        letters / (targets * groups * device->compute_units * shape_for(device).warps_per_unit);
-    const uint64_t longest_in_group = MAX(steps_per_warp / 2, pass->spans[0].length / 5);
-
-    if (!(pass->border_starts = buffer_create(worker, divide_up(pass->span_count, targets) * sizeof(uint32_t), err)))
-        return false;
-    uint32_t *starts = buffer_stage(worker, pass->border_starts, err);
-    if (!starts)
-        return false;
-    for (size_t first = 0; first < pass->span_count;) {
-        const uint32_t length = pass->spans[first].length;
-        const size_t bundle_groups = length > longest_in_group ? 1 : groups;
-
-        pass->long_bundles += length > longest_in_group;
-        starts[pass->bundle_count++] = (uint32_t)edges;
-        edges += round_up(length + WARP / bundle_groups - 1, MOST_UNROLLED) * bundle_groups;
-        first += targets * bundle_groups;
-    }
-    return buffer_send(worker, pass->border_starts, pass->bundle_count * sizeof *starts, err) &&
-           (pass->borders = buffer_create(worker, edges * 2 * sizeof(uint32_t), err));
-}
-
 /* Whether what is left of both streams fits one strip of `rows` rows a lane. */
 static bool rest_fits(const struct scan_pass *pass, uint32_t rows)
 {
@@ -177,6 +146,48 @@ static bool rest_fits(const struct scan_pass *pass, uint32_t rows)
                 return false;
     }
     return true;
+}
+
+static size_t targets_in_register(const struct scan_pass *pass)
+{
+    return pass->packing == TWO_TARGETS ? 2 : 1;
+}
+
+/* A bundle is the spans that one warp sweeps at once. A whole warp sweeps a span about three times as fast, and is
+ * worth it for one that might end after the rest: warps do not get equal shares of a multiprocessor. */
+static void plan_bundles(struct scan_pass *pass, const struct device *device)
+{
+    const size_t targets = targets_in_register(pass),
+                 warps = (size_t)device->compute_units * shape_for(device).warps_per_unit;
+    const uint64_t steps_per_warp = spans_estimate_letters(pass->spans, pass->span_count) / (targets * GROUPS * warps);
+    const uint64_t longest_in_group = MAX(steps_per_warp / 2, pass->spans[0].length / 5);
+    size_t first = 0;
+
+    for (; first < pass->span_count && pass->spans[first].length > longest_in_group; first += targets)
+        pass->long_bundles++;
+    pass->bundle_count =
+        pass->long_bundles + (uint32_t)divide_up(pass->span_count - MIN(first, pass->span_count), targets * GROUPS);
+}
+
+static bool create_borders(struct scan_pass *pass, struct worker *worker, struct error *err)
+{
+    const size_t size = pass->bundle_count * sizeof(uint32_t);
+    uint32_t *starts = (pass->border_starts = buffer_create(worker, size, err))
+                           ? buffer_stage(worker, pass->border_starts, err)
+                           : NULL;
+    uint64_t edges = 0;
+
+    if (!starts)
+        return false;
+    for (size_t bundle = 0, first = 0; bundle < pass->bundle_count; bundle++) {
+        const size_t groups = bundle < pass->long_bundles ? 1 : GROUPS;
+
+        starts[bundle] = (uint32_t)edges;
+        edges += round_up(pass->spans[first].length + WARP / groups - 1, MOST_UNROLLED) * groups;
+        first += targets_in_register(pass) * groups;
+    }
+    return buffer_send(worker, pass->border_starts, size, err) &&
+           (pass->borders = buffer_create(worker, edges * 2 * sizeof(uint32_t), err));
 }
 
 /* Gives the lane the stream's next rows. A query is padded to whole lanes: below in local mode, where padding cannot
@@ -327,8 +338,13 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
 {
     const struct device *device = worker_device(worker);
 
-    if (!pass->order && !(plan_streams(pass, err) && plan_bundles(pass, worker, err)))
-        return STEP_FAILED;
+    if (!pass->order) {
+        if (!plan_streams(pass, err))
+            return STEP_FAILED;
+        plan_bundles(pass, device);
+        if (!rest_fits(pass, shape_for(device).most_rows) && !create_borders(pass, worker, err))
+            return STEP_FAILED;
+    }
 
     const uint32_t row_step = row_step_of(device, pass->packing, sweep_of(pass));
     uint32_t rows = row_step;
