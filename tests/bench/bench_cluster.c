@@ -98,6 +98,8 @@ static void measure(size_t node_count, unsigned threads, double target)
     bench_report("the broker's CPU time for a shard, all traffic included", 1e6 * cpu / shards, "us", NO_TARGET, 0);
     bench_report("shards for each helping node", shards / shared.seconds / (double)(node_count - 1), "a second",
                  NO_TARGET, 0);
+    bench_report("so one broker core can feed", shared.seconds * (double)(node_count - 1) / cpu, "busy nodes",
+                 NO_TARGET, 0);
     for (size_t i = 0; i < node_count; i++)
         server_stop(nodes[i]);
     broker_kill(&broker);

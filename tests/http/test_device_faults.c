@@ -183,7 +183,9 @@ static void test_the_server_outlives_a_failure_of_any_call_at_its_start(void **s
     (void)state;
     for (enum fault fault = FAULT_clGetDeviceInfo; fault <= FAULT_clCreateBuffer; fault++) {
         reset_faults(fault);
-        struct server *server = server_start(FAULTY(TWO_DEVICES, fault == FAULT_clEnqueueMapBuffer ? "gpu" : "cpu"));
+        /* A device that cannot be opened is left out for good, so another must be there. */
+        const char *devices = fault <= FAULT_clBuildProgram ? TWO_DEVICES : "POCL_DEVICES=pthread";
+        struct server *server = server_start(FAULTY(devices, fault == FAULT_clEnqueueMapBuffer ? "gpu" : "cpu"));
 
         EXPECT(!faults->countdowns[fault], "nothing called %s", call_names[fault]);
         for (size_t job = 0; job < COUNT_OF(jobs); job++)

@@ -40,9 +40,9 @@ static void test_the_lowest_limit_along_the_parents_counts(void **state)
         { "version 1",
           "5:memory:/a\n4:cpu,cpuacct:/a\n",
           { { "memory/a/memory.limit_in_bytes", "2048\n" },
-            { "cpu/a/cpu.cfs_quota_us", "200000\n" },
-            { "cpu/a/cpu.cfs_period_us", "50000\n" },
-            { "cpu/cpu.cfs_quota_us", "-1\n" } },
+            { "cpu,cpuacct/a/cpu.cfs_quota_us", "200000\n" },
+            { "cpu,cpuacct/a/cpu.cfs_period_us", "50000\n" },
+            { "cpu,cpuacct/cpu.cfs_quota_us", "-1\n" } },
           2048,
           4 },
     };
