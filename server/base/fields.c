@@ -69,7 +69,9 @@ bool field_thousandths(const json_t *object, const char *name, int64_t *value, s
 
     if (!field)
         return true;
-    if (!json_is_number(field) || fabs(number) > 1e6 || fabs(number * 1000 - thousandths) > 1e-6)
+    if (!json_is_number(field))
+        return refuse(name, "a number", err);
+    if (fabs(number) > 1e6 || fabs(number * 1000 - thousandths) > 1e-6)
         return refuse(name, "a multiple of 0.001 between -1000000 and 1000000", err);
     *value = (int64_t)thousandths;
     return true;
@@ -148,7 +150,7 @@ static size_t edit_distance(const char *typed, const char *known)
 
     for (size_t j = 0; j <= typed_length; j++)
         row[j] = j;
-    for (; *known; known++) {
+    for (const char *end = known + strlen(known); known < end; known++) {
         size_t diagonal = row[0]++;
 
         for (size_t j = 1; j <= typed_length; j++) {
@@ -161,14 +163,35 @@ static size_t edit_distance(const char *typed, const char *known)
     return row[typed_length];
 }
 
+/* The known name that `typed` is most likely meant for: a slip of a few letters, or a part of it. NULL if none is near.
+ */
+static const char *nearest_name(const char *typed, const char *const *known)
+{
+    const size_t length = strnlen(typed, NAME_BYTES);
+    size_t least = SIZE_MAX;
+    const char *nearest = NULL;
+
+    for (size_t i = 0; known[i]; i++) {
+        const size_t distance = edit_distance(typed, known[i]);
+        const bool is_part = length >= 3 && (strcasestr(known[i], typed) || strcasestr(typed, known[i]));
+        const size_t rank = distance <= 1 ? distance : is_part ? 2 : distance + 1;
+
+        if ((is_part || distance <= MIN(length - 1, length / 3 + 1)) && rank < least) {
+            least = rank;
+            nearest = known[i];
+        }
+    }
+    return nearest;
+}
+
 static bool refuse_unknown(const char *key, const char *pointer, const char *const *known, struct error *err)
 {
-    const char *nearest = known[0];
+    const char *nearest = nearest_name(key, known);
     struct bytes path = { 0 }, list = { 0 };
+    char suggestion[NAME_BYTES + 24] = ".";
 
-    for (size_t i = 1; known[i]; i++)
-        if (edit_distance(key, known[i]) < edit_distance(key, nearest))
-            nearest = known[i];
+    if (nearest)
+        snprintf(suggestion, sizeof suggestion, "; did you mean \"%s\"?", nearest);
     bytes_printf(&path, "%s/", pointer);
     for (size_t i = 0; key[i] && i < NAME_BYTES; i++) {
         if (key[i] == '~' || key[i] == '/')
@@ -176,9 +199,8 @@ static bool refuse_unknown(const char *key, const char *pointer, const char *con
         else
             bytes_append_byte(&path, (uint8_t)key[i]);
     }
-    error_at(err, ERROR_UNKNOWN_FIELD, bytes_text(&path),
-             "there is no field \"%.40s\"; did you mean \"%s\"? The fields are %s", key, nearest,
-             list_words(&list, known));
+    error_at(err, ERROR_UNKNOWN_FIELD, bytes_text(&path), "there is no field \"%.40s\"%s The fields are %s", key,
+             suggestion, list_words(&list, known));
     bytes_free(&path);
     bytes_free(&list);
     return false;

@@ -27,7 +27,7 @@ MUST_USE bool field_choice(const json_t *object, const char *name, const char *c
 MUST_USE bool value_choice(const json_t *word, const char *pointer, const char *const *choices, int *value,
                            struct error *err);
 
-/* Refuses a member of `object` that is not in `known` (ends in NULL), and suggests the nearest one. `pointer` is the
+/* Refuses a member of `object` that is not in `known` (ends in NULL), and suggests one that is near. `pointer` is the
  * path of `object`: "" for the request itself. */
 MUST_USE bool fields_check_known(const json_t *object, const char *pointer, const char *const *known,
                                  struct error *err);
