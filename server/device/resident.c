@@ -55,9 +55,11 @@ static void trim(struct open_device *device)
     while (device->resident_bytes > device->device.resident_budget) {
         struct resident *oldest = NULL;
 
+        /* NOLINTBEGIN(clang-analyzer-unix.Malloc): drop() unlinks what it frees. */
         for (struct resident *resident = device->residents; resident; resident = resident->next_of_device)
             if (!resident->users && (!oldest || resident->last_use < oldest->last_use))
                 oldest = resident;
+        /* NOLINTEND(clang-analyzer-unix.Malloc) */
         if (!oldest)
             return;
         drop(oldest);

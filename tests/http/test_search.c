@@ -34,7 +34,7 @@ static void test_protein_hits_are_the_oracles(void **state)
     store(*state, "/v1/datasets/proteins", EXAMPLE_PROTEINS);
     json_t *answer = http_post_json(*state, "/v1/search", fields);
     scoring_build(&scoring, SEQUENCE_PROTEIN, &terms);
-    oracle_search(&(struct oracle_search){ &scoring, { MODE_LOCAL, MODE_LOCAL }, 1, 10, 1, 1 }, query, targets,
+    oracle_search(&(struct oracle_search){ &scoring, { MODE_LOCAL, MODE_LOCAL }, 1, 10, 1, { 1, 1 } }, query, targets,
                   &expected);
 
     assert_int_equal(json_array_size(hits_of(answer, 0)), 10);

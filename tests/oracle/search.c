@@ -45,7 +45,7 @@ static bool find_next(const struct target_search *target, struct alignment_list 
             if (end == begin || !make_pair(target, strand, begin, end, &pair))
                 continue;
             const int32_t score = oracle_find_end(target->search->scoring, &pair).score;
-            if (score < target->search->least_score || (is_found && score <= best->score))
+            if (score < target->search->least_scores[strand] || (is_found && score <= best->score))
                 continue;
             struct alignment found = *oracle_align(target->search->scoring, &pair, scratch);
             if (found.target_begin == found.target_end && target->has_hit[strand])

@@ -8,7 +8,7 @@ struct oracle_search {
     const struct scoring *scoring;
     enum alignment_mode modes[2]; /* For each strand. */
     size_t strands, top, hits_per_target;
-    int64_t least_score;
+    int64_t least_scores[2];
 };
 
 /* Appends the hits of one query to the empty `hits`, in the result's order. */

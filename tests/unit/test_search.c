@@ -69,9 +69,10 @@ static struct bytes expected_hits(const json_t *fields)
                                     search_strands(task),
                                     (size_t)integer_or(fields, "top", 10),
                                     (size_t)integer_or(fields, "hits_per_target", 1),
-                                    integer_or(fields, "min_score", INT32_MIN) * task->inputs.scoring.scale };
-    if (can_be_empty(search.modes[0]) || can_be_empty(search.modes[search.strands - 1]))
-        search.least_score = MAX(search.least_score, 1);
+                                    { 0, 0 } };
+    for (size_t strand = 0; strand < 2; strand++)
+        search.least_scores[strand] = MAX(integer_or(fields, "min_score", INT32_MIN) * task->inputs.scoring.scale,
+                                          can_be_empty(search.modes[strand]) ? 1 : INT64_MIN);
     for (size_t query = 0; query < task->inputs.queries->count; query++) {
         struct alignment_list hits = { 0 };
 
@@ -112,21 +113,26 @@ static void check_search(json_t *fields, struct random *random, size_t seed)
     json_decref(fields);
 }
 
+/* A bit for each end. */
+static json_t *free_ends_of(uint64_t bits)
+{
+    static const char *const ends[] = { "query_start", "query_end", "target_start", "target_end" };
+    json_t *free_ends = json_array();
+
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (bits >> i & 1)
+            json_array_append_new(free_ends, json_string(ends[i]));
+    return free_ends;
+}
+
 static void set_random_mode(json_t *fields, struct random *random, size_t seed)
 {
     static const char *const modes[] = { "local", "semiglobal", "local", "overlap", "local", "global" };
-    static const char *const ends[] = { "query_start", "query_end", "target_start", "target_end" };
     const char *mode = modes[seed % COUNT_OF(modes)];
 
     json_object_set_new(fields, "mode", json_string(mode));
-    if (strcmp(mode, "global") == 0) {
-        json_t *free_ends = json_array();
-
-        for (size_t i = 0; i < COUNT_OF(ends); i++)
-            if (random_next(random) % 2)
-                json_array_append_new(free_ends, json_string(ends[i]));
-        json_object_set_new(fields, "free_ends", free_ends);
-    }
+    if (strcmp(mode, "global") == 0)
+        json_object_set_new(fields, "free_ends", free_ends_of(random_next(random)));
 }
 
 static json_t *random_options(struct random *random, size_t seed, const char *alphabet)
@@ -180,6 +186,22 @@ static void test_short_targets_match_the_oracle(void **state)
         for (int64_t i = random_between(&random, 1, seed % 3 ? 20 : 150); i > 0; i--)
             append_owned(fields, "target", random_letters(&random, letters, (size_t)random_between(&random, 1, 60)));
         check_search(fields, &random, seed);
+    }
+}
+
+/* The query's ends swap on the minus strand, so one strand may allow an empty alignment where the other does not. */
+static void test_every_set_of_free_ends_on_both_strands(void **state)
+{
+    (void)state;
+    for (size_t ends = 0; ends < 16; ends++) {
+        struct random random = { 500 + ends };
+        json_t *fields = json_pack("{s:s,s:o,s:i,s:[],s:[]}", "mode", "global", "free_ends", free_ends_of(ends),
+                                   "hits_per_target", 2, "query", "target");
+
+        append_owned(fields, "query", random_letters(&random, DNA_LETTERS, 12));
+        for (size_t i = 0; i < 5; i++)
+            append_owned(fields, "target", random_letters(&random, DNA_LETTERS, 4 + 5 * i));
+        check_search(fields, &random, ends);
     }
 }
 
@@ -463,6 +485,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_short_targets_match_the_oracle),
+        cmocka_unit_test(test_every_set_of_free_ends_on_both_strands),
         cmocka_unit_test(test_windows_give_the_answer_of_one_sweep),
         cmocka_unit_test(test_deletions_longer_than_the_read_cross_window_borders),
         cmocka_unit_test(test_many_queries_keep_their_order),

@@ -156,7 +156,8 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
 {
     const struct device *device = worker_device(worker);
     const size_t lanes = device->vector_bytes * 8 / pass->bits;
-    const uint64_t wanted_rows = (uint64_t)LAUNCH_VECTORS * device->compute_units / count_columns(pass, lanes, NULL);
+    const uint64_t columns = count_columns(pass, lanes, NULL);
+    const uint64_t wanted_rows = (uint64_t)LAUNCH_VECTORS * device->compute_units / MAX(columns, 1);
     /* A strip is bounded by all the columns together, and by the longest span, which one core sweeps alone. Taller ones
      * are faster, so they are short only when the slice is. */
     const uint64_t fitting_rows = pass->is_hurried ? MIN(2 * wanted_rows, 2 * LAUNCH_VECTORS / pass->spans[0].length)

@@ -37,9 +37,6 @@ static bool parse_thresholds(struct search_task *task, const json_t *fields, str
 
     /* The allowance keeps a decimal such as 0.3 from landing just above the whole number that it stands for. */
     task->least_score = (int64_t)fmax(fmin(ceil(min_score * scoring->scale - 1e-6), INT32_MAX), -INT32_MAX);
-    if (allows_empty_alignment(mode) ||
-        (task->options.both_strands && allows_empty_alignment(alignment_mode_on_strand(mode, true))))
-        task->least_score = MAX(task->least_score, 1);
     return true;
 }
 
@@ -184,11 +181,13 @@ void search_destroy(struct task *base)
     free(task);
 }
 
-int32_t search_least_score(const struct search_task *task, uint32_t query)
+int32_t search_least_score(const struct search_task *task, uint32_t query, bool is_reverse)
 {
     const struct scoring *scoring = &task->inputs.scoring;
     int64_t least = task->least_score, enough = INT32_MAX;
 
+    if (allows_empty_alignment(alignment_mode_on_strand(task->options.mode, is_reverse)))
+        least = MAX(least, 1);
     if (!isfinite(task->max_evalue))
         return (int32_t)least;
     while (least < enough) {

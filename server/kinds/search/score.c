@@ -78,11 +78,11 @@ static bool begin_stretch(const struct search_task *task, struct range range, st
         return false;
     for (size_t i = 0; i < batch->count * strands; i++) {
         const uint32_t query = task->order[batch->first + i / strands];
-        const int32_t reached = task->floors[query];
+        const int32_t least = search_least_score(task, query, i % strands), reached = task->floors[query];
 
         run->queries[i] = (struct scan_query){ sequence_letters(task->inputs.queries, query),
                                                (uint32_t)sequence_length(task->inputs.queries, query), i % strands,
-                                               MAX(search_least_score(task, query), reached) };
+                                               MAX(least, reached) };
     }
     run->job = (struct scan_job){ .scoring = &task->inputs.scoring,
                                   .mode = task->options.mode,
@@ -98,27 +98,30 @@ static bool begin_stretch(const struct search_task *task, struct range range, st
     return !scan_suits(&run->job) || (run->scan = scan_run_create(&run->job, err));
 }
 
-static struct candidate candidate_of(const struct search_task *task, const struct scoring_run *run,
-                                     size_t scanned_query, size_t span)
+/* One of a stretch's queries, on one strand, and one of its part's spans. */
+struct place {
+    size_t query, span;
+};
+
+static struct candidate candidate_of(const struct search_task *task, const struct scoring_run *run, struct place place)
 {
     const struct span_part *part = run->job.part;
-    const uint32_t begin = span_begin(task->inputs.targets, part, span);
+    const uint32_t begin = span_begin(task->inputs.targets, part, place.span);
 
-    return (struct candidate){ .query = task->order[run->batch->first + scanned_query / search_strands(task)],
-                               .target = part->targets[span],
+    return (struct candidate){ .query = task->order[run->batch->first + place.query / search_strands(task)],
+                               .target = part->targets[place.span],
                                .begin = begin,
-                               .end = begin + part->spans[span].length,
-                               .is_reverse = run->queries[scanned_query].is_reverse };
+                               .end = begin + part->spans[place.span].length,
+                               .is_reverse = run->queries[place.query].is_reverse };
 }
 
-static void offer(const struct search_task *task, struct scoring_run *run, size_t scanned_query, size_t span,
-                  int32_t score)
+static void offer(const struct search_task *task, struct scoring_run *run, struct place place, int32_t score)
 {
-    struct candidate candidate = candidate_of(task, run, scanned_query, span);
+    struct candidate candidate = candidate_of(task, run, place);
 
     candidate.score = score;
-    if (score >= run->queries[scanned_query].least_score)
-        candidate_list_add(&run->lists[scanned_query / search_strands(task)], task, &candidate);
+    if (score >= run->queries[place.query].least_score)
+        candidate_list_add(&run->lists[place.query / search_strands(task)], task, &candidate);
 }
 
 static enum step step_scan(const struct search_task *task, struct shard *shard, struct scoring_run *run,
@@ -130,7 +133,7 @@ static enum step step_scan(const struct search_task *task, struct shard *shard, 
         const struct scan_hit *hits = scan_run_hits(run->scan, query, &count);
 
         for (size_t i = 0; i < count; i++)
-            offer(task, run, query, hits[i].span, hits[i].score);
+            offer(task, run, (struct place){ query, hits[i].span }, hits[i].score);
     }
     return step;
 }
@@ -140,19 +143,24 @@ static uint64_t pair_count(const struct scoring_run *run)
     return (uint64_t)run->job.span_count * run->job.query_count;
 }
 
+static struct place place_of_pair(const struct scoring_run *run, uint64_t number)
+{
+    const size_t queries = MAX(run->job.query_count, 1);
+
+    return (struct place){ number % queries, run->job.first_span + number / queries };
+}
+
 static bool begin_pairs(const struct search_task *task, struct scoring_run *run, struct error *err)
 {
-    const size_t count = MIN(pair_count(run) - run->pairs_done, MOST_PAIRS_AT_ONCE), queries = run->job.query_count;
+    const size_t count = MIN(pair_count(run) - run->pairs_done, MOST_PAIRS_AT_ONCE);
     struct pair *pairs = allocate(count, sizeof *pairs, err);
 
     if (!pairs)
         return false;
     for (size_t i = 0; i < count; i++) {
-        const uint64_t number = run->pairs_done + i;
-        const struct candidate place =
-            candidate_of(task, run, number % queries, run->job.first_span + number / queries);
+        const struct candidate next = candidate_of(task, run, place_of_pair(run, run->pairs_done + i));
 
-        pairs[i] = search_pair(task, place.query, place.is_reverse, place.target, place.begin, place.end);
+        pairs[i] = search_pair(task, next.query, next.is_reverse, next.target, next.begin, next.end);
     }
     run->pairs = pair_run_create(&task->inputs.scoring, PAIR_SCORE, pairs, count, err);
     free(pairs);
@@ -162,8 +170,6 @@ static bool begin_pairs(const struct search_task *task, struct scoring_run *run,
 static enum step step_pairs(const struct search_task *task, struct shard *shard, struct scoring_run *run,
                             struct error *err)
 {
-    const size_t queries = run->job.query_count;
-
     do {
         if (!run->pairs && !begin_pairs(task, run, err))
             return STEP_FAILED;
@@ -173,8 +179,7 @@ static enum step step_pairs(const struct search_task *task, struct shard *shard,
 
         const struct alignment_list *results = pair_run_results(run->pairs);
         for (size_t i = 0; i < alignment_list_count(results); i++, run->pairs_done++)
-            offer(task, run, run->pairs_done % queries, run->job.first_span + run->pairs_done / queries,
-                  alignment_list_at(results, i)->score);
+            offer(task, run, place_of_pair(run, run->pairs_done), alignment_list_at(results, i)->score);
         pair_run_destroy(run->pairs);
         run->pairs = NULL;
     } while (run->pairs_done < pair_count(run) && clock_seconds() < shard->deadline);

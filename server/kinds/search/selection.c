@@ -73,8 +73,8 @@ bool selection_begin(struct selection *selection, const struct search_task *task
     }
     if (!bytes_check(&selection->pieces, err))
         return false;
-    if (count)
-        selection->least_score = search_least_score(task, candidates->query);
+    for (size_t strand = 0; count && strand < search_strands(task); strand++)
+        selection->least_scores[strand] = search_least_score(task, candidates->query, strand);
 
     struct piece *pieces = BYTES_ITEMS(&selection->pieces, struct piece);
     sort(&selection->pieces, sizeof *pieces, compare_places);
@@ -87,6 +87,11 @@ bool selection_begin(struct selection *selection, const struct search_task *task
         pieces[leading].is_leading = true;
     }
     return true;
+}
+
+static bool scores_enough(const struct selection *selection, const struct piece *piece)
+{
+    return piece->best.score >= selection->least_scores[piece->best.is_reverse];
 }
 
 static bool covers_nothing(const struct alignment *alignment)
@@ -106,8 +111,7 @@ static void drop_empty_pieces(struct selection *selection)
     size_t kept = 0;
 
     for (size_t i = 0; i < BYTES_COUNT(&selection->pieces, struct piece); i++)
-        if (pieces[i].best.score >= selection->least_score &&
-            (pieces[i].is_leading || !covers_nothing(&pieces[i].best)))
+        if (scores_enough(selection, &pieces[i]) && (pieces[i].is_leading || !covers_nothing(&pieces[i].best)))
             pieces[kept++] = pieces[i];
     selection->pieces.size = kept * sizeof *pieces;
 }
@@ -214,8 +218,7 @@ static void apply_top(struct selection *selection, size_t top)
 
     sort(&selection->hits, sizeof *hits, compare_listed);
     for (size_t i = 0; i < BYTES_COUNT(&selection->pieces, struct piece); i++)
-        if (pieces[i].best.score >= selection->least_score &&
-            (!is_full || compare_rank(&pieces[i].best, &hits[top - 1]) <= 0))
+        if (scores_enough(selection, &pieces[i]) && (!is_full || compare_rank(&pieces[i].best, &hits[top - 1]) <= 0))
             pieces[kept++] = pieces[i];
     selection->pieces.size = kept * sizeof *pieces;
     if (is_full && kept == 0)

@@ -16,9 +16,9 @@ struct piece {
 
 /* Starts as { 0 }. */
 struct selection {
-    struct bytes pieces; /* struct piece */
-    struct bytes hits;   /* struct alignment */
-    int32_t least_score;
+    struct bytes pieces;     /* struct piece */
+    struct bytes hits;       /* struct alignment */
+    int32_t least_scores[2]; /* For each strand. */
 };
 
 /* `candidates` come best first. */

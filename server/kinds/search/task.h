@@ -47,8 +47,8 @@ struct task *search_parse(const struct request *request, const struct limits *li
 /* Fills in the order, the batches and the cost. */
 MUST_USE bool search_lay_out(struct search_task *task, struct error *err);
 void search_destroy(struct task *base);
-/* The lowest scaled score that can be a hit of this query. */
-int32_t search_least_score(const struct search_task *task, uint32_t query);
+/* The lowest scaled score that can be a hit of this query on this strand. */
+int32_t search_least_score(const struct search_task *task, uint32_t query, bool is_reverse);
 /* A query against letters `begin` to `end` of a target. The query may overhang only the target's true ends. */
 struct pair search_pair(const struct search_task *task, uint32_t query, bool is_reverse, uint32_t target,
                         uint32_t begin, uint32_t end);
