@@ -36,7 +36,8 @@ void store_repeated(struct server *server, const char *type, const struct bytes 
     for (unsigned i = 0; i < times; i++)
         EXPECT(fwrite(text->data, 1, text->size, file) == text->size, "cannot write %s", file_path);
     EXPECT(fclose(file) == 0, "cannot write %s", file_path);
-    struct http_response response = BENCH_SEND(server, .method = "PUT", .path = route, .file = file_path);
+    struct http_response response =
+        BENCH_SEND(server, .method = "PUT", .path = route, .file = file_path, .timeout_seconds = 1800);
     http_response_free(&response);
     unlink(file_path);
 }

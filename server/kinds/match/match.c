@@ -9,16 +9,17 @@
 #include "kinds/match/task.h"
 
 #define FIRST_PHASE_LETTERS ((uint64_t)4 << 20)
-#define PHASE_GROWTH_BITS 3
+#define PHASE_GROWTH 8
 #define NEEDLES_A_SLICE 1e5
 
 static uint64_t phase_start(const struct match_task *match, uint32_t phase)
 {
     const uint64_t letters = match->matcher->problem.text->letter_count;
+    uint64_t start = 0;
 
-    if (phase == 0)
-        return 0;
-    return match->bounds.per_needle ? MIN(FIRST_PHASE_LETTERS << PHASE_GROWTH_BITS * (phase - 1), letters) : letters;
+    for (; phase && start < letters; phase--)
+        start = !match->bounds.per_needle ? letters : start ? start * PHASE_GROWTH : FIRST_PHASE_LETTERS;
+    return MIN(start, letters);
 }
 
 static bool refuse_rows(const struct match_task *match, struct error *err)

@@ -32,9 +32,11 @@ static struct listing listing_of(const struct match_task *match, const struct ma
                                .count = pattern_count(match, state, index) };
 
     listing.listed = MIN(listing.count, match->bounds.per_needle);
-    for (unsigned strand = 0; listing.listed && strand < match->strands; strand++) {
-        listing.next[strand] = rows + state->first_rows[pattern->needles[strand]];
-        listing.end[strand] = rows + state->first_rows[pattern->needles[strand] + 1];
+    for (unsigned strand = 0; listing.listed && strand < 2; strand++) {
+        const uint64_t *first = state->first_rows + pattern->needles[strand];
+
+        listing.next[strand] = rows + first[0];
+        listing.end[strand] = rows + first[strand < match->strands];
     }
     return listing;
 }
@@ -53,10 +55,8 @@ static void skip_matches(struct listing *listing, uint64_t count)
         else
             high = middle;
     }
-    if (low)
-        listing->next[0] += low;
-    if (count > low)
-        listing->next[1] += count - low;
+    listing->next[0] += low;
+    listing->next[1] += count - low;
 }
 
 static struct listed_match take_match(struct listing *listing)
@@ -146,7 +146,7 @@ static void write_pattern(const struct match_task *match, const struct match_sta
 
     if (cursor->part == 0)
         begin_pattern(match, &listing, format, cursor->item == 0, out);
-    else
+    else if (cursor->part < listing.listed)
         skip_matches(&listing, cursor->part);
     while (cursor->part < listing.listed) {
         const struct listed_match next = take_match(&listing);
