@@ -166,16 +166,6 @@ void dataset_list(struct store *store, struct bytes *datasets)
     pthread_mutex_unlock(&store->names->lock);
 }
 
-struct sequence_set *dataset_open_if_ready(struct store *store, const char *name)
-{
-    struct dataset dataset;
-    struct error ignored;
-
-    if (!dataset_describe(store, name, &dataset, NULL, &ignored))
-        return NULL;
-    return shelf_get_if_ready(store->shelf, &dataset.key);
-}
-
 /* The hold keeps the file, should the name be deleted or replaced before it is mapped. */
 static bool hold_by_name(struct store *store, const char *name, struct set_key *key, struct error *err)
 {

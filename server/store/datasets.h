@@ -28,8 +28,6 @@ MUST_USE bool dataset_check_name(const char *name, struct error *err);
 /* A new reference to the version that has the name now. The first use after a start blocks to check the whole file, so
  * keep it off the HTTP thread. ERROR_NOT_FOUND or ERROR_DAMAGED otherwise; both name the dataset. */
 struct sequence_set *dataset_open(struct store *store, const char *name, struct error *err);
-/* The same where that takes no waiting. NULL, for whatever reason, means that dataset_open() must be asked. */
-struct sequence_set *dataset_open_if_ready(struct store *store, const char *name);
 
 /* These two never wait for the disk, and know only this node's names. `warnings` may be NULL. */
 MUST_USE bool dataset_describe(struct store *store, const char *name, struct dataset *dataset,

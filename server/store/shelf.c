@@ -406,7 +406,7 @@ static struct sequence_set *load(struct shelf *shelf, struct shelf_entry *entry,
     return set;
 }
 
-struct sequence_set *shelf_get_if_ready(struct shelf *shelf, const struct set_key *key)
+static struct sequence_set *get_if_unchanged(struct shelf *shelf, const struct set_key *key)
 {
     struct sequence_set *set = NULL;
     struct stat status;
@@ -427,7 +427,7 @@ struct sequence_set *shelf_get(struct shelf *shelf, const struct set_key *key, s
         return NULL;
     struct shelf_entry *entry = held_entry(shelf, key);
     pthread_mutex_lock(&entry->file_lock);
-    struct sequence_set *set = shelf_get_if_ready(shelf, key);
+    struct sequence_set *set = get_if_unchanged(shelf, key);
     if (!set)
         set = load(shelf, entry, err);
     pthread_mutex_unlock(&entry->file_lock);

@@ -29,8 +29,6 @@ MUST_USE bool shelf_install(struct shelf *shelf, const struct set_key *key, stru
 
 /* A new reference. Checks the whole file if it has not been checked, or has changed since. */
 struct sequence_set *shelf_get(struct shelf *shelf, const struct set_key *key, struct error *err);
-/* NULL where shelf_get() would have more to do than return it. */
-struct sequence_set *shelf_get_if_ready(struct shelf *shelf, const struct set_key *key);
 /* Checks only the header and the size, of a held key's file. */
 MUST_USE bool shelf_glance(struct shelf *shelf, const struct set_key *key, struct error *err);
 /* What the latest check found. */

@@ -94,7 +94,7 @@ static void test_names_share_a_set_and_users_keep_it(void **state)
     upload_text(rig->store, "a", FASTA);
     struct sequence_set *set = open_named(rig->store, "a");
     upload_text(rig->store, "b", FASTA);
-    struct sequence_set *same = dataset_open_if_ready(rig->store, "b");
+    struct sequence_set *same = open_named(rig->store, "b");
     assert_ptr_equal(set, same);
     sequence_set_release(same);
 
@@ -146,7 +146,7 @@ static void expect_damaged(struct store *store, uint64_t place)
 {
     struct error err;
 
-    EXPECT(!dataset_open_if_ready(store, "reads") && !dataset_open(store, "reads", &err), "damage at %u goes unseen",
+    EXPECT(!dataset_open(store, "reads", &err), "damage at %u goes unseen",
            (unsigned)place);
     assert_int_equal(err.code, ERROR_DAMAGED);
     assert_non_null(strstr(err.message, "\"reads\""));
