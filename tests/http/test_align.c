@@ -37,14 +37,15 @@ static void test_minus_strand_in_every_format(void **state)
     expect_text(HTTP(*state, .path = "/v1/align?format=pair", .body = body), "GATGCCAAACGTT");
 }
 
-/* The read ends the stored target, less three letters of its own. */
+/* The read is the end of the target without CCC, a gap that can lie in one place only. */
 static void test_read_against_a_long_stored_target(void **state)
 {
     struct random random = { 6 };
     char *target = random_letters(&random, DNA_LETTERS, 3000000);
     struct bytes request = { 0 };
 
-    memcpy(target + 2999900 - 1, "ACCCT", 5);
+    for (int i = 0; i < 5; i++)
+        target[2999899 + i] = "ACCCT"[i];
     expect_status(HTTP(*state, .method = "PUT", .path = "/v1/datasets/long", .body = target), 201);
     bytes_printf(&request, "{\"query\":\"%.100s%s\",\"target\":{\"dataset\":\"long\"},\"mode\":\"semiglobal\"}",
                  target + 2999800, target + 2999903);

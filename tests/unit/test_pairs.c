@@ -169,8 +169,7 @@ static unsigned check_sample(struct sample *sample, struct pair_sizes sizes)
 {
     unsigned fewest_pauses = UINT32_MAX;
 
-    FOR_EACH_RIG(rig)
-    {
+    FOR_EACH_RIG (rig) {
         for (enum pair_detail detail = PAIR_SCORE; detail <= PAIR_CIGAR; detail++) {
             const unsigned pauses = check_detail(rig, sample, detail, sizes);
 
@@ -255,6 +254,33 @@ static void test_pairs_side_by_side(void **state)
     check_schemes(3, 40, 450, ANY_MODE, sizes);
 }
 
+/* Local scores start in 8 bits, and these pass 255 in a corner of every size. */
+static void test_corners_beyond_8_bits(void **state)
+{
+    static const struct scheme widening[] = {
+        { DNA_LETTERS, NULL, 1000, -1000, 1000, 1000 },
+        { DNA_LETTERS, NULL, 2000, -3000, 7000, 2000 },
+        { "AC", NULL, 5000, -30000, 4000, 1000 },
+        { "AC", NULL, 15000, -15000, 15000, 0 },
+        { IUPAC_LETTERS, NULL, 63000, -128000, 127000, 1000 },
+    };
+    struct random random = { 8 };
+
+    (void)state;
+    for (const struct scheme *scheme = widening; scheme < widening + COUNT_OF(widening); scheme++) {
+        const size_t longest = 300000 / scheme->match + 12;
+        struct sample sample = { 0 };
+
+        build_scoring(&sample.scoring, scheme);
+        for (unsigned i = 0; i < 70; i++) {
+            char *query = random_letters(&random, scheme->letters, longest - i % 8);
+
+            sample_add(&sample, query, random_mutant(&random, scheme->letters, query, i % 16), MODE_LOCAL, false);
+        }
+        check_sample(&sample, (struct pair_sizes){ .fewest_for_lanes = 1 });
+    }
+}
+
 static void test_grids(void **state)
 {
     (void)state;
@@ -328,10 +354,15 @@ static void test_tiny_cases_of_every_kernel(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_oracle_follows_the_tie_rules), cmocka_unit_test(test_pairs_of_one_tile),
-        cmocka_unit_test(test_pairs_side_by_side),           cmocka_unit_test(test_grids),
-        cmocka_unit_test(test_levels_of_checkpoints),        cmocka_unit_test(test_pausing_and_windows_of_the_target),
-        cmocka_unit_test(test_scores_never_saturate),        cmocka_unit_test(test_penalties_near_32_bits),
+        cmocka_unit_test(test_oracle_follows_the_tie_rules),
+        cmocka_unit_test(test_pairs_of_one_tile),
+        cmocka_unit_test(test_pairs_side_by_side),
+        cmocka_unit_test(test_corners_beyond_8_bits),
+        cmocka_unit_test(test_grids),
+        cmocka_unit_test(test_levels_of_checkpoints),
+        cmocka_unit_test(test_pausing_and_windows_of_the_target),
+        cmocka_unit_test(test_scores_never_saturate),
+        cmocka_unit_test(test_penalties_near_32_bits),
         cmocka_unit_test(test_tiny_cases_of_every_kernel),
     };
 

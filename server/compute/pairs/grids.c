@@ -188,7 +188,7 @@ static struct buffer *upload_lasting(struct worker *worker, struct buffer **buff
 {
     void *staged = (*buffer = buffer_create(worker, size, err)) ? buffer_stage(worker, *buffer, err) : NULL;
 
-    if (staged)
+    if (staged && size)
         memcpy(staged, data, size);
     return staged && buffer_send(worker, *buffer, size, err) ? *buffer : NULL;
 }

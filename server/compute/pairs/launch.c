@@ -47,7 +47,8 @@ static uint64_t scratch_of_crew(const struct pair_call *call, const struct devic
     if (device->family == FAMILY_GPU)
         return columns ? operations + (columns + WARP_LANES) * WARP_LANES * sizeof(uint64_t) : 0;
     if (call->route == ROUTE_LANES)
-        return operations + (call->rows * (3 + divide_up(columns, 4)) + call->columns + 5) * device->vector_bytes;
+        return operations +
+               2 * (call->rows * (3 + divide_up(columns, 4)) + 3 * call->columns + 10) * device->vector_bytes;
     const uint64_t rows = round_up(call->rows, device->vector_bytes / 2);
 
     return round_up(operations + 2 * device->vector_bytes + rows * ((3 + LETTER_CODES) * sizeof(int32_t) + columns),
@@ -60,7 +61,7 @@ static uint64_t work_items_for(const struct pair_call *call, const struct device
     uint64_t warps = MIN(count, 64 * device->compute_units);
 
     if (call->route == ROUTE_LANES)
-        count = divide_up(count, device->vector_bytes / 2);
+        count = divide_up(count, device->vector_bytes);
     if (device->family == FAMILY_CPU)
         return MIN(count, device->compute_units);
     if (call->route >= ROUTE_HALVES_8)
@@ -68,7 +69,7 @@ static uint64_t work_items_for(const struct pair_call *call, const struct device
     if (keeps_bits(call)) {
         const uint64_t bytes = MIN(MOST_GPU_SCRATCH_BYTES, device->max_buffer_bytes / 2);
 
-        warps = MIN(warps, MIN(16 * device->compute_units, bytes / call->launch.scratch_bytes + 1));
+        warps = MIN(warps, MIN(16 * device->compute_units, bytes / MAX(call->launch.scratch_bytes, 1) + 1));
     }
     return round_up(warps * WARP_LANES, group_size_on(device));
 }

@@ -46,11 +46,11 @@ struct align_state {
     struct align_primary *primaries; /* By query, if there are CIGARs and a query has several rows. */
 };
 
-enum step align_run(const struct task *task, struct shard *shard, struct error *err);
+enum step align_run(const struct task *base, struct shard *shard, struct error *err);
 
-bool align_merge(const struct task *task, void *state, const struct phase *phase, struct range range,
+bool align_merge(const struct task *base, void *job_state, const struct phase *phase, struct range range,
                  struct bytes *partial, struct error *err);
 void align_sort_pieces(struct align_state *state);
-void align_render(const struct task *task, const void *state, enum result_format format, struct render_cursor *cursor,
-                  struct bytes *out);
-void align_clear_state(void *state);
+void align_render(const struct task *base, const void *job_state, enum result_format format,
+                  struct render_cursor *cursor, struct bytes *out);
+void align_clear_state(void *job_state);
