@@ -11,8 +11,8 @@ mkdir -p $logs
 
 export CMOCKA_MESSAGE_OUTPUT=STDOUT
 export LSAN_OPTIONS="suppressions=$PWD/tests/leak-suppressions.txt:print_suppressions=0"
-# LLVM replaces the signal stack of a thread that compiles a kernel, and ASan would then fail to free its own.
-export ASAN_OPTIONS=use_sigaltstack=0
+# As for the servers; tests/support/server.h gives the reasons.
+export ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0
 export UBSAN_OPTIONS=print_stacktrace=1
 
 # Counts cmocka's lines and those of scripts. A program that fails without naming a test, or runs none, counts as one.

@@ -15,8 +15,8 @@
     X(clGetProgramInfo)                                                                                                \
     X(clCreateProgramWithSource)                                                                                       \
     X(clBuildProgram)                                                                                                  \
-    X(clEnqueueMapBuffer)                                                                                              \
     X(clCreateCommandQueue)                                                                                            \
+    X(clEnqueueMapBuffer)                                                                                              \
     X(clCreateKernel)                                                                                                  \
     X(clGetKernelWorkGroupInfo)                                                                                        \
     X(clCreateBuffer)                                                                                                  \

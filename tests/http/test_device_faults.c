@@ -87,9 +87,8 @@ static void reset_faults(enum fault fault)
 
 #define FAULTY(devices, family)                                                                                        \
     (&(struct server_options){ .flags = LIST("--devices", "cpu", "--kernel-family", family),                           \
-                               .environment =                                                                          \
-                                   LIST(preload.text, faults_variable.text,                                            \
-                                        "ASAN_OPTIONS=verify_asan_link_order=0:use_sigaltstack=0", devices) })
+                               .environment = LIST(preload.text, faults_variable.text,                                 \
+                                                   SERVER_ASAN_OPTIONS ":verify_asan_link_order=0", devices) })
 
 static void stop_without_leaks(struct server *server, const char *after)
 {
@@ -184,7 +183,7 @@ static void test_the_server_outlives_a_failure_of_any_call_at_its_start(void **s
     for (enum fault fault = FAULT_clGetDeviceInfo; fault <= FAULT_clCreateBuffer; fault++) {
         reset_faults(fault);
         /* A device that cannot be opened is left out for good, so another must be there. */
-        const char *devices = fault <= FAULT_clBuildProgram ? TWO_DEVICES : "POCL_DEVICES=pthread";
+        const char *devices = fault <= FAULT_clCreateCommandQueue ? TWO_DEVICES : "POCL_DEVICES=pthread";
         struct server *server = server_start(FAULTY(devices, fault == FAULT_clEnqueueMapBuffer ? "gpu" : "cpu"));
 
         EXPECT(!faults->countdowns[fault], "nothing called %s", call_names[fault]);

@@ -97,9 +97,8 @@ static void list_environment(const struct server *server, struct bytes *environm
 {
     append_list(environment, (const char *const *)server->private->environment);
     append_list(environment, (const char *const *)environ);
-    /* LLVM swaps the signal stack of the thread that first compiles, and ASan would unmap it when that thread ends. */
     append_list(environment, LIST("LSAN_OPTIONS=suppressions=tests/leak-suppressions.txt:print_suppressions=0",
-                                  "ASAN_OPTIONS=use_sigaltstack=0"));
+                                  SERVER_ASAN_OPTIONS));
     bytes_append(environment, (const void *)&(char *){ NULL }, sizeof(char *));
 }
 

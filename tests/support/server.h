@@ -12,6 +12,10 @@
 /* A list of strings that ends in NULL. */
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
+/* LLVM swaps the signal stack of the thread that first compiles, and ASan would unmap it when that thread ends. Its
+ * guess at the thread-local storage of loaded libraries is sometimes wrong, which crashes the leak check. */
+#define SERVER_ASAN_OPTIONS "ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0"
+
 struct server_options {
     const char *const *flags;       /* Such as LIST("--max-top", "5"). They win over the defaults. */
     const char *const *environment; /* Such as LIST("POCL_DEVICES=pthread basic"). */
