@@ -211,6 +211,8 @@ void job_put_back(struct job *job, struct range range);
 /* Takes the first units of the next pending range: as many as `budget.wanted` pays for, and at least one. To end
  * between the kind's blocks it takes fewer, or up to `budget.most`. */
 struct range job_take_range(struct job *job, struct budget budget);
+/* Takes its last units instead, without regard to blocks. */
+struct range job_take_last(struct job *job, double wanted);
 void job_count_merged(struct job *job, struct range range, double cost);
 void job_update_progress(struct job *job);
 /* Hands a paused piece to scheduler_unlock(), and its range back to the job. */
@@ -255,9 +257,10 @@ double job_open_cost(const struct job *job, const struct lane *lane);
 struct piece *job_paused_piece(const struct job *job, const struct lane *lane);
 bool job_has_step_for(const struct job *job, struct lane *lane, double now);
 /* How long a full shard from the job's next unit should last on `lane`. */
-double shard_aim(const struct job *job, const struct lane *lane);
+double shard_aim(const struct job *job, struct lane *lane);
 double shard_least_seconds(const struct job *job, double aim);
 struct budget shard_budget(const struct job *job, struct lane *lane, double aim, double now);
+struct range job_take_shard(struct job *job, struct lane *lane, double aim, double now);
 double lane_share_clock(const struct lane *lane, double now);
 
 /* pool.c */

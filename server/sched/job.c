@@ -186,6 +186,16 @@ void job_put_back(struct job *job, struct range range)
     }
 }
 
+static void shorten_next_range(struct job *job, uint64_t count)
+{
+    struct range *next = job_next_range(job);
+
+    next->count -= count;
+    if (!next->count)
+        job->pending.size -= sizeof *next;
+    sum_pending(job);
+}
+
 /* Moves the end of the first `count` units of `from` to the nearer edge of the block that it would cut. */
 static uint64_t end_between_blocks(const struct job *job, struct range from, uint64_t count, struct budget budget)
 {
@@ -198,6 +208,24 @@ static uint64_t end_between_blocks(const struct job *job, struct range from, uin
     if (fewer.count < count && over <= budget.most && (!fewer.count || over - budget.wanted < budget.wanted - under))
         return more.count;
     return under >= budget.wanted / 2 && fewer.count ? fewer.count : count;
+}
+
+struct range job_take_last(struct job *job, double wanted)
+{
+    struct range *next = job_next_range(job);
+    const uint64_t end = next->first + next->count;
+    uint64_t fits = wanted >= job->pending_cost ? next->count : 1, too_many = next->count + 1;
+
+    while (fits + 1 < too_many) {
+        const uint64_t middle = fits + (too_many - fits) / 2;
+
+        if (task_range_cost(job->task, &job->phase, (struct range){ end - middle, middle }) <= wanted)
+            fits = middle;
+        else
+            too_many = middle;
+    }
+    shorten_next_range(job, fits);
+    return (struct range){ end - fits, fits };
 }
 
 struct range job_take_range(struct job *job, struct budget budget)
@@ -221,10 +249,7 @@ struct range job_take_range(struct job *job, struct budget budget)
         fits = end_between_blocks(job, *next, fits, budget);
     const struct range taken = { next->first, fits };
     next->first += fits;
-    next->count -= fits;
-    if (!next->count)
-        job->pending.size -= sizeof *next;
-    sum_pending(job);
+    shorten_next_range(job, fits);
     return taken;
 }
 

@@ -1,6 +1,8 @@
 #include "sched/pace.h"
 
 #define MOST_RISE 8.0 /* In one step; a shard whose cost was overstated must not make the next one huge. */
+#define TRUSTED_SECONDS 10
+#define LEAST_TELLING_SECONDS 0.008
 
 struct pace pace_guess(const struct device *device)
 {
@@ -54,6 +56,12 @@ void pace_learn(struct pace *pace, const struct pace_sample *sample)
     if (!has_stalled || pace->stalled_at == 0 || stalls_again)
         pace->stalled_at = has_stalled ? sample->ended : 0;
     watch_for_fixed_cost(pace, sample);
+    /* A shard of a few milliseconds is mostly overhead. */
+    const bool tells_little = seconds < LEAST_TELLING_SECONDS || (has_stalled && !stalls_again);
+    if (seen > 1.1 * pace->rate)
+        pace->trusted_until = 0;
+    else if (!tells_little)
+        pace->trusted_until = sample->ended + TRUSTED_SECONDS;
     if (seen > 1.5 * pace->rate)
         pace->rate = MIN(seen, MOST_RISE * pace->rate);
     else if (stalls_again && sample->cost > 0)

@@ -14,6 +14,8 @@ struct pace {
     double late_cost, late_seconds;   /* The largest of a run of shards that overran; zeros outside such a run. */
     double total_cost, total_seconds; /* Of all slices so far. */
     double stalled_at;                /* When the previous shard ended, if it took several times too long; else 0. */
+    /* Until then the rate is good enough to leave the device out by. Otherwise it would never get to mend a low one. */
+    double trusted_until;
 };
 
 struct pace_sample {

@@ -17,7 +17,8 @@ struct prospect {
 struct forecast {
     struct prospect lanes[MOST_LANES];
     size_t count;
-    double end; /* Seconds until the work is done, if it can be cut anywhere. */
+    double end;       /* Seconds until the work is done, if it can be cut anywhere. */
+    bool wants_trial; /* A slower lane, whose rate is not to be trusted, has time for a shard that would tell. */
 };
 
 bool lane_may_run(const struct lane *lane, const struct job *job)
@@ -34,6 +35,30 @@ double job_machine_rate(const struct job *job)
         if (lane_may_run(lane, job))
             rate += job_pace(job, lane)->rate;
     return rate > 0 ? rate : job_pace(job, scheduler->lanes)->rate;
+}
+
+/* A slow device works from the far end of what is left. That leaves the fast ones whole blocks, and gives it the small
+ * units of kinds that sort theirs by size. */
+static bool is_slow(const struct job *job, struct lane *lane)
+{
+    const struct scheduler *scheduler = job->scheduler;
+
+    for (struct lane *other = scheduler->lanes; other < scheduler->lanes + scheduler->lane_count; other++)
+        if (lane_may_run(other, job) && job_pace(job, lane)->rate < job_pace(job, other)->rate / 2)
+            return true;
+    return false;
+}
+
+static uint64_t next_unit_for(const struct job *job, struct lane *lane)
+{
+    const struct range *next = job_next_range(job);
+
+    return is_slow(job, lane) ? next->first + next->count - 1 : next->first;
+}
+
+static double next_unit_cost(const struct job *job, struct lane *lane)
+{
+    return task_range_cost(job->task, &job->phase, (struct range){ next_unit_for(job, lane), 1 });
 }
 
 double lane_share_clock(const struct lane *lane, double now)
@@ -101,30 +126,50 @@ static double common_end(const struct forecast *forecast, double cost)
     return end;
 }
 
+/* Open shards count, so that what a fast device leaves for a slow one is still shared by their rates. */
+static bool is_too_small_to_split(const struct job *job, double cost)
+{
+    return cost + job_open_cost(job, NULL) < LEAST_SPLIT_SECONDS * job_machine_rate(job);
+}
+
+/* How much earlier than the others a slow device should aim to end. A CPU's last unit may be left to one core. */
+static double slow_margin(const struct job *job, struct lane *lane)
+{
+    const unsigned cores = lane->device->is_cpu ? lane->device->compute_units : 0;
+
+    return LEAST_SPLIT_SECONDS + next_unit_cost(job, lane) * cores / job_pace(job, lane)->rate;
+}
+
 static void make_forecast(struct forecast *forecast, const struct job *job, const struct lane *asking, double cost,
                           double now)
 {
     const struct scheduler *scheduler = job->scheduler;
     /* A job that busy lanes have left waiting is behind others there, and likely to wait as long again. */
     const double neglect = job->busy_steps ? 0 : now - job->waiting_since;
-    double fastest = 0;
+    const bool is_shared = job->stage == STAGE_SHARDS && !is_too_small_to_split(job, cost);
+    double earliest_trial = INFINITY;
 
     forecast->count = scheduler->lane_count;
     for (size_t i = 0; i < forecast->count; i++) {
         struct lane *lane = &scheduler->lanes[i];
         const struct pace *pace = job_pace(job, lane);
         const bool is_crowded = lane != asking && !lane->idle_hands;
+        struct prospect *prospect = &forecast->lanes[i];
 
-        forecast->lanes[i] = (struct prospect){
+        *prospect = (struct prospect){
             .start = seconds_until_free(job, lane, now) + pace->overhead + (is_crowded ? neglect : 0),
             .rate = lane_may_run(lane, job) ? pace->rate : 0,
         };
-        fastest = MAX(fastest, forecast->lanes[i].rate);
+        if (prospect->rate == 0 || !is_slow(job, lane))
+            continue;
+        prospect->rate *= SLOW_DEVICE_DISCOUNT;
+        if (is_shared)
+            prospect->start += slow_margin(job, lane);
+        if (lane != asking && now >= pace->trusted_until)
+            earliest_trial = MIN(earliest_trial, prospect->start);
     }
-    for (size_t i = 0; i < forecast->count; i++)
-        if (forecast->lanes[i].rate < fastest / 2)
-            forecast->lanes[i].rate *= SLOW_DEVICE_DISCOUNT;
     forecast->end = common_end(forecast, cost);
+    forecast->wants_trial = earliest_trial + scheduler->options.slice_seconds / 2 < forecast->end;
 }
 
 static double finish_time(const struct prospect *lane, double cost)
@@ -148,11 +193,6 @@ static bool is_worth_taking(const struct job *job, const struct lane *lane, doub
         if (finish_time(&forecast.lanes[i], least) < finish)
             return false;
     return true;
-}
-
-static bool is_too_small_to_split(const struct job *job, double cost)
-{
-    return cost < LEAST_SPLIT_SECONDS * job_machine_rate(job);
 }
 
 /* With a hand free, a tiny job waits for one running kernel. Without, it also waits for the one queued behind that. */
@@ -180,22 +220,23 @@ bool job_has_step_for(const struct job *job, struct lane *lane, double now)
     }
     if (job_paused_piece(job, lane))
         return true;
-    const struct range *next = job_next_range(job);
-    if (job->stage != STAGE_SHARDS || !next)
+    if (job->stage != STAGE_SHARDS || !job_next_range(job))
         return false;
     if (is_alone)
         return true;
-    const double least = is_too_small_to_split(job, job->pending_cost)
-                             ? job->pending_cost
-                             : task_range_cost(job->task, &job->phase, (struct range){ next->first, 1 });
+    /* One shard at a time shows a slow device's true rate, and leaves the others something to take if it falls behind.
+     */
+    if (is_slow(job, lane) && job_open_cost(job, lane) > 0)
+        return false;
+    const double least = is_too_small_to_split(job, job->pending_cost) ? job->pending_cost : next_unit_cost(job, lane);
     return is_worth_taking(job, lane, job->pending_cost, least, now);
 }
 
-double shard_aim(const struct job *job, const struct lane *lane)
+double shard_aim(const struct job *job, struct lane *lane)
 {
     const struct job_kind *kind = job->task->kind;
     const double stretch =
-        kind->stretch ? kind->stretch(job->task, &job->phase, job_next_range(job)->first, lane->device) : 1;
+        kind->stretch ? kind->stretch(job->task, &job->phase, next_unit_for(job, lane), lane->device) : 1;
 
     const double slice = job->scheduler->options.slice_seconds;
 
@@ -211,8 +252,11 @@ static double lane_share(const struct job *job, struct lane *lane, double now)
     make_forecast(&forecast, job, lane, job->pending_cost, now);
     const struct prospect *own = &forecast.lanes[lane->index];
 
-    /* A crumb that is left over costs more in overhead than it saves. */
-    if (finish_time(own, job->pending_cost) <= 1.03 * forecast.end + LEAST_SPLIT_SECONDS / 4)
+    /* A crumb that is left over costs more in overhead than it saves. A slow device has its discount to spend on one.
+     */
+    const double allowance = is_slow(job, lane) ? 1.1 : 1.01;
+    if (!forecast.wants_trial &&
+        finish_time(own, job->pending_cost) <= allowance * forecast.end + LEAST_SPLIT_SECONDS / 4)
         return job->pending_cost;
     return own->rate * MAX(forecast.end - own->start, LEAST_SPLIT_SECONDS / 4);
 }
@@ -222,7 +266,7 @@ static double lane_share(const struct job *job, struct lane *lane, double now)
 static bool should_leave_half(const struct job *job, struct lane *lane, double share)
 {
     return lane->device->is_cpu && lane->device->compute_units > 1 && lane->idle_hands && !lane->running_slices &&
-           share > 2 * LEAST_SPLIT_SECONDS * job_pace(job, lane)->rate;
+           !is_slow(job, lane) && share > 2 * LEAST_SPLIT_SECONDS * job_pace(job, lane)->rate;
 }
 
 /* A kind that wants long shards loses more by crumbs at the end than the devices gain by ending together. */
@@ -255,9 +299,18 @@ struct budget shard_budget(const struct job *job, struct lane *lane, double aim,
         full = MIN(full, MAX(due / 2, least));
         share = MIN(share, MAX(due, 1.3 * least));
     }
-    if (lane->device->is_cpu && share < job->pending_cost)
+    if (is_slow(job, lane))
+        full = MIN(full, MAX(share / 2, pace_cost(pace, job->scheduler->options.slice_seconds)));
+    else if (lane->device->is_cpu && share < job->pending_cost)
         full = MIN(full, MAX(share / 2, least));
     if (!job->is_part && job->remote_rate == 0 && should_leave_half(job, lane, share))
         share /= 2;
     return (struct budget){ .wanted = share <= 1.25 * full ? share : full, .most = MIN(share, 3 * full) };
+}
+
+struct range job_take_shard(struct job *job, struct lane *lane, double aim, double now)
+{
+    const struct budget budget = shard_budget(job, lane, aim, now);
+
+    return is_slow(job, lane) ? job_take_last(job, budget.wanted) : job_take_range(job, budget);
 }

@@ -82,7 +82,7 @@ static struct piece *open_piece(struct lane *lane, struct job *job, double now)
     }
     remote_consider(job);
     const double aim = shard_aim(job, lane);
-    const struct range range = job_take_range(job, shard_budget(job, lane, aim, now));
+    const struct range range = job_take_shard(job, lane, aim, now);
 
     *piece = (struct piece){
         .shard = { .phase = &job->phase, .range = range },

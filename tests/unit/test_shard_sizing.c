@@ -93,7 +93,8 @@ static struct scene *scene_create(double fast_rate, double slow_rate, uint64_t u
                                          .hands = scene->hands[i],
                                          .status = { .health = DEVICE_READY, .workers = 2 },
                                          .idle_hands = 1 };
-        scene->lanes[i].paces[0][0] = (struct pace){ .rate = i ? slow_rate : fast_rate, .overhead = 50e-6 };
+        scene->lanes[i].paces[0][0] =
+            (struct pace){ .rate = i ? slow_rate : fast_rate, .overhead = 50e-6, .trusted_until = 1 };
     }
     scene->job = calloc(1, sizeof *scene->job + 2 * sizeof scene->job->lanes[0]);
     EXPECT(scene->job, "out of memory");
@@ -136,7 +137,7 @@ static void test_ranges_follow_the_rates(void **state)
         { "a slice each", 1e9, 1e8, SLICE, 1000000, 2000, 200 },
         { "stretched", 1e9, 1e8, 10 * SLICE, 1000000, 20000, 2000 },
         { "equals halve the tail", 1e9, 1e9, SLICE, 3000, 1500, 1500 },
-        { "a slow device gets less than its share", 1e9, 2e8, 10 * SLICE, 11500, 10000, 1500 },
+        { "a slow device takes half of a discounted share", 1e9, 2e8, 10 * SLICE, 11485, 10000, 742 },
         { "a unit that would hold up the end", 1e9, 1e5, SLICE, 1500, 1500, 0 },
         { "a tiny job goes whole to the faster", 1e9, 5e8, SLICE, 50, 50, 0 },
         { "no crumb is left", 1e9, 0, SLICE, 2300, 2300, 0 },
@@ -153,6 +154,59 @@ static void test_ranges_follow_the_rates(void **state)
                "%s: %g and %g", cases[i].name, fast, slow);
         scene_destroy(scene);
     }
+}
+
+/* Opens the lane's next shard in `piece`, as a worker would. */
+static void open_shard(struct scene *scene, size_t index, struct piece *piece)
+{
+    struct lane *lane = &scene->lanes[index];
+    struct job *job = scene->job;
+
+    assert_true(job_has_step_for(job, lane, 0));
+    *piece = (struct piece){
+        .shard.range = job_take_shard(job, lane, 100 * SLICE, 0), .job = job, .lane = lane, .is_running = true
+    };
+    piece->sample.cost = task_range_cost(job->task, &job->phase, piece->shard.range);
+    LIST_INSERT_HEAD(&job->pieces, piece, link);
+}
+
+/* A device whose share is too small to bother with gets one all the same while its rate is a guess, or stale. */
+static void test_a_slow_device_gets_the_far_end(void **state)
+{
+    static const struct {
+        double slow_rate, trusted_until;
+        uint64_t least, most;
+    } cases[] = { { 2e6, 1, 0, 0 }, { 2e6, 0, 2, 6 }, { 4e7, 1, 80, 90 }, { 1e8, 1, 190, 210 } };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct scene *scene = scene_create(1e9, cases[i].slow_rate, 3000);
+        struct piece fast, slow;
+
+        scene->lanes[1].paces[0][0].trusted_until = cases[i].trusted_until;
+        open_shard(scene, 0, &fast);
+        const uint64_t left = 3000 - fast.shard.range.count;
+        EXPECT(left >= cases[i].least && left <= cases[i].most, "case %zu leaves %u", i, (unsigned)left);
+        if (left) {
+            assert_false(job_has_step_for(scene->job, &scene->lanes[0], 0));
+            open_shard(scene, 1, &slow);
+            assert_int_equal(slow.shard.range.first + slow.shard.range.count, 3000);
+            assert_in_range(slow.shard.range.count, left / 2, left);
+        }
+        scene_destroy(scene);
+    }
+}
+
+static void test_a_rate_is_trusted_for_a_while_once_it_stops_rising(void **state)
+{
+    struct pace pace = { .rate = 1e9, .overhead = 50e-6 };
+    double now = 1;
+
+    (void)state;
+    run_full_shards(&pace, 3e10, 0, 1, &now);
+    assert_true(pace.trusted_until <= now);
+    run_full_shards(&pace, 3e10, 0, 4, &now);
+    assert_true(pace.trusted_until > now && pace.trusted_until < now + 60);
 }
 
 static void test_a_tiny_job_goes_where_it_finishes_soonest(void **state)
@@ -210,6 +264,8 @@ int main(void)
         cmocka_unit_test(test_tiny_shards_and_compiles_leave_the_rate_alone),
         cmocka_unit_test(test_a_large_fixed_cost_does_not_shrink_shards_to_nothing),
         cmocka_unit_test(test_ranges_follow_the_rates),
+        cmocka_unit_test(test_a_slow_device_gets_the_far_end),
+        cmocka_unit_test(test_a_rate_is_trusted_for_a_while_once_it_stops_rising),
         cmocka_unit_test(test_a_tiny_job_goes_where_it_finishes_soonest),
         cmocka_unit_test(test_ranges_end_between_blocks_where_the_budget_allows),
         cmocka_unit_test(test_only_a_cpu_leaves_half_for_its_other_worker),

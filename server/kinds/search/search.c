@@ -4,7 +4,9 @@
 #include "base/text_out.h"
 #include "kinds/search/candidates.h"
 
-enum rate_class { RATE_SCAN, RATE_PAIRS, RATE_TRACE };
+/* A scan's class is RATE_SCAN with a bit for each thing that changes its rate, and by another factor on each device. */
+enum rate_class { RATE_PAIRS, RATE_TRACE, RATE_SCAN = 8, RATE_DNA = 1, RATE_FEW_ROWS = 2, RATE_ONE_QUERY = 4 };
+#define FEW_ROWS 600
 
 struct query_state {
     struct candidate_list candidates;
@@ -98,6 +100,15 @@ static void plan_tracing(const struct search_task *task, struct search_state *st
     }
 }
 
+static uint32_t scan_rate_class(const struct search_task *task)
+{
+    const struct query_batch *batch = task->batches;
+
+    return RATE_SCAN | (task->inputs.targets->type == SEQUENCE_DNA ? RATE_DNA : 0) |
+           (batch->rows < FEW_ROWS ? RATE_FEW_ROWS : 0) |
+           (batch->count * search_strands(task) == 1 ? RATE_ONE_QUERY : 0);
+}
+
 static bool search_plan(const struct task *base, void *opaque, struct phase *next, struct error *err)
 {
     const struct search_task *task = (const struct search_task *)base;
@@ -109,7 +120,7 @@ static bool search_plan(const struct task *base, void *opaque, struct phase *nex
         if (!create_queries(state, task->inputs.queries->count, err))
             return false;
         *next = (struct phase){ .step = SEARCH_SCORE,
-                                .rate_class = is_scanned ? RATE_SCAN : RATE_PAIRS,
+                                .rate_class = is_scanned ? scan_rate_class(task) : RATE_PAIRS,
                                 .units = task->batches[task->batch_count].first_unit };
         return true;
     case SEARCH_TRACE:
@@ -137,7 +148,7 @@ static double search_stretch(const struct task *base, const struct phase *phase,
 {
     const struct search_task *task = (const struct search_task *)base;
 
-    if (phase->rate_class != RATE_SCAN)
+    if (phase->rate_class < RATE_SCAN)
         return 1;
     const double slices = (double)search_batch_of(task, first)->rows / scan_slice_rows(device, task->inputs.targets);
     return MAX(slices, 1);
@@ -145,7 +156,7 @@ static double search_stretch(const struct task *base, const struct phase *phase,
 
 static struct range search_block(const struct task *base, const struct phase *phase, uint64_t unit)
 {
-    if (phase->rate_class != RATE_SCAN)
+    if (phase->rate_class < RATE_SCAN)
         return (struct range){ unit, 1 };
     const struct query_batch *batch = search_batch_of((const struct search_task *)base, unit);
     return (struct range){ batch->first_unit, batch[1].first_unit - batch->first_unit };
