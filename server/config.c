@@ -55,6 +55,8 @@ static const struct setting settings[] = {
     { "help", SETTING_ACTION, AT(wants_help), "", "Print this text and exit", 0 },
     { "max_device_memory", SETTING_NUMBER, AT(devices.resident_budget), "N",
       "Bytes of datasets kept on each device (half of its memory)", 0 },
+    { "max_pinned_memory", SETTING_NUMBER, AT(devices.pinned_budget), "N",
+      "Bytes of larger datasets kept ready to send (a quarter of the memory)", 0 },
     LIMITS_TABLE(LIMIT_SETTING)
 };
 
@@ -272,6 +274,8 @@ bool config_read(struct config *config, int argument_count, char **arguments, st
         config->threads = allowed_threads();
     if (!config->limits.max_job_memory)
         config->limits.max_job_memory = scheduler_default_memory();
+    if (!config->devices.pinned_budget)
+        config->devices.pinned_budget = scheduler_default_memory() / 2;
     fit_connections(&config->limits);
     return config->data_dir || choose_data_dir(config, err);
 }

@@ -43,6 +43,7 @@ struct segment {
 };
 
 struct parameters {
+    uint first_score, score_stride;
     uint first_span, span_count, segment_count, edge_rows;
     uint gap_open, gap_extend, bias;
     uint reads_border, writes_border;
@@ -156,7 +157,7 @@ kernel void scan(global const uchar *letters, global const uint2 *all_spans, glo
             border += 2 * (size_t)border_starts[batch];
         best.vector = sweep(letters, spans, codes + segment.first_code, segment, tables, edge, border, parameters);
 
-        global uint *result = results + (size_t)segment.query * parameters.span_count + first;
+        global uint *result = results + parameters.first_score + segment.query * parameters.score_stride + first;
         for (uint lane = 0; lane < count; lane++)
             result[lane] = max(result[lane], (uint)best.lanes[lane] - (uint)FLOOR);
     }

@@ -57,6 +57,7 @@ struct lane {
 };
 
 struct parameters {
+    uint first_score, score_stride;
     uint first_span, span_count, long_bundles, bundle_count;
     uint open, extend,
         top; /* As registers hold them, with the sign that they are added with. `top` is H above a query's first row. */
@@ -175,10 +176,10 @@ INLINE void score_column(const int rows, uint *matched, uint *h, uint *e, uint *
 
 #endif
 
-INLINE void report(global uint *results, uint query, uint span, uint span_count, uint score)
+INLINE void report(global uint *results, uint query, uint span, local const struct parameters *parameters, uint score)
 {
-    if (query != NO_QUERY && span < span_count)
-        atomic_max(results + (size_t)query * span_count + span, score);
+    if (query != NO_QUERY && span < parameters->span_count)
+        atomic_max(results + (parameters->first_score + query * parameters->score_stride + span), score);
 }
 
 /* One bundle: the spans from `first`, each swept by `width` lanes. */
@@ -248,10 +249,9 @@ INLINE void sweep(const int width, struct warp_memory memory, global const uchar
         best = cells_add(best, open);
     local const uint *queries = parameters->lanes[strip_lane].queries;
     if (!SEMIGLOBAL || first_row + rows == ROWS) {
-        report(results, queries[0], first + group * TARGETS, parameters->span_count,
-               PACKING == ONE_CELL ? best : best & 0xffff);
+        report(results, queries[0], first + group * TARGETS, parameters, PACKING == ONE_CELL ? best : best & 0xffff);
         if (PACKING != ONE_CELL)
-            report(results, queries[1], first + group * TARGETS + TARGETS - 1, parameters->span_count, best >> 16);
+            report(results, queries[1], first + group * TARGETS + TARGETS - 1, parameters, best >> 16);
     }
 }
 

@@ -176,19 +176,36 @@ static void *mirror_of(struct buffer *buffer, size_t size, struct error *err)
     return buffer->host = host;
 }
 
+struct buffer *buffer_pin(struct open_device *device, size_t size, struct error *err)
+{
+    struct buffer *buffer = check_size(&device->device, size, err) ? allocate(1, sizeof *buffer, err) : NULL;
+
+    if (!buffer)
+        return NULL;
+    buffer->device = device;
+    if (mirror_of(buffer, size, err))
+        return buffer;
+    buffer_destroy(buffer);
+    return NULL;
+}
+
 void *buffer_stage(struct worker *worker, struct buffer *buffer, struct error *err)
 {
     (void)worker;
     return mirror_of(buffer, buffer->capacity, err);
 }
 
+bool buffer_send_from(struct worker *worker, struct buffer *buffer, const void *source, size_t size, struct error *err)
+{
+    return size == 0 ||
+           worker_queued(worker,
+                         clEnqueueWriteBuffer(worker->queue, buffer->memory, CL_FALSE, 0, size, source, 0, NULL, NULL),
+                         "clEnqueueWriteBuffer", err);
+}
+
 bool buffer_send(struct worker *worker, struct buffer *buffer, size_t size, struct error *err)
 {
-    if (worker->device->device.shares_memory || size == 0)
-        return true;
-    return worker_queued(
-        worker, clEnqueueWriteBuffer(worker->queue, buffer->memory, CL_FALSE, 0, size, buffer->host, 0, NULL, NULL),
-        "clEnqueueWriteBuffer", err);
+    return worker->device->device.shares_memory || buffer_send_from(worker, buffer, buffer->host, size, err);
 }
 
 const void *buffer_fetch(struct worker *worker, struct buffer *buffer, size_t size, struct error *err)

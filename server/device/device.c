@@ -203,6 +203,25 @@ static bool open_device(struct device_list *list, cl_device_id id, unsigned inde
     return ok;
 }
 
+/* Each device that copies gets a part of the pinned memory, and a CPU leaves a core for the threads that feed GPUs. */
+static void share_host(const struct device_list *list, const struct device_options *options)
+{
+    unsigned copying = 0, gpus = 0;
+
+    for (size_t i = 0; i < list->count; i++) {
+        copying += !list->devices[i]->shares_memory;
+        gpus += !list->devices[i]->is_cpu;
+    }
+    for (size_t i = 0; i < list->count; i++) {
+        struct device *device = list->devices[i];
+
+        if (!device->shares_memory)
+            device->pinned_budget = options->pinned_budget / MAX(copying, 1);
+        if (device->is_cpu)
+            device->compute_units -= MIN(gpus, device->compute_units / 2);
+    }
+}
+
 bool device_list_open(struct device_list *list, const struct device_options *options, struct error *err)
 {
     const char *wanted = options->selection ? options->selection : "all";
@@ -221,6 +240,7 @@ bool device_list_open(struct device_list *list, const struct device_options *opt
     for (unsigned index = 0; index < count; index++)
         if (!open_device(list, ids[index], index, &selection, options, err))
             log_warning("%s", err->message);
+    share_host(list, options);
     if (list->count > 0)
         return true;
     device_list_close(list);

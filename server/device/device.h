@@ -20,6 +20,7 @@ struct device {
     bool has_dpx;             /* Kernels' HAS_DPX: compute capability 9.0. */
     bool shares_memory;       /* Kernels read the host's memory in place, so nothing is copied. */
     uint64_t resident_budget; /* Bytes of dataset copies that it keeps. */
+    uint64_t pinned_budget;   /* Likewise, in the host's pinned memory. */
 };
 
 struct device_options {
@@ -27,6 +28,7 @@ struct device_options {
     enum kernel_family family; /* FAMILY_AUTO goes by the device's type. */
     bool portable_kernels;     /* Standard OpenCL C only: no vendor's instructions. */
     uint64_t resident_budget;  /* 0 for half of the device's memory. */
+    uint64_t pinned_budget;    /* For all devices together. */
 };
 
 struct device_list {

@@ -9,6 +9,9 @@
 /* False for a failed call, with `err` naming the call and the status. */
 MUST_USE bool opencl_check(cl_int status, const char *call, struct error *err);
 
+/* Where resident.c keeps a copy. */
+enum residence { ON_DEVICE, IN_PINNED_MEMORY, RESIDENCE_COUNT };
+
 struct open_device {
     struct device device; /* First, so that a pointer to it is a pointer to the whole. */
     cl_device_id id;
@@ -23,7 +26,7 @@ struct open_device {
     uint64_t spare_bytes;
 
     struct resident *residents; /* Guarded by resident.c. */
-    uint64_t resident_bytes;
+    uint64_t resident_bytes[RESIDENCE_COUNT];
 };
 
 struct buffer {
@@ -52,6 +55,8 @@ MUST_USE bool worker_queued(struct worker *worker, cl_int status, const char *ca
 
 /* A read-only buffer over the host's own memory, for a device that shares it. */
 struct buffer *buffer_wrap(struct open_device *device, const void *data, size_t size, struct error *err);
+/* A buffer that is only its pinned mirror. */
+struct buffer *buffer_pin(struct open_device *device, size_t size, struct error *err);
 void buffer_destroy(struct buffer *buffer);
 void buffers_drop_spares(struct open_device *device, uint64_t kept_bytes);
 

@@ -8,6 +8,7 @@ struct resident {
     struct resident *next_of_device, *next_of_owner;
     struct open_device *device;
     struct resident_owner *owner;
+    enum residence residence;
     const void *data;
     size_t size;
     size_t users;
@@ -40,8 +41,8 @@ static void drop(struct resident *resident)
         link = &(*link)->next_of_owner;
     *link = resident->next_of_owner;
 
-    resident->device->resident_bytes -= budgeted_bytes(resident);
-    if (resident->buffer && resident->device->device.shares_memory)
+    resident->device->resident_bytes[resident->residence] -= budgeted_bytes(resident);
+    if (resident->buffer && (resident->device->device.shares_memory || resident->residence == IN_PINNED_MEMORY))
         buffer_destroy(resident->buffer);
     else
         buffer_release(resident->buffer);
@@ -50,14 +51,17 @@ static void drop(struct resident *resident)
 }
 
 /* Copies in use stay, so the budget can be passed by what running shards need. */
-static void trim(struct open_device *device)
+static void trim(struct open_device *device, enum residence residence)
 {
-    while (device->resident_bytes > device->device.resident_budget) {
+    const uint64_t budget = residence == ON_DEVICE ? device->device.resident_budget : device->device.pinned_budget;
+
+    while (device->resident_bytes[residence] > budget) {
         struct resident *oldest = NULL;
 
         /* NOLINTBEGIN(clang-analyzer-unix.Malloc): drop() unlinks what it frees. */
         for (struct resident *resident = device->residents; resident; resident = resident->next_of_device)
-            if (!resident->users && (!oldest || resident->last_use < oldest->last_use))
+            if (resident->residence == residence && !resident->users &&
+                (!oldest || resident->last_use < oldest->last_use))
                 oldest = resident;
         /* NOLINTEND(clang-analyzer-unix.Malloc) */
         if (!oldest)
@@ -110,41 +114,46 @@ struct resident_owner *resident_owner_of(const struct sequence_set *set, struct 
     return sequence_set_memo(set, &owner_memo, 0, err);
 }
 
-static struct resident *begin_use(struct open_device *device, struct resident_owner *owner, const void *data,
-                                  size_t size, struct error *err)
-{
-    pthread_mutex_lock(&lists_lock);
-    struct resident *resident = owner->residents;
-    while (resident && (resident->device != device || resident->data != data || resident->size != size))
-        resident = resident->next_of_owner;
-    if (!resident && (resident = allocate(1, sizeof *resident, err))) {
-        *resident = (struct resident){ .next_of_device = device->residents,
-                                       .next_of_owner = owner->residents,
-                                       .device = device,
-                                       .owner = owner,
-                                       .data = data,
-                                       .size = size };
-        pthread_mutex_init(&resident->load_lock, NULL);
-        device->residents = owner->residents = resident;
-        device->resident_bytes += budgeted_bytes(resident);
-    }
-    if (resident) {
-        resident->users++;
-        resident->last_use = ++use_count;
-        trim(device);
-    }
-    pthread_mutex_unlock(&lists_lock);
-    return resident;
-}
-
 static void end_use(void *object)
 {
     struct resident *resident = object;
 
     pthread_mutex_lock(&lists_lock);
     resident->users--;
-    trim(resident->device);
+    trim(resident->device, resident->residence);
     pthread_mutex_unlock(&lists_lock);
+}
+
+/* The use lasts until the worker rewinds. */
+static struct resident *begin_use(struct worker *worker, struct resident_owner *owner, enum residence residence,
+                                  const void *data, size_t size, struct error *err)
+{
+    struct open_device *device = worker->device;
+
+    pthread_mutex_lock(&lists_lock);
+    struct resident *resident = owner->residents;
+    while (resident && (resident->device != device || resident->residence != residence || resident->data != data ||
+                        resident->size != size))
+        resident = resident->next_of_owner;
+    if (!resident && (resident = allocate(1, sizeof *resident, err))) {
+        *resident = (struct resident){ .next_of_device = device->residents,
+                                       .next_of_owner = owner->residents,
+                                       .device = device,
+                                       .owner = owner,
+                                       .residence = residence,
+                                       .data = data,
+                                       .size = size };
+        pthread_mutex_init(&resident->load_lock, NULL);
+        device->residents = owner->residents = resident;
+        device->resident_bytes[residence] += budgeted_bytes(resident);
+    }
+    if (resident) {
+        resident->users++;
+        resident->last_use = ++use_count;
+        trim(device, residence);
+    }
+    pthread_mutex_unlock(&lists_lock);
+    return resident && worker_hold(worker, end_use, resident, err) ? resident : NULL;
 }
 
 static struct buffer *load(struct worker *worker, const void *data, size_t size, struct error *err)
@@ -154,12 +163,9 @@ static struct buffer *load(struct worker *worker, const void *data, size_t size,
 
     /* The write is waited for, because other workers' queues do not follow this one. */
     struct buffer *buffer = buffer_create(worker, size, err);
-    if (!buffer || size == 0 ||
-        (worker_queued(worker,
-                       clEnqueueWriteBuffer(worker->queue, buffer->memory, CL_TRUE, 0, size, data, 0, NULL, NULL),
-                       "clEnqueueWriteBuffer", err) &&
-         worker_finish(worker, err)))
+    if (!buffer || (buffer_send_from(worker, buffer, data, size, err) && worker_finish(worker, err)))
         return buffer;
+    worker_rewind(worker, worker_mark(worker));
     buffer_destroy(buffer);
     return NULL;
 }
@@ -167,9 +173,9 @@ static struct buffer *load(struct worker *worker, const void *data, size_t size,
 struct buffer *resident_bytes(struct worker *worker, struct resident_owner *owner, const void *data, size_t size,
                               struct error *err)
 {
-    struct resident *resident = begin_use(worker->device, owner, data, size, err);
+    struct resident *resident = begin_use(worker, owner, ON_DEVICE, data, size, err);
 
-    if (!resident || !worker_hold(worker, end_use, resident, err))
+    if (!resident)
         return NULL;
     pthread_mutex_lock(&resident->load_lock);
     if (!resident->buffer)
@@ -177,6 +183,21 @@ struct buffer *resident_bytes(struct worker *worker, struct resident_owner *owne
     struct buffer *buffer = resident->buffer;
     pthread_mutex_unlock(&resident->load_lock);
     return buffer;
+}
+
+const uint8_t *resident_pinned(struct worker *worker, struct resident_owner *owner, const void *source, size_t size,
+                               void (*fill)(const void *source, uint8_t *copy), struct error *err)
+{
+    struct resident *resident = begin_use(worker, owner, IN_PINNED_MEMORY, source, size, err);
+
+    if (!resident)
+        return NULL;
+    pthread_mutex_lock(&resident->load_lock);
+    if (!resident->buffer && (resident->buffer = buffer_pin(worker->device, size, err)))
+        fill(source, resident->buffer->host);
+    const uint8_t *copy = resident->buffer ? resident->buffer->host : NULL;
+    pthread_mutex_unlock(&resident->load_lock);
+    return copy;
 }
 
 struct buffer *resident_letters(struct worker *worker, const struct sequence_set *set, uint64_t piece,

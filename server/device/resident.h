@@ -20,6 +20,11 @@ struct resident_owner *resident_owner_of(const struct sequence_set *set, struct 
 struct buffer *resident_bytes(struct worker *worker, struct resident_owner *owner, const void *data, size_t size,
                               struct error *err);
 
+/* For what is too large to stay on the device: `size` bytes of pinned memory, from which it is sent several times as
+ * fast. `fill` makes them from `source`, which is their key. They have a budget of their own. */
+const uint8_t *resident_pinned(struct worker *worker, struct resident_owner *owner, const void *source, size_t size,
+                               void (*fill)(const void *source, uint8_t *copy), struct error *err);
+
 /* Sets are cut into pieces of this many letters, at multiples of it, so that all job kinds share the same copies. */
 #define RESIDENT_PIECE_LETTERS ((uint64_t)256 << 20)
 /* A piece's buffer goes on for this many letters of the next, so a run that starts in it and is no longer lies in it.

@@ -38,6 +38,9 @@ void buffer_release(struct buffer *buffer);
 void *buffer_stage(struct worker *worker, struct buffer *buffer, struct error *err);
 /* Queues the copy of the first `size` staged bytes. */
 MUST_USE bool buffer_send(struct worker *worker, struct buffer *buffer, size_t size, struct error *err);
+/* The same from other memory, which must last until the queue is through. Not for a device that shares memory. */
+MUST_USE bool buffer_send_from(struct worker *worker, struct buffer *buffer, const void *source, size_t size,
+                               struct error *err);
 /* Waits for the queue and returns the buffer's first `size` bytes, valid until the buffer is next used. */
 const void *buffer_fetch(struct worker *worker, struct buffer *buffer, size_t size, struct error *err);
 /* Queues zeroing the first `size` bytes. */

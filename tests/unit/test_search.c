@@ -292,35 +292,73 @@ static void test_max_evalue_keeps_exactly_the_hits_within_it(void **state)
     json_decref(fields);
 }
 
-/* A device that may keep 3,000 letters gets the targets in many small passes. */
+/* A device that may keep 3,000 letters gets the targets in many small passes: gathered for each, or from pinned memory
+ * that holds all copies, or only the one in use. */
+static void check_streamed(json_t *fields, uint64_t letters)
+{
+    const uint64_t pinned_budgets[] = { 0, letters, 10 * letters };
+    json_t *expected = rig_results(rigs_all(), search_kind(), fields, UNCUT);
+
+    for (size_t i = 0; i < COUNT_OF(pinned_budgets); i++) {
+        const struct device_options options = { .family = FAMILY_GPU,
+                                                .resident_budget = 3000,
+                                                .pinned_budget = pinned_budgets[i] };
+        struct rig tight = { .name = "tight" };
+        struct error err;
+
+        EXPECT_OK(device_list_open(&tight.devices, &options, &err), err);
+        EXPECT_OK(tight.worker = worker_create(tight.devices.devices[0], &err), err);
+        for (size_t cut = 0; cut < 2; cut++) {
+            json_t *found = rig_results(&tight, search_kind(), fields, cut ? (struct cut){ 3, 0 } : UNCUT);
+
+            EXPECT(json_equal(found, expected), "pinned budget %zu, cut %zu", i, cut);
+            json_decref(found);
+        }
+        worker_destroy(tight.worker);
+        device_list_close(&tight.devices);
+    }
+    json_decref(expected);
+    json_decref(fields);
+}
+
+static uint64_t append_random_targets(json_t *fields, struct random *random, const char *alphabet, size_t count,
+                                      int64_t longest)
+{
+    uint64_t letters = 0;
+
+    while (count--) {
+        const size_t length = (size_t)random_between(random, 1, longest);
+
+        append_owned(fields, "target", random_letters(random, alphabet, length));
+        letters += length;
+    }
+    return letters;
+}
+
+/* With windows, and a score that overflows. */
 static void test_streamed_targets_give_the_same_hits(void **state)
 {
     struct random random = { 5000 };
-    json_t *fields = json_pack("{s:i,s:i,s:[],s:[]}", "top", 20, "match", 120, "query", "target");
-    struct rig tight = { .name = "tight" };
-    struct error err;
+    json_t *fields = json_pack("{s:i,s:i,s:i,s:i,s:i,s:[],s:[]}", "top", 20, "match", 120, "mismatch", -100, "gap_open",
+                               127, "gap_extend", 100, "query", "target");
 
     (void)state;
-    json_object_set_new(fields, "mismatch", json_integer(-100));
-    json_object_update_new(fields, json_pack("{s:i,s:i}", "gap_open", 127, "gap_extend", 100));
     append_owned(fields, "query", random_letters(&random, DNA_LETTERS, 300));
     json_array_append(json_object_get(fields, "target"), json_array_get(json_object_get(fields, "query"), 0));
-    for (size_t i = 0; i < 300; i++)
-        append_owned(fields, "target",
-                     random_letters(&random, DNA_LETTERS, i ? (size_t)random_between(&random, 1, 80) : 9000));
-    json_t *expected = rig_results(rigs_all(), search_kind(), fields, UNCUT);
-    EXPECT_OK(device_list_open(&tight.devices,
-                               &(struct device_options){ .family = FAMILY_GPU, .resident_budget = 3000 }, &err),
-              err);
-    EXPECT_OK(tight.worker = worker_create(tight.devices.devices[0], &err), err);
-    json_t *found = rig_results(&tight, search_kind(), fields, (struct cut){ 3, 0 });
+    append_owned(fields, "target", random_letters(&random, DNA_LETTERS, 9000));
+    check_streamed(fields, 9300 + append_random_targets(fields, &random, DNA_LETTERS, 300, 80));
+}
 
-    assert_true(json_equal(found, expected));
-    worker_destroy(tight.worker);
-    device_list_close(&tight.devices);
-    json_decref(found);
-    json_decref(expected);
-    json_decref(fields);
+/* So few hits are wanted that all passes fill one table of bounds. */
+static void test_streamed_targets_are_screened(void **state)
+{
+    struct random random = { 5001 };
+    json_t *fields = json_pack("{s:i,s:[],s:[]}", "top", 4, "query", "target");
+
+    (void)state;
+    for (size_t length = 30; length < 200; length += 70)
+        append_owned(fields, "query", random_letters(&random, PROTEIN_LETTERS, length));
+    check_streamed(fields, append_random_targets(fields, &random, PROTEIN_LETTERS, 500, 60));
 }
 
 static struct task *parse_against(const struct sequence_set *targets, json_t *fields)
@@ -491,6 +529,7 @@ int main(void)
         cmocka_unit_test(test_many_queries_keep_their_order),
         cmocka_unit_test(test_max_evalue_keeps_exactly_the_hits_within_it),
         cmocka_unit_test(test_streamed_targets_give_the_same_hits),
+        cmocka_unit_test(test_streamed_targets_are_screened),
         cmocka_unit_test(test_joined_searches_get_their_own_results),
         cmocka_unit_test(test_hits_around_the_border_of_a_piece),
         cmocka_unit_test(test_bad_options_are_refused_by_name),

@@ -21,6 +21,7 @@ struct segment {
 };
 
 struct parameters {
+    uint32_t first_score, score_stride;
     uint32_t first_span, span_count, segment_count, edge_rows;
     uint32_t gap_open, gap_extend, bias;
     uint32_t reads_border, writes_border;
@@ -163,7 +164,9 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
     const uint64_t fitting_rows = pass->is_hurried ? MIN(2 * wanted_rows, 2 * LAUNCH_VECTORS / pass->spans[0].length)
                                                    : MIN(8 * wanted_rows, 4 * LAUNCH_VECTORS / pass->spans[0].length);
     const uint32_t most_rows = (uint32_t)MIN(MAX(fitting_rows, LEAST_STRIP_ROWS), MOST_STRIP_ROWS);
-    struct parameters parameters = { .first_span = pass->first_span,
+    struct parameters parameters = { .first_score = pass->first_score,
+                                     .score_stride = pass->score_stride,
+                                     .first_span = pass->first_span,
                                      .span_count = (uint32_t)pass->span_count,
                                      .gap_open = (uint32_t)pass->scoring->gap_open,
                                      .gap_extend = (uint32_t)pass->scoring->gap_extend,

@@ -20,6 +20,7 @@ struct lane {
 };
 
 struct parameters {
+    uint32_t first_score, score_stride;
     uint32_t first_span, span_count, long_bundles, bundle_count;
     uint32_t open, extend, top, least_best;
     uint32_t writes_border;
@@ -153,20 +154,30 @@ static size_t targets_in_register(const struct scan_pass *pass)
     return pass->packing == TWO_TARGETS ? 2 : 1;
 }
 
+static size_t count_longer(const struct scan_pass *pass, uint64_t length)
+{
+    size_t count = 0;
+
+    while (count < pass->span_count && pass->spans[count].length > length)
+        count += targets_in_register(pass);
+    return MIN(count, pass->span_count);
+}
+
 /* A bundle is the spans that one warp sweeps at once. A whole warp sweeps a span about three times as fast, and is
- * worth it for one that might end after the rest: warps do not get equal shares of a multiprocessor. */
+ * worth it for one that might end after the rest: warps do not get equal shares of a multiprocessor. It does less for
+ * its instructions, though, so where many spans are that long only those that would surely be late get one. */
 static void plan_bundles(struct scan_pass *pass, const struct device *device)
 {
     const size_t targets = targets_in_register(pass),
                  warps = (size_t)device->compute_units * shape_for(device).warps_per_unit;
-    const uint64_t steps_per_warp = spans_estimate_letters(pass->spans, pass->span_count) / (targets * GROUPS * warps);
-    const uint64_t longest_in_group = MAX(steps_per_warp / 2, pass->spans[0].length / 5);
-    size_t first = 0;
+    const uint64_t letters = spans_estimate_letters(pass->spans, pass->span_count),
+                   steps_per_warp = letters / (targets * GROUPS * warps), least_steps = pass->spans[0].length / 3;
+    size_t long_spans = count_longer(pass, MAX(steps_per_warp / 2, least_steps));
 
-    for (; first < pass->span_count && pass->spans[first].length > longest_in_group; first += targets)
-        pass->long_bundles++;
-    pass->bundle_count =
-        pass->long_bundles + (uint32_t)divide_up(pass->span_count - MIN(first, pass->span_count), targets * GROUPS);
+    if (spans_estimate_letters(pass->spans, long_spans) > letters / 8)
+        long_spans = count_longer(pass, MAX(steps_per_warp, least_steps));
+    pass->long_bundles = (uint32_t)divide_up(long_spans, targets);
+    pass->bundle_count = pass->long_bundles + (uint32_t)divide_up(pass->span_count - long_spans, targets * GROUPS);
 }
 
 static bool create_borders(struct scan_pass *pass, struct worker *worker, struct error *err)
@@ -285,6 +296,8 @@ static struct buffer *upload_strip(struct scan_pass *pass, uint32_t rows, struct
     struct parameters *parameters = memset(strip, 0, size);
     uint32_t *left_border = (uint32_t *)strip + border_at / sizeof(uint32_t);
     *parameters = (struct parameters){
+        .first_score = pass->first_score,
+        .score_stride = pass->score_stride,
         .first_span = pass->first_span,
         .span_count = (uint32_t)pass->span_count,
         .long_bundles = pass->long_bundles,

@@ -26,7 +26,10 @@ struct scan_pass {
     struct buffer *letters, *span_buffer;
     uint32_t first_span; /* In `span_buffer`. */
 
-    struct buffer *scores; /* uint32_t by query and then span, zero at first, with the bias. */
+    /* uint32_t, zero at first, with the bias. Several passes may fill one table: span s of query q goes to
+     * `first_score + q * score_stride + s`. */
+    struct buffer *scores;
+    uint32_t first_score, score_stride;
 
     /* The family's, zero at first. The driver releases the buffers and frees `order`. */
     struct buffer *borders, *border_starts; /* The last row of one strip, for the next. */

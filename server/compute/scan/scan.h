@@ -20,8 +20,8 @@ struct scan_query {
 
 /* What the runs of one search learn for each other. It changes no result. Starts as zeros. */
 struct scan_hints {
-    atomic_uint least_bits;      /* Narrower scores mostly overflow. */
-    atomic_bool is_screen_loose; /* Bounds rule out too little. */
+    atomic_uint least_bits;         /* Narrower scores mostly overflow. */
+    atomic_bool is_screen_loose[2]; /* Bounds rule out too little, in the CPU family and in the GPU family. */
 };
 
 /* Everything it points to is borrowed until the run is destroyed. */

@@ -126,6 +126,7 @@ static bool fill_layout(struct span_layout *layout, const struct cutting *cuttin
 
         *part = (struct span_part){ .piece = piece,
                                     .first_unit = layout->units,
+                                    .letters = cutting->set->letters + piece * RESIDENT_PIECE_LETTERS,
                                     .spans = allocate(count, sizeof *part->spans, err),
                                     .targets = allocate(count, sizeof *part->targets, err) };
         if (!part->spans || !part->targets)
@@ -140,6 +141,7 @@ static bool fill_layout(struct span_layout *layout, const struct cutting *cuttin
     for (struct span_part *part = layout->parts; part < layout->parts + pieces; part++) {
         if (!sort_longest_first(part, cutting->set->longest, err))
             return false;
+        part->letters_before = layout->letters_before + part->first_unit;
         for (size_t i = 0; i < part->count; i++) {
             letters += part->spans[i].length;
             layout->letters_before[part->first_unit + i / UNIT_SPANS + 1] = letters;
@@ -197,9 +199,13 @@ const struct span_part *span_layout_part(const struct span_layout *layout, uint6
     return part;
 }
 
-const uint8_t *span_part_letters(const struct sequence_set *set, const struct span_part *part)
+uint64_t span_part_letters_before(const struct span_part *part, size_t count)
 {
-    return set->letters + part->piece * RESIDENT_PIECE_LETTERS;
+    uint64_t letters = part->letters_before[count / UNIT_SPANS] - part->letters_before[0];
+
+    for (size_t i = count - count % UNIT_SPANS; i < count; i++)
+        letters += part->spans[i].length;
+    return letters;
 }
 
 uint64_t spans_estimate_letters(const struct span *spans, size_t count)
@@ -213,6 +219,5 @@ uint64_t spans_estimate_letters(const struct span *spans, size_t count)
 
 uint32_t span_begin(const struct sequence_set *set, const struct span_part *part, size_t index)
 {
-    return (uint32_t)(span_part_letters(set, part) + part->spans[index].offset -
-                      sequence_letters(set, part->targets[index]));
+    return (uint32_t)(part->letters + part->spans[index].offset - sequence_letters(set, part->targets[index]));
 }

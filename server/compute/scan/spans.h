@@ -18,6 +18,8 @@ struct span {
 /* The spans that start in one piece of the set. */
 struct span_part {
     uint64_t piece, first_unit;
+    const uint8_t *letters;         /* What the offsets of its spans count from. */
+    const uint64_t *letters_before; /* The layout's, from its first unit. */
     size_t count;
     struct span *spans;
     uint32_t *targets; /* Whose letters each span holds. */
@@ -40,8 +42,8 @@ const struct span_layout *spans_of_long_targets(const struct sequence_set *set, 
 /* The part that holds `unit`. */
 const struct span_part *span_layout_part(const struct span_layout *layout, uint64_t unit);
 
-/* What the offsets of the part's spans count from. */
-const uint8_t *span_part_letters(const struct sequence_set *set, const struct span_part *part);
+/* The letters of the part's first `count` spans. */
+uint64_t span_part_letters_before(const struct span_part *part, size_t count);
 
 /* At least the letters of spans that come longest first, and usually about that many, from one span of each unit. */
 uint64_t spans_estimate_letters(const struct span *spans, size_t count);

@@ -82,7 +82,6 @@ static bool begin_pairs(struct verification *verification, struct error *err)
     const struct scan_job *job = verification->job;
     const struct picked_score *listed =
         BYTES_ITEMS(&verification->listed, struct picked_score) + verification->listed_done;
-    const uint8_t *letters = span_part_letters(job->targets, job->part);
     const size_t count = MIN(listed_left(verification), MOST_PAIRS_AT_ONCE);
     struct pair *pairs = allocate(count, sizeof *pairs, err);
 
@@ -92,8 +91,9 @@ static bool begin_pairs(struct verification *verification, struct error *err)
         const struct scan_query *query = &job->queries[listed[i].query];
         const struct span span = job->part->spans[verification->first_span + listed[i].span];
 
-        pairs[i] = (struct pair){ query->letters, letters + span.offset, query->length, span.length,
-                                  MODE_LOCAL,     query->is_reverse };
+        pairs[i] =
+            (struct pair){ query->letters,   job->part->letters + span.offset, query->length, span.length, MODE_LOCAL,
+                           query->is_reverse };
         verification->cells += (double)query->length * span.length;
     }
     verification->pairs = pair_run_create(job->scoring, PAIR_SCORE, pairs, count, err);
