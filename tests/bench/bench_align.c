@@ -75,8 +75,6 @@ static struct pair pair_at(const struct workload *work, size_t index)
 
 static void serve_on(struct workload *work, struct server *server)
 {
-    if (work->server)
-        server_stop(work->server);
     work->server = server;
     for (int side = 0; side < 2; side++) {
         struct bytes file = { 0 };
@@ -332,19 +330,26 @@ static void expect_same_results(struct bytes *on_gpu, struct bytes *on_cpu)
     bytes_free(on_gpu);
 }
 
-/* The GPU's seconds for scores and, if `with_cigars`, then for CIGARs. All of the CPU's cores check its answers. */
-static void time_on_gpu(struct workload *work, bool with_cigars, double seconds[2])
+/* The GPU's seconds for scores and, if `with_cigars`, then for CIGARs. All of the CPU's cores check its answers. With a
+ * `what`, it also reports the scores' speed on both together. */
+static void time_on_gpu(struct workload *work, const char *what, bool with_cigars, double seconds[2])
 {
+    const unsigned rounds = work->count > 1 ? 9 : 3;
     struct bytes answers[2];
 
     serve_on(work, bench_gpu_server(NULL));
     for (int detail = 0; detail <= with_cigars; detail++) {
         work->has_cigars = detail;
-        seconds[detail] = bench_median(run_alignd, work, work->count * work->length > 1000000 ? 3 : 1);
+        seconds[detail] = bench_median(run_alignd, work, detail ? 3 : rounds);
         answers[detail] = work->answer;
         work->answer = (struct bytes){ 0 };
     }
-    serve_on(work, SERVER_START(.flags = LIST("--devices", "cpu"), .skips_recording = true));
+    work->has_cigars = false;
+    if (what) {
+        bench_restart(work->server, LIST("--devices", "all"));
+        bench_report_together(what, run_alignd, work, rounds, seconds[0], 0.97);
+    }
+    bench_restart(work->server, LIST("--devices", "cpu"));
     for (int detail = 0; detail <= with_cigars; detail++) {
         work->has_cigars = detail;
         run_alignd(work);
@@ -381,7 +386,7 @@ static void gpu_short_pairs(void)
     struct workload work = make_workload(1000000, READ_LENGTH, "local");
     double seconds[2];
 
-    time_on_gpu(&work, true, seconds);
+    time_on_gpu(&work, "a million pairs of 150 x 150, scores", true, seconds);
     bench_report("a million pairs of 150 x 150, scores", 1 / seconds[0], "million pairs/s", AT_LEAST, 5);
     bench_report("a million pairs of 150 x 150, CIGARs", 1 / seconds[1], "million pairs/s", NO_TARGET, 0);
     setenv("ALIGND_TEST_RIGS", "gpu", 1);
@@ -395,7 +400,7 @@ static void gpu_long_pair(void)
     struct workload work = make_workload(1, 1000000, "local");
     double seconds[2];
 
-    time_on_gpu(&work, false, seconds);
+    time_on_gpu(&work, "1,000,000 x 1,000,000 local, score", false, seconds);
     bench_report("1,000,000 x 1,000,000 local, score", gcups(&work, seconds[0]), "GCUPS", AT_LEAST, 1500);
     free_workload(&work);
 }
@@ -409,7 +414,7 @@ static void gpu_single_pairs(void)
     double seconds[2];
 
     server_stop(server);
-    time_on_gpu(&work, true, seconds);
+    time_on_gpu(&work, NULL, true, seconds);
     struct bytes on_cpu = send_protein_pair(work.server, request, sizeof request);
 
     expect_same_results(&on_gpu, &on_cpu);

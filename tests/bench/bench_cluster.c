@@ -1,7 +1,7 @@
 /* One search on several nodes of one machine, against one such node, and what the broker spends on it. */
 #include <sched.h>
 
-#include "tests/bench/example_search.h"
+#include "tests/bench/search_workloads.h"
 #include "tests/support/cluster.h"
 
 #define MOST_NODES 4

@@ -176,7 +176,7 @@ static void on_cpu(void)
 
     const struct bench_comparison times = bench_compare(run_server, run_peer, &work, 3);
     bench_report("GapMis best, 1,000 x 10,000", giga_cells(&work) / times.seconds, "G band cells/s", NO_TARGET, 0);
-    bench_report("GapMis best, 1,000 x 10,000, against scalar C", times.ratio, "x", AT_LEAST, 10);
+    bench_report("GapMis best, 1,000 x 10,000", times.ratio, "x scalar C", AT_LEAST, 10);
     close_workload(&work);
 }
 
@@ -214,8 +214,8 @@ static void on_gpu_large(void)
     const double rate = gpu_rate(&work, NULL, 5);
     run_peer(&work);
     bench_report("GapMis best, 10,000 x 100,000, GPU", rate, "G band cells/s", AT_LEAST, 1000);
-    bench_report("The same with the CPU too, against the GPU alone",
-                 gpu_rate(&work, LIST("--devices", "all"), 5) / rate, "x", AT_LEAST, 0.97);
+    bench_report("GapMis best, 10,000 x 100,000, with the CPU too", gpu_rate(&work, LIST("--devices", "all"), 5) / rate,
+                 "x GPU alone", AT_LEAST, 0.97);
     bench_report("The same on the GPU in standard OpenCL C", gpu_rate(&work, LIST("--portable-kernels"), 1),
                  "G band cells/s", NO_TARGET, 0);
     close_workload(&work);

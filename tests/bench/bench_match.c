@@ -59,7 +59,7 @@ static double run_seqkit(void *context)
 static void guides(void)
 {
     struct server *server = bench_cpu_server(NULL);
-    struct bytes genome = genome_bases(), fasta = read_file(GENOME_PATH);
+    struct bytes genome = genome_bases(), fasta = read_file(EXAMPLE_GENOME);
     json_t *patterns = draw_20_mers(&genome, 100);
     struct guide_contest contest;
 
@@ -205,21 +205,30 @@ static void on_gpu(struct bytes text, bool is_dna)
     const unsigned times = divide_up(4000000000, text.size);
     struct server *server = bench_gpu_server(NULL);
     struct match_request requests[COUNT_OF(cases)];
+    double seconds[COUNT_OF(cases)];
+    char what[COUNT_OF(cases)][80];
 
     store_repeated(server, is_dna ? "dna" : "text", &text, times);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const size_t count = cases[i].patterns;
-        char what[80];
 
         requests[i] = match_request_create(server, is_dna ? "target" : "text",
                                            is_dna ? draw_20_mers(&text, count) : draw_words(&text, count, true), NULL);
-        const double seconds = bench_median(match_request_run, &requests[i], 15);
-        snprintf(what, sizeof what, "%zu of %s in a resident 4 GB", count,
+        seconds[i] = bench_median(match_request_run, &requests[i], 31);
+        snprintf(what[i], sizeof what[i], "%zu of %s in a resident 4 GB", count,
                  is_dna ? "20-mers on both strands" : "English words");
-        bench_report(what, times * (double)text.size / seconds / 1e9, "GB/s", AT_LEAST, cases[i].target);
+        bench_report(what[i], times * (double)text.size / seconds[i] / 1e9, "GB/s", AT_LEAST, cases[i].target);
     }
-    server_halt(server);
-    server_restart(server, &(struct server_options){ .flags = LIST("--devices", "cpu"), .skips_recording = true });
+    bench_restart(server, LIST("--devices", "all"));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct match_request together = { server, strdup(requests[i].body), NULL };
+
+        match_request_run(&together); /* It checks the file and sends it to the GPU. */
+        bench_report_together(what[i], match_request_run, &together, 31, seconds[i], 0.97);
+        expect_same_results(&requests[i], &together);
+        match_request_free(&together);
+    }
+    bench_restart(server, LIST("--devices", "cpu"));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct match_request on_cpu = { server, strdup(requests[i].body), NULL };
 

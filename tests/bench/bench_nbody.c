@@ -147,7 +147,7 @@ static void on_cpu(void)
     const struct bench_comparison times = bench_compare(run_server, run_peer, &work, 3);
     bench_report("N-body, 16,384 bodies, 20 steps", giga_interactions(&work) / times.seconds, "G interactions/s",
                  NO_TARGET, 0);
-    bench_report("N-body, 16,384 bodies, 20 steps, against scalar C", times.ratio, "x", AT_LEAST, 4);
+    bench_report("N-body, 16,384 bodies, 20 steps", times.ratio, "x scalar C", AT_LEAST, 4);
     server_stop(work.server);
     close_workload(&work);
 }
@@ -180,7 +180,7 @@ static void on_gpu(void)
     const double rate = gpu_rate(NULL);
 
     bench_report("N-body, 131,072 bodies, 500 steps, GPU", rate, "G interactions/s", AT_LEAST, 1000);
-    bench_report("The same with the CPU too, against the GPU alone", gpu_rate(LIST("--devices", "all")) / rate, "x",
+    bench_report("N-body, 131,072 bodies, with the CPU too", gpu_rate(LIST("--devices", "all")) / rate, "x GPU alone",
                  AT_LEAST, 0.97);
     bench_report("The same on the GPU in standard OpenCL C", gpu_rate(LIST("--portable-kernels")), "G interactions/s",
                  NO_TARGET, 0);

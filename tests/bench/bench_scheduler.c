@@ -1,5 +1,5 @@
 /* Small requests while a long search fills every device, and how soon cancelling that search frees them. */
-#include "tests/bench/example_search.h"
+#include "tests/bench/search_workloads.h"
 #include "tests/support/jobs.h"
 #include "tests/support/waiting.h"
 

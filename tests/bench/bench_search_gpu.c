@@ -40,7 +40,7 @@ static void expect_same_hits(const json_t *expected, const struct searches *sear
     EXPECT(json_array_size(expected) > 0 && json_equal(expected, searches->results), "the hits differ %s", what);
 }
 
-static void report_long_targets(struct searches *searches, double plain_gcups)
+static void report_long_targets(struct searches searches, double plain_gcups)
 {
     struct bytes fasta = repeated_proteins(COPIES);
     struct random random = { 1 };
@@ -51,98 +51,99 @@ static void report_long_targets(struct searches *searches, double plain_gcups)
         bytes_printf(&fasta, ">long%u\n%s\n", i, letters);
         free(letters);
     }
-    bench_upload(searches->server, "proteins", fasta.data, fasta.size);
+    searches.dataset = "with-long";
+    searches.results = NULL;
+    bench_upload(searches.server, searches.dataset, fasta.data, fasta.size);
     bytes_free(&fasta);
-    bench_report("cost of adding 24 targets of 35,000 residues", 100 * (plain_gcups / searches_gcups(searches, 1) - 1),
+    bench_report("cost of adding 24 targets of 35,000 residues", 100 * (plain_gcups / searches_gcups(&searches, 1) - 1),
                  "%", AT_MOST, 10);
+    json_decref(searches.results);
+}
+
+/* Seconds for one query a request, and for one request; and the hits that every other server must give. */
+struct baseline {
+    double seconds[2];
+    json_t *hits;
+};
+
+static void report_together(struct searches *searches, const struct baseline *alone, const char *what, double target)
+{
+    bench_restart(searches->server, LIST("--devices", "all"));
+    for (int in_one = 0; in_one < 2; in_one++) {
+        char label[64];
+
+        searches->is_one_request = in_one;
+        snprintf(label, sizeof label, "%s%s", what, in_one ? " in one request" : ", one a request");
+        bench_report_together(label, run_searches, searches, ROUNDS, alone->seconds[in_one], target);
+        expect_same_hits(alone->hits, searches, "from those of the GPU alone");
+    }
+}
+
+static struct baseline report_alone(struct searches *searches, const char *what, const double targets[2])
+{
+    struct baseline alone = { 0 };
+
+    for (int in_one = 1; in_one >= 0; in_one--) {
+        char label[64];
+
+        searches->is_one_request = in_one;
+        alone.seconds[in_one] = bench_median(run_searches, searches, ROUNDS);
+        snprintf(label, sizeof label, "%s%s", what, in_one ? " in one request" : ", one a request");
+        bench_report(label, searches->cells / alone.seconds[in_one] / 1e9, "GCUPS", AT_LEAST, targets[in_one]);
+        if (in_one)
+            alone.hits = json_incref(searches->results);
+    }
+    expect_same_hits(alone.hits, searches, "between one request and many");
+    return alone;
 }
 
 static void bench_proteins(void)
 {
     struct searches searches = begin_proteins(bench_gpu_server(NULL));
-    const double gcups = searches_gcups(&searches, ROUNDS);
-    json_t *hits = json_incref(searches.results);
+    const struct baseline alone = report_alone(&searches, "20 proteins", (double[]){ 5500, 6500 });
+    const double gcups = searches.cells / alone.seconds[0] / 1e9;
     char slowest[64];
 
-    bench_report("20 proteins, one query a request", gcups, "GCUPS", AT_LEAST, 5500);
-    snprintf(slowest, sizeof slowest, "the slowest of them, of %zu residues", searches.slowest_length);
+    snprintf(slowest, sizeof slowest, "the slowest protein, of %zu residues", searches.slowest_length);
     bench_report(slowest, searches.slowest_gcups, "GCUPS", AT_LEAST, 3500);
-    searches.is_one_request = true;
-    bench_report("20 proteins in one request", searches_gcups(&searches, 1), "GCUPS", AT_LEAST, 6500);
-    expect_same_hits(hits, &searches, "between one request and many");
+    report_long_targets(searches, gcups);
+    report_together(&searches, &alone, "20 proteins", 1);
+
+    /* The dataset has 217 million letters. */
+    bench_restart(searches.server, LIST("--devices", "gpu", "--max-device-memory", "54000000"));
     searches.is_one_request = false;
-    report_long_targets(&searches, gcups);
+    bench_report("20 proteins, one a request, in a quarter of the memory", searches_gcups(&searches, 1) / gcups,
+                 "x resident", AT_LEAST, 0.7);
+    expect_same_hits(alone.hits, &searches, "when the dataset is streamed");
+
+    bench_restart(searches.server, LIST("--devices", "gpu", "--portable-kernels"));
+    searches.is_one_request = true;
+    bench_report("20 proteins in one request, without PTX", searches_gcups(&searches, 1), "GCUPS", NO_TARGET, 0);
+    expect_same_hits(alone.hits, &searches, "without PTX");
     server_stop(searches.server);
 }
 
-/* The rate of a second server, beside that of the GPU alone, which must give the same hits. */
-static double share_of_gpu_rate(const char *const *flags, bool is_one_request, double *gcups)
-{
-    struct searches alone = begin_proteins(bench_gpu_server(NULL));
-
-    alone.is_one_request = is_one_request;
-    const double gcups_alone = searches_gcups(&alone, 1);
-    server_stop(alone.server);
-
-    struct searches other = begin_proteins(bench_gpu_server(&(struct server_options){ .flags = flags }));
-    other.is_one_request = is_one_request;
-    *gcups = searches_gcups(&other, 1);
-    expect_same_hits(alone.results, &other, "from those of the GPU alone");
-    server_stop(other.server);
-    return *gcups / gcups_alone;
-}
-
-static void bench_together(void)
-{
-    double gcups;
-
-    bench_report("CPU and GPU, one query a request", share_of_gpu_rate(LIST("--devices", "all"), false, &gcups),
-                 "x GPU alone", AT_LEAST, 1);
-    bench_report("CPU and GPU, 20 proteins in one request", share_of_gpu_rate(LIST("--devices", "all"), true, &gcups),
-                 "x GPU alone", AT_LEAST, 1);
-}
-
-static void bench_budget(void)
-{
-    double gcups;
-
-    /* The dataset has 217 million letters. */
-    bench_report("device memory for a quarter of the dataset",
-                 share_of_gpu_rate(LIST("--devices", "gpu", "--max-device-memory", "54000000"), false, &gcups),
-                 "x resident", AT_LEAST, 0.7);
-}
-
-static void bench_portable(void)
-{
-    double gcups;
-
-    share_of_gpu_rate(LIST("--devices", "gpu", "--portable-kernels"), true, &gcups);
-    bench_report("20 proteins in one request, without PTX", gcups, "GCUPS", NO_TARGET, 0);
-}
-
 /* Runs the searches once more on all of the CPU's threads, and requires the same hits. */
-static void compare_with_cpu(struct searches *on_gpu, const struct bytes *fasta, const char *what)
+static void compare_with_cpu(struct searches *searches, const char *what)
 {
-    struct searches on_cpu = { SERVER_START(.flags = LIST("--devices", "cpu"), .skips_recording = true),
-                               on_gpu->dataset, on_gpu->detail, on_gpu->queries, .is_one_request = true };
+    json_t *on_gpu = json_incref(searches->results);
 
-    bench_upload(on_cpu.server, on_cpu.dataset, fasta->data, fasta->size);
-    const double seconds = run_searches(&on_cpu);
-    expect_same_hits(on_gpu->results, &on_cpu, "between the GPU and the CPU");
-    bench_report(what, on_cpu.cells / seconds / 1e9, "GCUPS", NO_TARGET, 0);
-    server_stop(on_cpu.server);
+    bench_restart(searches->server, LIST("--devices", "cpu"));
+    searches->is_one_request = true;
+    const double seconds = run_searches(searches);
+    expect_same_hits(on_gpu, searches, "between the GPU and the CPU");
+    bench_report(what, searches->cells / seconds / 1e9, "GCUPS", NO_TARGET, 0);
+    json_decref(on_gpu);
+    server_stop(searches->server);
 }
 
 static void bench_agreement(void)
 {
     struct searches searches = begin_proteins(bench_gpu_server(NULL));
-    struct bytes fasta = repeated_proteins(COPIES);
 
     searches.detail = "cigar";
     run_searches(&searches);
-    server_stop(searches.server);
-    compare_with_cpu(&searches, &fasta, "20 proteins on the whole CPU, with the GPU's hits");
-    bytes_free(&fasta);
+    compare_with_cpu(&searches, "20 proteins on the whole CPU, with the GPU's hits");
 }
 
 static void bench_reads(void)
@@ -154,12 +155,9 @@ static void bench_reads(void)
                                  reads_of((const char *)reference.data, LENGTH, 8), .is_one_request = false };
 
     bench_upload(searches.server, "reference", reference.data, reference.size);
-    bench_report("reads against 250 Mb, both strands, one a request", searches_gcups(&searches, ROUNDS), "GCUPS",
-                 AT_LEAST, 4000);
-    searches.is_one_request = true;
-    bench_report("8 such reads in one request", searches_gcups(&searches, ROUNDS), "GCUPS", AT_LEAST, 4000);
-    server_stop(searches.server);
-    compare_with_cpu(&searches, &reference, "the same on the whole CPU, with the GPU's hits");
+    const struct baseline alone = report_alone(&searches, "8 reads against 250 Mb", (double[]){ 4000, 4000 });
+    report_together(&searches, &alone, "8 reads against 250 Mb", 0.97);
+    compare_with_cpu(&searches, "8 reads on the whole CPU, with the GPU's hits");
     bytes_free(&reference);
 }
 
@@ -168,9 +166,6 @@ int main(int argument_count, char **arguments)
     static const struct bench_case cases[] = {
         { "proteins", bench_proteins, true },
         { "reads", bench_reads, true },
-        { "together", bench_together, true },
-        { "budget", bench_budget, true },
-        { "portable", bench_portable, true },
         { "agreement", bench_agreement, true },
         { 0 },
     };

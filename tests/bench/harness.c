@@ -212,6 +212,24 @@ struct server *bench_gpu_server(const struct server_options *options)
     return start_server(LIST("--devices", "gpu"), options);
 }
 
+void bench_restart(struct server *server, const char *const *flags)
+{
+    server_halt(server);
+    server_restart(server, &(struct server_options){ .flags = flags, .skips_recording = true });
+    server_await_warm(server);
+}
+
+void bench_report_together(const char *what, bench_run run, void *context, unsigned rounds, double gpu_seconds,
+                           double target)
+{
+    char label[200];
+
+    for (double seconds = 0; seconds < 0.5;)
+        seconds += run(context);
+    snprintf(label, sizeof label, "%s, with the CPU too", what);
+    bench_report(label, gpu_seconds / bench_median(run, context, rounds), "x GPU alone", AT_LEAST, target);
+}
+
 struct http_response bench_send(struct server *server, const struct http_request *request)
 {
     struct http_response response = http_send(server, request);

@@ -21,6 +21,8 @@ int bench_main(int argument_count, char **arguments, const struct bench_case *ca
 /* A server on the CPU alone with BENCH_THREADS threads, or on the GPUs alone. `options` may be NULL. */
 struct server *bench_cpu_server(const struct server_options *options);
 struct server *bench_gpu_server(const struct server_options *options);
+/* Stops it and starts it on the same data with these flags alone. */
+void bench_restart(struct server *server, const char *const *flags);
 
 /* Sends the request, requires a status of 2xx and returns the response, whose `seconds` is the time at the client. */
 struct http_response bench_send(struct server *server, const struct http_request *request);
@@ -58,5 +60,9 @@ enum bench_bound { NO_TARGET, AT_LEAST, AT_MOST };
 
 /* Reports one figure, such as ("search, 20 queries", 6.1, "x parasail", AT_LEAST, 5). */
 void bench_report(const char *what, double value, const char *unit, enum bench_bound bound, double target);
+/* For a server on all devices: reports its speed beside that of the GPU alone, which took `gpu_seconds`. The first runs
+ * let the CPU's pace settle. */
+void bench_report_together(const char *what, bench_run run, void *context, unsigned rounds, double gpu_seconds,
+                           double target);
 /* Reports that a figure cannot be taken on this machine, and why. */
 void bench_not_run(const char *what, const char *reason);

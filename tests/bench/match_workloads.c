@@ -15,7 +15,7 @@ struct bytes english_text(void)
 
 struct bytes genome_bases(void)
 {
-    struct bytes file = read_file(GENOME_PATH);
+    struct bytes file = read_file(EXAMPLE_GENOME);
     size_t kept = 0;
 
     for (size_t i = strcspn(bytes_text(&file), "\n"); i < file.size; i++)

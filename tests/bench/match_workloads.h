@@ -2,8 +2,7 @@
 #pragma once
 
 #include "tests/bench/harness.h"
-
-#define GENOME_PATH "/usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz"
+#include "tests/support/examples.h"
 
 /* The GCIDE dictionary, 40 MB, and the bases of E. coli, 5 MB. */
 struct bytes english_text(void);

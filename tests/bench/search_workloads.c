@@ -97,3 +97,22 @@ double searches_gcups(struct searches *searches, unsigned rounds)
 
     return searches->cells / seconds / 1e9;
 }
+
+void example_search_upload(struct server *server)
+{
+    expect_status(HTTP(server, .method = "PUT", .path = "/v1/datasets/proteins", .file = EXAMPLE_PROTEINS), 201);
+}
+
+struct bytes example_search_body(const char *members, size_t count)
+{
+    struct sequence_set *queries = read_sequences(EXAMPLE_QUERIES);
+    struct bytes body = { 0 };
+
+    bytes_printf(&body, "{%s\"target\":{\"dataset\":\"proteins\"},\"query\":[", members);
+    for (size_t i = 0; i < count; i++)
+        bytes_printf(&body, "%s\"%.*s\"", i ? "," : "", (int)sequence_length(queries, i % queries->count),
+                     sequence_letters(queries, i % queries->count));
+    bytes_append_text(&body, "]}");
+    sequence_set_release(queries);
+    return body;
+}

@@ -26,3 +26,9 @@ struct searches {
 double run_searches(void *context);
 /* The median rate of `rounds` runs. */
 double searches_gcups(struct searches *searches, unsigned rounds);
+
+/* Stores the example proteins as "proteins". */
+void example_search_upload(struct server *server);
+/* The body of a search with the first `count` example queries, over again if need be. `members` goes first, as in
+ * `"kind":"search",`. */
+struct bytes example_search_body(const char *members, size_t count);

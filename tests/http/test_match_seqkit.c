@@ -32,7 +32,7 @@ static void expect_same_sites(struct server *server, const char *patterns, const
     snprintf(path, sizeof path, "%s/patterns.fa", server->folder);
     FILE *file = fopen(path, "we");
     EXPECT(file && fputs(patterns, file) >= 0 && fclose(file) == 0, "cannot write %s", path);
-    bench_command(LIST("seqkit", "locate", "--bed", seqkit_option, "-f", path, GENOME_PATH), &theirs);
+    bench_command(LIST("seqkit", "locate", "--bed", seqkit_option, "-f", path, EXAMPLE_GENOME), &theirs);
     struct bytes expected = sorted_lines(&theirs);
 
     for (; *algorithms; algorithms++) {
@@ -56,7 +56,8 @@ static void expect_same_sites(struct server *server, const char *patterns, const
 
 static void test_sites(void **state)
 {
-    struct http_response stored = BENCH_SEND(*state, .method = "PUT", .path = "/v1/datasets/coli", .file = GENOME_PATH);
+    struct http_response stored =
+        BENCH_SEND(*state, .method = "PUT", .path = "/v1/datasets/coli", .file = EXAMPLE_GENOME);
 
     http_response_free(&stored);
     expect_same_sites(*state, ">EcoRI\nGAATTC\n>Dam\nGATC\n>Chi\nGCTGGTGG\n>run\nAAAAAAA\n>27F\nAGAGTTTGATCATGGCTCAG\n",
