@@ -346,8 +346,10 @@ static void time_on_gpu(struct workload *work, const char *what, bool with_cigar
     }
     work->has_cigars = false;
     if (what) {
-        bench_restart(work->server, LIST("--devices", "all"));
-        bench_report_together(what, run_alignd, work, rounds, seconds[0], 0.97);
+        struct server *twin = bench_twin_with_cpu(work->server);
+
+        bench_report_together(what, work->server, twin, run_alignd, work, rounds, 0.97);
+        server_stop(twin);
     }
     bench_restart(work->server, LIST("--devices", "cpu"));
     for (int detail = 0; detail <= with_cigars; detail++) {

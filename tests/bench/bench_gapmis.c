@@ -214,8 +214,10 @@ static void on_gpu_large(void)
     const double rate = gpu_rate(&work, NULL, 5);
     run_peer(&work);
     bench_report("GapMis best, 10,000 x 100,000, GPU", rate, "G band cells/s", AT_LEAST, 1000);
-    bench_report("GapMis best, 10,000 x 100,000, with the CPU too", gpu_rate(&work, LIST("--devices", "all"), 5) / rate,
-                 "x GPU alone", AT_LEAST, 0.97);
+
+    struct server *twin = bench_twin_with_cpu(work.server);
+    bench_report_together("GapMis best, 10,000 x 100,000", work.server, twin, run_server, &work, 3, 0.97);
+    server_stop(twin);
     bench_report("The same on the GPU in standard OpenCL C", gpu_rate(&work, LIST("--portable-kernels"), 1),
                  "G band cells/s", NO_TARGET, 0);
     close_workload(&work);

@@ -205,7 +205,6 @@ static void on_gpu(struct bytes text, bool is_dna)
     const unsigned times = divide_up(4000000000, text.size);
     struct server *server = bench_gpu_server(NULL);
     struct match_request requests[COUNT_OF(cases)];
-    double seconds[COUNT_OF(cases)];
     char what[COUNT_OF(cases)][80];
 
     store_repeated(server, is_dna ? "dna" : "text", &text, times);
@@ -214,20 +213,20 @@ static void on_gpu(struct bytes text, bool is_dna)
 
         requests[i] = match_request_create(server, is_dna ? "target" : "text",
                                            is_dna ? draw_20_mers(&text, count) : draw_words(&text, count, true), NULL);
-        seconds[i] = bench_median(match_request_run, &requests[i], 31);
+        const double seconds = bench_median(match_request_run, &requests[i], 31);
         snprintf(what[i], sizeof what[i], "%zu of %s in a resident 4 GB", count,
                  is_dna ? "20-mers on both strands" : "English words");
-        bench_report(what[i], times * (double)text.size / seconds[i] / 1e9, "GB/s", AT_LEAST, cases[i].target);
+        bench_report(what[i], times * (double)text.size / seconds / 1e9, "GB/s", AT_LEAST, cases[i].target);
     }
-    bench_restart(server, LIST("--devices", "all"));
+    struct server *twin = bench_twin_with_cpu(server);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct match_request together = { server, strdup(requests[i].body), NULL };
 
-        match_request_run(&together); /* It checks the file and sends it to the GPU. */
-        bench_report_together(what[i], match_request_run, &together, 31, seconds[i], 0.97);
+        bench_report_together(what[i], server, twin, match_request_run, &together, 31, 0.97);
         expect_same_results(&requests[i], &together);
         match_request_free(&together);
     }
+    server_stop(twin);
     bench_restart(server, LIST("--devices", "cpu"));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct match_request on_cpu = { server, strdup(requests[i].body), NULL };

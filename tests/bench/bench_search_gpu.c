@@ -68,15 +68,17 @@ struct baseline {
 
 static void report_together(struct searches *searches, const struct baseline *alone, const char *what, double target)
 {
-    bench_restart(searches->server, LIST("--devices", "all"));
+    struct server *twin = bench_twin_with_cpu(searches->server);
+
     for (int in_one = 0; in_one < 2; in_one++) {
         char label[64];
 
         searches->is_one_request = in_one;
         snprintf(label, sizeof label, "%s%s", what, in_one ? " in one request" : ", one a request");
-        bench_report_together(label, run_searches, searches, ROUNDS, alone->seconds[in_one], target);
+        bench_report_together(label, searches->server, twin, run_searches, searches, ROUNDS, target);
         expect_same_hits(alone->hits, searches, "from those of the GPU alone");
     }
+    server_stop(twin);
 }
 
 static struct baseline report_alone(struct searches *searches, const char *what, const double targets[2])
@@ -106,12 +108,12 @@ static void bench_proteins(void)
 
     snprintf(slowest, sizeof slowest, "the slowest protein, of %zu residues", searches.slowest_length);
     bench_report(slowest, searches.slowest_gcups, "GCUPS", AT_LEAST, 3500);
-    report_long_targets(searches, gcups);
     report_together(&searches, &alone, "20 proteins", 1);
+    searches.is_one_request = false;
+    report_long_targets(searches, gcups);
 
     /* The dataset has 217 million letters. */
     bench_restart(searches.server, LIST("--devices", "gpu", "--max-device-memory", "54000000"));
-    searches.is_one_request = false;
     bench_report("20 proteins, one a request, in a quarter of the memory", searches_gcups(&searches, 1) / gcups,
                  "x resident", AT_LEAST, 0.7);
     expect_same_hits(alone.hits, &searches, "when the dataset is streamed");

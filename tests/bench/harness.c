@@ -15,6 +15,7 @@
 #include "base/clock.h"
 #include "base/text_out.h"
 #include "tests/support/clients.h"
+#include "tests/support/folders.h"
 
 #define RESULTS_FOLDER "build/bench"
 #define TEXT(number) #number
@@ -219,15 +220,50 @@ void bench_restart(struct server *server, const char *const *flags)
     server_await_warm(server);
 }
 
-void bench_report_together(const char *what, bench_run run, void *context, unsigned rounds, double gpu_seconds,
-                           double target)
+struct server *bench_twin_with_cpu(const struct server *server)
 {
-    char label[200];
+    const struct path copy = path_of("%s/twin", server->folder);
 
+    bench_command(LIST("cp", "-r", server->data_dir, copy.text), NULL);
+    return start_server(LIST("--devices", "all"), &(struct server_options){ .data_dir = copy.text });
+}
+
+struct twins {
+    struct server *server, *twin;
+    bench_run run;
+    void *context;
+};
+
+static double run_on_first(void *context)
+{
+    const struct twins *twins = context;
+
+    return twins->run(twins->context);
+}
+
+static double run_on_twin(void *context)
+{
+    const struct twins *twins = context;
+    const struct server first = *twins->server;
+
+    *twins->server = *twins->twin;
+    const double seconds = twins->run(twins->context);
+    *twins->twin = *twins->server;
+    *twins->server = first;
+    return seconds;
+}
+
+void bench_report_together(const char *what, struct server *server, struct server *twin, bench_run run, void *context,
+                           unsigned rounds, double target)
+{
+    struct twins twins = { server, twin, run, context };
+
+    /* The first run loads the data, and the next ones let the CPU's pace settle. */
+    run_on_twin(&twins);
     for (double seconds = 0; seconds < 0.5;)
-        seconds += run(context);
-    snprintf(label, sizeof label, "%s, with the CPU too", what);
-    bench_report(label, gpu_seconds / bench_median(run, context, rounds), "x GPU alone", AT_LEAST, target);
+        seconds += run_on_twin(&twins);
+    bench_report(path_of("%s, with the CPU too", what).text,
+                 1 / bench_compare(run_on_first, run_on_twin, &twins, rounds).ratio, "x GPU alone", AT_LEAST, target);
 }
 
 struct http_response bench_send(struct server *server, const struct http_request *request)

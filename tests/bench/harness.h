@@ -60,9 +60,13 @@ enum bench_bound { NO_TARGET, AT_LEAST, AT_MOST };
 
 /* Reports one figure, such as ("search, 20 queries", 6.1, "x parasail", AT_LEAST, 5). */
 void bench_report(const char *what, double value, const char *unit, enum bench_bound bound, double target);
-/* For a server on all devices: reports its speed beside that of the GPU alone, which took `gpu_seconds`. The first runs
- * let the CPU's pace settle. */
-void bench_report_together(const char *what, bench_run run, void *context, unsigned rounds, double gpu_seconds,
-                           double target);
+
+/* A second server, on all devices, with a copy of the idle first one's data. Stop it before the first. */
+struct server *bench_twin_with_cpu(const struct server *server);
+/* Reports the twin's speed beside that of the GPU alone. `run` uses `server`, which stands for each of the two in turn,
+ * and last for the twin. */
+void bench_report_together(const char *what, struct server *server, struct server *twin, bench_run run, void *context,
+                           unsigned rounds, double target);
+
 /* Reports that a figure cannot be taken on this machine, and why. */
 void bench_not_run(const char *what, const char *reason);
