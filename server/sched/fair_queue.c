@@ -40,7 +40,7 @@ void owners_free(struct scheduler *scheduler)
 static struct band *band_for(const struct job *job)
 {
     const double slice = job->scheduler->options.slice_seconds;
-    const double cost_left = job->is_part ? job->pending_cost : MAX(job->task->cost - job->merged_cost, 0);
+    const double cost_left = MAX((job->is_part ? job->part_cost : job->task->cost) - job->merged_cost, 0);
     const double estimate = job->expected_seconds + cost_left / job_machine_rate(job);
     const double jobs =
         (double)MAX(BYTES_COUNT(&job->members, struct job *), 1); /* A joint job ranks as its members. */

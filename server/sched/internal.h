@@ -144,7 +144,7 @@ struct job {
 
     /* A part is a range of another node's job: it borrows task and phase, and collects results instead of merging. */
     bool is_part, is_announced;
-    double part_seconds;
+    double part_seconds, part_cost;
     struct bytes collected;
     double remote_rate, remote_cost;
     struct bytes contributions;

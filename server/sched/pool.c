@@ -251,7 +251,8 @@ static void run_slice(struct hand *hand, struct piece *piece, double now)
 
 static void take_step(struct hand *hand, struct job *job, double now)
 {
-    if (job_is_tiny(job) && owners_have_long_job(job->scheduler)) {
+    /* A small part is the end of a large job, and no sign of clients that wait. */
+    if (job_is_tiny(job) && !job->is_part && owners_have_long_job(job->scheduler)) {
         hand->lane->hurried_until = now + HURRY_SECONDS;
         hand->lane->hand_kept_until = now + KEEP_HAND_SECONDS;
     }

@@ -218,6 +218,7 @@ struct job *scheduler_run_part(struct scheduler *scheduler, const struct part *p
     job->submission = (struct submission){ .on_finish = part->on_finish, .context = part->context };
     job->is_part = job->is_internal = true;
     job->part_seconds = part->seconds;
+    job->part_cost = task_range_cost(part->task, part->phase, part->range);
     job->phase = *part->phase;
     job->phase_number = 1;
     job->unmerged_units = part->range.count;

@@ -197,6 +197,29 @@ static void test_a_slow_device_gets_the_far_end(void **state)
     }
 }
 
+/* A long job that passed for a tiny one would shorten every slice on its device for a minute. */
+static void test_a_job_is_no_smaller_for_having_all_of_its_work_under_way(void **state)
+{
+    (void)state;
+    for (int is_part = 0; is_part < 2; is_part++) {
+        struct scene *scene = scene_create(1e9, 0, 30000);
+        struct job *job = scene->job;
+        struct owner owner = { 0 };
+        struct piece piece;
+
+        for (size_t i = 0; i < BAND_COUNT; i++)
+            TAILQ_INIT(&owner.bands[i].jobs);
+        job->owner = &owner;
+        job->is_part = is_part;
+        job->part_seconds = 10;
+        job->part_cost = job->pending_cost;
+        open_shard(scene, 0, &piece);
+        queue_place(job);
+        assert_true(job->pending_cost == 0 && job_is_long(job));
+        scene_destroy(scene);
+    }
+}
+
 static void test_a_rate_is_trusted_for_a_while_once_it_stops_rising(void **state)
 {
     struct pace pace = { .rate = 1e9, .overhead = 50e-6 };
@@ -265,6 +288,7 @@ int main(void)
         cmocka_unit_test(test_a_large_fixed_cost_does_not_shrink_shards_to_nothing),
         cmocka_unit_test(test_ranges_follow_the_rates),
         cmocka_unit_test(test_a_slow_device_gets_the_far_end),
+        cmocka_unit_test(test_a_job_is_no_smaller_for_having_all_of_its_work_under_way),
         cmocka_unit_test(test_a_rate_is_trusted_for_a_while_once_it_stops_rising),
         cmocka_unit_test(test_a_tiny_job_goes_where_it_finishes_soonest),
         cmocka_unit_test(test_ranges_end_between_blocks_where_the_budget_allows),
