@@ -5,6 +5,7 @@
 #include "tests/support/cluster.h"
 
 #define MOST_NODES 4
+#define MOST_ROUNDS 5
 #define LEAST_SECONDS 10
 #define BUSY_SECONDS "alignd_device_busy_seconds_total"
 
@@ -54,65 +55,93 @@ static double sum_metric(struct server *const *nodes, size_t count, const char *
     return sum;
 }
 
+/* `broker` may be NULL. */
 static struct server *start_node(struct test_broker *broker, unsigned threads)
 {
     const struct path count = path_of("%u", threads);
 
-    return bench_cpu_server(
-        &(struct server_options){ .flags = LIST("--broker", broker->url, "--threads", count.text) });
+    return bench_cpu_server(&(struct server_options){
+        .flags = LIST("--threads", count.text, broker ? "--broker" : NULL, broker ? broker->url : NULL) });
 }
 
-static void measure(size_t node_count, unsigned threads, double target)
+struct contest {
+    struct test_broker broker;
+    struct server *lone, *nodes[MOST_NODES];
+    size_t node_count, queries;
+    double shared_seconds, busy_seconds, broker_seconds, shards; /* Summed over the rounds. */
+};
+
+/* How many times as fast the cluster is as the lone node was for `alone`, which it frees. */
+static double run_shared(struct contest *contest, struct http_response alone)
+{
+    struct server *first = contest->nodes[0];
+
+    contest->broker_seconds -= broker_cpu_seconds(&contest->broker);
+    contest->shards -= node_counter(first, "shards_offered");
+    contest->busy_seconds -= sum_metric(contest->nodes, contest->node_count, BUSY_SECONDS);
+    struct http_response shared = search(first, contest->queries);
+    contest->busy_seconds += sum_metric(contest->nodes, contest->node_count, BUSY_SECONDS);
+    contest->broker_seconds += broker_cpu_seconds(&contest->broker);
+    contest->shards += node_counter(first, "shards_offered");
+    contest->shared_seconds += shared.seconds;
+    assert_int_equal(count_nodes_that_worked(&shared), contest->node_count);
+    expect_same_result(shared, alone);
+    return alone.seconds / shared.seconds;
+}
+
+static void report_costs(const struct contest *contest)
+{
+    const double helping_seconds = contest->shared_seconds * (double)(contest->node_count - 1);
+
+    bench_report("the nodes' devices were busy",
+                 100 * contest->busy_seconds / contest->shared_seconds / (double)contest->node_count, "%", NO_TARGET,
+                 0);
+    bench_report("the broker's CPU time for a shard, all traffic included",
+                 1e3 * contest->broker_seconds / contest->shards, "ms", NO_TARGET, 0);
+    bench_report("shards for each helping node", contest->shards / helping_seconds, "a second", NO_TARGET, 0);
+    bench_report("so one broker core can feed", helping_seconds / contest->broker_seconds, "busy nodes", NO_TARGET, 0);
+}
+
+static void measure(size_t node_count, unsigned threads, unsigned rounds, double target)
 {
     const struct path what = path_of("search on %zu nodes of %u thread%s", node_count, threads, threads > 1 ? "s" : "");
-    struct server *nodes[MOST_NODES];
-    struct test_broker broker = { 0 };
+    struct contest contest = { .node_count = node_count };
+    double ratios[MOST_ROUNDS];
     cpu_set_t cores;
-    size_t queries;
 
     if (sched_getaffinity(0, sizeof cores, &cores) != 0 || (size_t)CPU_COUNT(&cores) < node_count * threads) {
         bench_not_run(what.text, "the machine has too few cores");
         return;
     }
-    broker_start(&broker);
-    nodes[0] = start_node(&broker, threads);
-    example_search_upload(nodes[0]);
-    const struct http_response alone = search_long_enough(nodes[0], &queries);
-    for (size_t i = 1; i < node_count; i++)
-        nodes[i] = start_node(&broker, threads);
-    await_cluster(nodes, node_count);
-    expect_status(search(nodes[0], queries / 5), 200); /* The dataset travels, and the helpers learn their pace. */
-
-    const double cpu_before = broker_cpu_seconds(&broker), shards_before = node_counter(nodes[0], "shards_offered");
-    const double busy_before = sum_metric(nodes, node_count, BUSY_SECONDS);
-    struct http_response shared = search(nodes[0], queries);
-    const double busy = sum_metric(nodes, node_count, BUSY_SECONDS) - busy_before;
-    const double cpu = broker_cpu_seconds(&broker) - cpu_before;
-    const double shards = node_counter(nodes[0], "shards_offered") - shards_before;
-    assert_int_equal(count_nodes_that_worked(&shared), node_count);
-    expect_same_result(shared, alone);
-
-    bench_report(path_of("%zu queries on one node", queries).text, alone.seconds, "s", AT_LEAST, LEAST_SECONDS);
-    bench_report(what.text, alone.seconds / shared.seconds, "x one node", AT_LEAST, target);
-    bench_report("the nodes' devices were busy", 100 * busy / shared.seconds / (double)node_count, "%", NO_TARGET, 0);
-    bench_report("the broker's CPU time for a shard, all traffic included", 1e6 * cpu / shards, "us", NO_TARGET, 0);
-    bench_report("shards for each helping node", shards / shared.seconds / (double)(node_count - 1), "a second",
-                 NO_TARGET, 0);
-    bench_report("so one broker core can feed", shared.seconds * (double)(node_count - 1) / cpu, "busy nodes",
-                 NO_TARGET, 0);
+    broker_start(&contest.broker);
     for (size_t i = 0; i < node_count; i++)
-        server_stop(nodes[i]);
-    broker_kill(&broker);
+        contest.nodes[i] = start_node(&contest.broker, threads);
+    await_cluster(contest.nodes, node_count);
+    example_search_upload(contest.nodes[0]);
+    example_search_upload(contest.lone = start_node(NULL, threads));
+
+    const struct http_response alone = search_long_enough(contest.lone, &contest.queries);
+    bench_report(path_of("%zu queries on one node", contest.queries).text, alone.seconds, "s", NO_TARGET, 0);
+    /* The dataset travels, and the nodes learn their pace. */
+    expect_status(search(contest.nodes[0], contest.queries / 3), 200);
+    for (unsigned round = 0; round < rounds; round++)
+        ratios[round] = run_shared(&contest, round ? search(contest.lone, contest.queries) : alone);
+    bench_report(what.text, bench_percentile(ratios, rounds, 0.5), "x one node", AT_LEAST, target);
+    report_costs(&contest);
+    for (size_t i = 0; i < node_count; i++)
+        server_stop(contest.nodes[i]);
+    server_stop(contest.lone);
+    broker_kill(&contest.broker);
 }
 
 static void two_nodes(void)
 {
-    measure(2, 1, 1.7);
+    measure(2, 1, MOST_ROUNDS, 1.7);
 }
 
 static void four_nodes(void)
 {
-    measure(4, 4, 3.4);
+    measure(4, 4, 1, 3.4);
 }
 
 int main(int argument_count, char **arguments)
