@@ -116,8 +116,8 @@ struct answer_head {
 };
 
 /* lender.c */
-size_t lender_announce(struct job *job, void *cluster);
-void *lender_main(void *cluster);
+size_t lender_announce(struct job *job, void *context);
+void *lender_main(void *context);
 
 /* guests.c: the jobs of other nodes, each parsed once. */
 /* Blocks to prepare the job on first use. NULL if this node cannot help with it. */
@@ -131,4 +131,4 @@ void guest_phase_release(struct cluster *cluster, const struct phase *phase);
 void guests_sweep(struct cluster *cluster, double seconds);
 
 /* helper.c */
-void *helper_main(void *cluster);
+void *helper_main(void *context);

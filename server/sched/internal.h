@@ -264,7 +264,7 @@ struct range job_take_shard(struct job *job, struct lane *lane, double aim, doub
 double lane_share_clock(const struct lane *lane, double now);
 
 /* pool.c */
-void *hand_main(void *hand);
+void *hand_main(void *argument); /* A struct hand. */
 /* Has scheduler_unlock() wake a hand of each lane that has something to do. */
 void pool_wake(struct scheduler *scheduler);
 
@@ -285,7 +285,7 @@ MUST_USE bool health_check_hope(const struct scheduler *scheduler, struct error 
 MUST_USE bool health_check_fit(struct job *job, struct error *err);
 /* Makes sure that the hand has a worker made since its device last failed. Without the lock. */
 MUST_USE bool hand_prepare(struct hand *hand, uint64_t failures, struct error *err);
-void *warmer_main(void *lane);
+void *warmer_main(void *argument); /* A struct lane. */
 
 /* remote.c */
 void part_collect(struct job *job, const struct piece *piece); /* Under `state_lock` alone. */

@@ -1,7 +1,9 @@
 /* Search on a GPU. The targets are those of an H100 or H200. */
+#include <math.h>
 #include <stdio.h>
 
 #include "tests/bench/search_workloads.h"
+#include "tests/support/folders.h"
 #include "tests/support/random.h"
 
 #define COPIES 24
@@ -40,6 +42,30 @@ static void expect_same_hits(const json_t *expected, const struct searches *sear
     EXPECT(json_array_size(expected) > 0 && json_equal(expected, searches->results), "the hits differ %s", what);
 }
 
+/* Short queries take a few milliseconds, so they get more rounds. */
+static void report_slowest(struct searches searches)
+{
+    const json_t *queries = searches.queries;
+    double slowest = INFINITY;
+    size_t index, slowest_length = 0;
+    json_t *query;
+
+    searches.results = NULL;
+    json_array_foreach (queries, index, query) {
+        searches.queries = json_pack("[O]", query);
+        const double gcups = searches_gcups(&searches, json_string_length(query) < 500 ? 9 : 1);
+
+        if (gcups < slowest) {
+            slowest = gcups;
+            slowest_length = json_string_length(query);
+        }
+        json_decref(searches.queries);
+    }
+    json_decref(searches.results);
+    bench_report(path_of("the slowest protein, of %zu residues", slowest_length).text, slowest, "GCUPS", AT_LEAST,
+                 3500);
+}
+
 static void report_long_targets(struct searches searches, double plain_gcups)
 {
     struct bytes fasta = repeated_proteins(COPIES);
@@ -66,16 +92,19 @@ struct baseline {
     json_t *hits;
 };
 
+static struct path label_of(const char *what, bool is_one_request)
+{
+    return path_of("%s%s", what, is_one_request ? " in one request" : ", one a request");
+}
+
 static void report_together(struct searches *searches, const struct baseline *alone, const char *what, double target)
 {
     struct server *twin = bench_twin_with_cpu(searches->server);
 
     for (int in_one = 0; in_one < 2; in_one++) {
-        char label[64];
-
         searches->is_one_request = in_one;
-        snprintf(label, sizeof label, "%s%s", what, in_one ? " in one request" : ", one a request");
-        bench_report_together(label, searches->server, twin, run_searches, searches, ROUNDS, target);
+        bench_report_together(label_of(what, in_one).text, searches->server, twin, run_searches, searches, ROUNDS,
+                              target);
         expect_same_hits(alone->hits, searches, "from those of the GPU alone");
     }
     server_stop(twin);
@@ -86,12 +115,10 @@ static struct baseline report_alone(struct searches *searches, const char *what,
     struct baseline alone = { 0 };
 
     for (int in_one = 1; in_one >= 0; in_one--) {
-        char label[64];
-
         searches->is_one_request = in_one;
         alone.seconds[in_one] = bench_median(run_searches, searches, ROUNDS);
-        snprintf(label, sizeof label, "%s%s", what, in_one ? " in one request" : ", one a request");
-        bench_report(label, searches->cells / alone.seconds[in_one] / 1e9, "GCUPS", AT_LEAST, targets[in_one]);
+        bench_report(label_of(what, in_one).text, searches->cells / alone.seconds[in_one] / 1e9, "GCUPS", AT_LEAST,
+                     targets[in_one]);
         if (in_one)
             alone.hits = json_incref(searches->results);
     }
@@ -104,10 +131,8 @@ static void bench_proteins(void)
     struct searches searches = begin_proteins(bench_gpu_server(NULL));
     const struct baseline alone = report_alone(&searches, "20 proteins", (double[]){ 5500, 6500 });
     const double gcups = searches.cells / alone.seconds[0] / 1e9;
-    char slowest[64];
 
-    snprintf(slowest, sizeof slowest, "the slowest protein, of %zu residues", searches.slowest_length);
-    bench_report(slowest, searches.slowest_gcups, "GCUPS", AT_LEAST, 3500);
+    report_slowest(searches);
     report_together(&searches, &alone, "20 proteins", 1);
     searches.is_one_request = false;
     report_long_targets(searches, gcups);

@@ -1,7 +1,5 @@
 #include "tests/bench/search_workloads.h"
 
-#include <math.h>
-
 #include "tests/support/random.h"
 
 json_t *sequences_of(const char *path, size_t count)
@@ -65,10 +63,6 @@ static double send_search(struct searches *searches, json_t *queries)
         json_array_append(searches->results, json_object_get(result, "hits"));
     }
     searches->cells += cells;
-    if (cells / seconds / 1e9 < searches->slowest_gcups) {
-        searches->slowest_gcups = cells / seconds / 1e9;
-        searches->slowest_length = json_string_length(queries);
-    }
     http_response_free(&response);
     json_decref(fields);
     free(body);
@@ -83,7 +77,6 @@ double run_searches(void *context)
     json_decref(searches->results);
     searches->results = json_array();
     searches->cells = 0;
-    searches->slowest_gcups = INFINITY;
     if (searches->is_one_request)
         return send_search(searches, searches->queries);
     for (size_t i = 0; i < json_array_size(searches->queries); i++)

@@ -18,8 +18,7 @@ struct searches {
     json_t *queries;
     bool is_one_request; /* Else one for each query. */
     json_t *results;     /* For each query, its hits without the query's id and index. */
-    double cells, slowest_gcups;
-    size_t slowest_length; /* Of that request's query. */
+    double cells;
 };
 
 /* A bench_run on a struct searches, top 10. */

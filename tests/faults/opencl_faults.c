@@ -49,7 +49,7 @@ static bool is_due(enum fault fault)
             return NULL;                                                                                               \
         }                                                                                                              \
         type made = REAL(call) arguments;                                                                              \
-        faults->created += made ? objects : 0;                                                                         \
+        faults->created += (made && (objects));                                                                        \
         return made;                                                                                                   \
     }
 

@@ -54,8 +54,7 @@ static void check_operation(const struct route *route, json_t *operation)
     json_t *security = json_object_get(operation, "security"), *parameter;
     size_t index, listed_bytes = 0;
 
-    json_array_foreach(json_object_get(operation, "parameters"), index, parameter)
-    {
+    json_array_foreach (json_object_get(operation, "parameters"), index, parameter) {
         const char *name = json_string_value(json_object_get(resolved(parameter), "name"));
 
         if (strcmp(json_string_value(json_object_get(resolved(parameter), "in")), "query") == 0) {
@@ -93,7 +92,8 @@ static void test_routes_and_their_parameters(void **state)
     for (const struct route *const *table = route_tables; *table; table++)
         for (const struct route *route = *table; route->method; route++)
             served += check_route(route);
-    json_object_foreach(json_object_get(contract, "paths"), path, item) listed += json_object_size(item);
+    json_object_foreach (json_object_get(contract, "paths"), path, item)
+        listed += json_object_size(item);
     assert_int_equal(served, listed);
 }
 
@@ -112,7 +112,7 @@ static void test_fields_of_every_kind(void **state)
         size_t index;
 
         json_object_update(fields, json_object_get(schema, "properties"));
-        json_array_foreach(json_object_get(schema, "allOf"), index, part)
+        json_array_foreach (json_object_get(schema, "allOf"), index, part)
             json_object_update(fields, json_object_get(resolved(part), "properties"));
         for (const struct field_spec *spec = (*kind)->fields; spec->name; spec++)
             EXPECT(json_object_del(fields, spec->name) == 0, "the contract lacks %s of %s", spec->name, (*kind)->name);

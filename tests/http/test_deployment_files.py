@@ -14,7 +14,7 @@ DOCKERFILE = (DOCKER / "Dockerfile").read_text()
 
 def compose(*names):
     files = [argument for name in names for argument in ("-f", str(DOCKER / name))]
-    return yaml.safe_load(subprocess.run(["docker-compose", *files, "config"], check=True, stdout=subprocess.PIPE).stdout)
+    return yaml.safe_load(subprocess.check_output(["docker-compose", *files, "config"]))
 
 
 def manifests():

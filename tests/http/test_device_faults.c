@@ -11,6 +11,7 @@
 #define TWO_DEVICES "POCL_DEVICES=pthread basic"
 #define CALL_TEXT(call) #call,
 
+static const char asan_options[] = SERVER_ASAN_OPTIONS ":verify_asan_link_order=0";
 static const char *const call_names[] = { FALLIBLE_CALLS(CALL_TEXT) };
 
 static const struct {
@@ -87,8 +88,7 @@ static void reset_faults(enum fault fault)
 
 #define FAULTY(devices, family)                                                                                        \
     (&(struct server_options){ .flags = LIST("--devices", "cpu", "--kernel-family", family),                           \
-                               .environment = LIST(preload.text, faults_variable.text,                                 \
-                                                   SERVER_ASAN_OPTIONS ":verify_asan_link_order=0", devices) })
+                               .environment = LIST(preload.text, faults_variable.text, asan_options, devices) })
 
 static void stop_without_leaks(struct server *server, const char *after)
 {

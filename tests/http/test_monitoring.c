@@ -83,8 +83,7 @@ static void expect_logged(const struct server *server, struct http_response resp
 
     assert_non_null(members);
     AWAIT((entry = find_log_line(server, http_header(&response, "X-Request-Id"))));
-    json_object_foreach(members, name, value)
-    {
+    json_object_foreach (members, name, value) {
         const json_t *found = json_object_get(entry, name);
 
         EXPECT(json_equal(found ? found : json_null(), value), "%s is wrong in %s", name, json_dumps(entry, 0));

@@ -352,8 +352,9 @@ static void test_positions_past_32_bits(void **state)
     (void)state;
     EXPECT(letters != MAP_FAILED, "cannot map the text");
     view.letter_count = view.longest = view.histogram[0] = LARGE_SIZE;
-    strcpy((char *)letters + ((uint64_t)1 << 32) - 7, "edgeedgeedgeedge");
-    strcpy((char *)letters + LARGE_SIZE - 8, "edgeedgeedge"); /* The last word lies past the text's end. */
+    memcpy(letters + ((uint64_t)1 << 32) - 7, "edgeedgeedgeedge", sizeof "edgeedgeedgeedge");
+    /* The last word lies past the text's end. */
+    memcpy(letters + LARGE_SIZE - 8, "edgeedgeedge", sizeof "edgeedgeedge");
     struct sequence_set *set = sequence_set_create(&view, unmap_large, letters, &err);
     EXPECT_OK(set, err);
     FOR_EACH_RIG (rig)

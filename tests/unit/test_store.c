@@ -146,8 +146,7 @@ static void expect_damaged(struct store *store, uint64_t place)
 {
     struct error err;
 
-    EXPECT(!dataset_open(store, "reads", &err), "damage at %u goes unseen",
-           (unsigned)place);
+    EXPECT(!dataset_open(store, "reads", &err), "damage at %u goes unseen", (unsigned)place);
     assert_int_equal(err.code, ERROR_DAMAGED);
     assert_non_null(strstr(err.message, "\"reads\""));
 }

@@ -168,7 +168,7 @@ static size_t most_table_spans(const struct scan_job *job, const struct device *
 {
     const uint64_t scores = MIN(working_memory(device) / 4 / sizeof(uint32_t), UINT32_MAX);
 
-    return UNIT_SPANS * MAX(scores / UNIT_SPANS / job->query_count, 1);
+    return UNIT_SPANS * MAX(scores / UNIT_SPANS / MAX(job->query_count, 1), 1);
 }
 
 /* Takes as many of the table's spans from `first` as the rest of that memory holds the borders of; at least one unit.
