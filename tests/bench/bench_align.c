@@ -220,7 +220,7 @@ static double compare(struct workload *work, const char *what, double target, un
     check_answer(work);
     snprintf(unit, sizeof unit, "x %s", work->peer_name);
 #ifdef __x86_64__
-    target /= __builtin_cpu_supports("avx512bw") ? 1 : 2;
+    target /= bench_uses_avx512() ? 1 : 2;
 #endif
     bench_report(what, times.ratio, unit, AT_LEAST, target);
     bench_report(what, gcups(work, times.seconds), "GCUPS", NO_TARGET, 0);

@@ -5,7 +5,7 @@
 #include "tests/support/cluster.h"
 
 #define MOST_NODES 4
-#define MOST_ROUNDS 5
+#define ROUNDS 3
 #define LEAST_SECONDS 10
 #define BUSY_SECONDS "alignd_device_busy_seconds_total"
 
@@ -66,7 +66,7 @@ static struct server *start_node(struct test_broker *broker, unsigned threads)
 
 struct contest {
     struct test_broker broker;
-    struct server *lone, *nodes[MOST_NODES];
+    struct server *lone[MOST_NODES], *nodes[MOST_NODES];
     size_t node_count, queries;
     double shared_seconds, busy_seconds, broker_seconds, shards; /* Summed over the rounds. */
 };
@@ -89,6 +89,22 @@ static double run_shared(struct contest *contest, struct http_response alone)
     return alone.seconds / shared.seconds;
 }
 
+static void search_on_lone_node(void *context, size_t index)
+{
+    const struct contest *contest = context;
+
+    expect_status(search(contest->lone[index], contest->queries / contest->node_count), 200);
+}
+
+/* Busy cores slow each other down, so no cluster can beat as many nodes that each run a job of their own. */
+static double measure_ceiling(struct contest *contest)
+{
+    const double one = bench_parallel(1, 1, search_on_lone_node, contest);
+
+    return (double)contest->node_count * one /
+           bench_parallel((unsigned)contest->node_count, contest->node_count, search_on_lone_node, contest);
+}
+
 static void report_costs(const struct contest *contest)
 {
     const double helping_seconds = contest->shared_seconds * (double)(contest->node_count - 1);
@@ -102,11 +118,11 @@ static void report_costs(const struct contest *contest)
     bench_report("so one broker core can feed", helping_seconds / contest->broker_seconds, "busy nodes", NO_TARGET, 0);
 }
 
-static void measure(size_t node_count, unsigned threads, unsigned rounds, double target)
+static void measure(size_t node_count, unsigned threads, double target)
 {
     const struct path what = path_of("search on %zu nodes of %u thread%s", node_count, threads, threads > 1 ? "s" : "");
     struct contest contest = { .node_count = node_count };
-    double ratios[MOST_ROUNDS];
+    double ratios[ROUNDS], ceilings[ROUNDS];
     cpu_set_t cores;
 
     if (sched_getaffinity(0, sizeof cores, &cores) != 0 || (size_t)CPU_COUNT(&cores) < node_count * threads) {
@@ -114,34 +130,41 @@ static void measure(size_t node_count, unsigned threads, unsigned rounds, double
         return;
     }
     broker_start(&contest.broker);
-    for (size_t i = 0; i < node_count; i++)
+    for (size_t i = 0; i < node_count; i++) {
         contest.nodes[i] = start_node(&contest.broker, threads);
+        example_search_upload(contest.lone[i] = start_node(NULL, threads));
+        expect_status(search(contest.lone[i], 10), 200);
+    }
     await_cluster(contest.nodes, node_count);
     example_search_upload(contest.nodes[0]);
-    example_search_upload(contest.lone = start_node(NULL, threads));
 
-    const struct http_response alone = search_long_enough(contest.lone, &contest.queries);
+    const struct http_response alone = search_long_enough(contest.lone[0], &contest.queries);
     bench_report(path_of("%zu queries on one node", contest.queries).text, alone.seconds, "s", NO_TARGET, 0);
     /* The dataset travels, and the nodes learn their pace. */
     expect_status(search(contest.nodes[0], contest.queries / 3), 200);
-    for (unsigned round = 0; round < rounds; round++)
-        ratios[round] = run_shared(&contest, round ? search(contest.lone, contest.queries) : alone);
-    bench_report(what.text, bench_percentile(ratios, rounds, 0.5), "x one node", AT_LEAST, target);
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        ratios[round] = run_shared(&contest, round ? search(contest.lone[0], contest.queries) : alone);
+        ceilings[round] = measure_ceiling(&contest);
+    }
+    bench_report(what.text, bench_percentile(ratios, ROUNDS, 0.5), "x one node", AT_LEAST, target);
+    bench_report("as many nodes that share nothing", bench_percentile(ceilings, ROUNDS, 0.5), "x one node", NO_TARGET,
+                 0);
     report_costs(&contest);
-    for (size_t i = 0; i < node_count; i++)
+    for (size_t i = 0; i < node_count; i++) {
         server_stop(contest.nodes[i]);
-    server_stop(contest.lone);
+        server_stop(contest.lone[i]);
+    }
     broker_kill(&contest.broker);
 }
 
 static void two_nodes(void)
 {
-    measure(2, 1, MOST_ROUNDS, 1.7);
+    measure(2, 1, 1.7);
 }
 
 static void four_nodes(void)
 {
-    measure(4, 4, 1, 3.4);
+    measure(4, 4, 3.4);
 }
 
 int main(int argument_count, char **arguments)

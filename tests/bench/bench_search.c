@@ -171,10 +171,10 @@ static void compare_proteins(const char *const *environment, double target)
 
 static void bench_proteins(void)
 {
-    if (__builtin_cpu_supports("avx512bw"))
+    if (bench_uses_avx512())
         compare_proteins(NULL, 5);
     else
-        bench_not_run("20 proteins with AVX-512", "this processor lacks it");
+        bench_not_run("20 proteins with AVX-512", "the kernels do not use it here");
 }
 
 static void bench_proteins_avx2(void)
@@ -229,7 +229,7 @@ static void bench_reads(void)
         NULL, reads_of(json_string_value(letters), json_string_length(letters), 8), genome, SEQUENCE_DNA);
 
     report_comparison(&comparison, "8 reads against both strands of E. coli", run_read_peer, 3,
-                      __builtin_cpu_supports("avx512bw") ? 3 : 1.5);
+                      bench_uses_avx512() ? 3 : 1.5);
     server_stop(comparison.ours.server);
 }
 

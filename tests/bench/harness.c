@@ -183,6 +183,13 @@ int bench_main(int argument_count, char **arguments, const struct bench_case *ca
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+bool bench_uses_avx512(void)
+{
+    const char *forced = getenv("POCL_KERNELLIB_NAME");
+
+    return __builtin_cpu_supports("avx512bw") && (!forced || strcmp(forced, "avx512") == 0);
+}
+
 static struct server *start_server(const char *const *flags, const struct server_options *options)
 {
     struct server_options joined = options ? *options : (struct server_options){ 0 };

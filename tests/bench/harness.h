@@ -18,6 +18,9 @@ struct bench_case {
 /* `cases` ends in a NULL name. Returns the exit status. */
 int bench_main(int argument_count, char **arguments, const struct bench_case *cases);
 
+/* False too under POCL_KERNELLIB_NAME=avx2, which keeps the kernels to AVX2. */
+bool bench_uses_avx512(void);
+
 /* A server on the CPU alone with BENCH_THREADS threads, or on the GPUs alone. `options` may be NULL. */
 struct server *bench_cpu_server(const struct server_options *options);
 struct server *bench_gpu_server(const struct server_options *options);

@@ -21,7 +21,7 @@ static void test_help_version_and_devices(void **state)
     (void)state;
     expect_output("--help", "--max-json-bytes N");
     expect_output("--version", "alignd " ALIGND_VERSION "\n");
-    expect_output("--list-devices", "0: ");
+    expect_output("--list-devices", " compute units, ");
 }
 
 static void test_bad_addresses(void **state)
