@@ -233,17 +233,6 @@ bool scheduler_check_ready(struct scheduler *scheduler, struct error *err)
     return ok;
 }
 
-bool scheduler_await_ready(struct scheduler *scheduler, struct error *err)
-{
-    bool ok;
-
-    scheduler_lock(scheduler);
-    while (!(ok = check_ready(scheduler, err)) && !scheduler->is_draining && health_check_hope(scheduler, err))
-        scheduler_wait(scheduler, &scheduler->changed, 0);
-    scheduler_unlock(scheduler);
-    return ok;
-}
-
 /* A build takes a core and the compiler, so it begins only when no job has come or run for a moment. False when the
  * scheduler is stopping. */
 static bool await_lull(struct lane *lane, uint64_t *jobs_seen)

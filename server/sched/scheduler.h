@@ -36,8 +36,6 @@ void scheduler_destroy(struct scheduler *scheduler);
 /* True when no self-test of the start is still running, some device works, and the scheduler is not draining.
  * Otherwise `err` is ERROR_UNAVAILABLE and says why. */
 MUST_USE bool scheduler_check_ready(struct scheduler *scheduler, struct error *err);
-/* The same, after waiting for the self-tests of the start. */
-MUST_USE bool scheduler_await_ready(struct scheduler *scheduler, struct error *err);
 
 /* Counts memory that is not a job's, such as a body in flight, against the same budget. ERROR_BUSY if it does not fit
  * now, and ERROR_TOO_LARGE if it never could. Takes no lock. */

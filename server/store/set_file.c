@@ -183,10 +183,9 @@ static void release_nothing(void *storage)
     (void)storage;
 }
 
-struct sequence_set *set_file_load(const void *file, size_t size, bool check_sum, struct error *err)
+struct sequence_set *set_file_load(const void *file, size_t size, struct error *err)
 {
-    if (!set_file_check_header(file, NULL, size, err) || (check_sum && !set_file_check_sum(file, err)) ||
-        !set_file_check_structure(file, err))
+    if (!set_file_check_header(file, NULL, size, err) || !set_file_check_structure(file, err))
         return NULL;
     return set_file_view(file, release_nothing, NULL, err);
 }

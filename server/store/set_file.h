@@ -47,8 +47,8 @@ MUST_USE bool set_file_check_structure(const void *file, struct error *err);
 /* A set whose members point into `file`. `release` and `storage` are those of sequence_set_create(). */
 struct sequence_set *set_file_view(const void *file, void (*release)(void *storage), void *storage, struct error *err);
 
-/* All of the above on any bytes, aligned to 8, which the set borrows. Without `check_sum` a fuzzer gets further. */
-struct sequence_set *set_file_load(const void *file, size_t size, bool check_sum, struct error *err);
+/* All of the above but the checksum, which would stop a fuzzer, on any bytes, aligned to 8. The set borrows them. */
+struct sequence_set *set_file_load(const void *file, size_t size, struct error *err);
 
 /* The first record with this id, in a set that is a view of a file. */
 MUST_USE bool set_file_find(const struct sequence_set *set, const char *id, uint64_t *record);

@@ -26,7 +26,7 @@ static void use_set(const struct sequence_set *set)
 static void load(void *file, size_t size)
 {
     struct error err = { 0 };
-    struct sequence_set *set = set_file_load(file, size, false, &err);
+    struct sequence_set *set = set_file_load(file, size, &err);
 
     if (set) {
         use_set(set);

@@ -18,7 +18,7 @@ struct scheduler *fake_scheduler(size_t device_count, struct scheduler_options o
     struct scheduler *scheduler = fake_scheduler_on(fake_devices(device_count), options);
     struct error err;
 
-    EXPECT_OK(scheduler_await_ready(scheduler, &err), err);
+    AWAIT(scheduler_check_ready(scheduler, &err));
     return scheduler;
 }
 

@@ -46,7 +46,7 @@ static void test_a_device_with_wrong_answers_gets_no_job(void **state)
     fake_world.wrong_answers_to_come[0] = FOR_GOOD;
     struct scheduler *scheduler = fake_scheduler_on(devices, DEFAULTS);
     await_answer(fake_submit(scheduler, NULL, &spec), &spec);
-    EXPECT_OK(scheduler_await_ready(scheduler, &err), err);
+    AWAIT(scheduler_check_ready(scheduler, &err));
     assert_int_equal(probe.units_run[0], 0);
     const struct device_status status = status_of(scheduler, 0);
     assert_int_equal(status.health, DEVICE_FAILED);
@@ -97,7 +97,7 @@ static void test_jobs_do_not_wait_for_a_device_that_stays_broken(void **state)
     (void)state;
     fake_world.failures_to_come[0] = FOR_GOOD;
     await_failure(fake_submit(scheduler, NULL, &tiny), ERROR_DEVICE, "the device broke");
-    assert_true(!scheduler_await_ready(scheduler, &err) && strstr(err.message, "no device works"));
+    assert_true(!scheduler_check_ready(scheduler, &err) && strstr(err.message, "no device works"));
     assert_true(!fake_try(scheduler, NULL, &tiny, &err) && err.code == ERROR_UNAVAILABLE);
     fake_world.failures_to_come[0] = 0;
     AWAIT(scheduler_check_ready(scheduler, &err));

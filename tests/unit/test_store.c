@@ -186,7 +186,7 @@ static void test_the_structure_check_needs_no_sums(void **state)
     struct bytes file = read_file(folder_only_file(rig->folder.text, "sets").text);
     for (size_t at = 0; at < file.size; at++) {
         file.data[at] ^= 0x80;
-        struct sequence_set *set = set_file_load(file.data, file.size, false, &err);
+        struct sequence_set *set = set_file_load(file.data, file.size, &err);
         for (uint64_t i = 0; set && i < set->count; i++) {
             assert_true(sequence_letters(set, i)[sequence_length(set, i) - 1] < 128);
             assert_true(strlen(sequence_description(set, i)) < 6);
@@ -198,7 +198,7 @@ static void test_the_structure_check_needs_no_sums(void **state)
     }
     assert_true(refused > sizeof(uint64_t[256]));
     ((struct set_file_header *)file.data)->version++;
-    assert_null(set_file_load(file.data, file.size, false, &err));
+    assert_null(set_file_load(file.data, file.size, &err));
     assert_non_null(strstr(err.message, "format version 2"));
     bytes_free(&file);
 }
