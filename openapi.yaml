@@ -1190,6 +1190,11 @@ components:
           description: Seconds a client may stay silent, or take over a request's headers.
         min_client_rate: { type: integer, format: int64, description: Bytes a second at which a client must send or read. }
         max_job_age_seconds: { type: integer, format: int64, description: Seconds a finished job is kept. }
+        max_device_memory:
+          type: integer
+          format: int64
+          description: Bytes of datasets kept on each device; 0 stands for half of its memory.
+        max_pinned_memory: { type: integer, format: int64, description: Bytes of larger datasets kept ready to send. }
     Info:
       type: object
       required: [name, version, kinds, threads, limits]

@@ -105,7 +105,8 @@ static void get_info(struct exchange *exchange)
 #define WRITE_LIMIT(name, default_value, meaning)                                                                      \
     bytes_printf(&body, "%c\"" #name "\":%" PRIu64, body.size == first ? '{' : ',', service->limits->name);
     LIMITS_TABLE(WRITE_LIMIT)
-    bytes_append_text(&body, "}}");
+    bytes_printf(&body, ",\"max_device_memory\":%" PRIu64 ",\"max_pinned_memory\":%" PRIu64 "}}",
+                 service->config->devices.resident_budget, service->config->devices.pinned_budget);
     reply_json(exchange, &body);
 }
 

@@ -21,6 +21,8 @@ static void test_info_shows_every_limit_at_its_default(void **state)
     LIMITS_TABLE(CHECK_LIMIT)
     assert_int_equal(json_integer_value(json_object_get(limits, "max_json_bytes")), 64 << 20);
     assert_int_equal(json_integer_value(json_object_get(limits, "max_cells")), 1000000000000000);
+    assert_true(json_is_integer(json_object_get(limits, "max_device_memory")));
+    assert_true(json_integer_value(json_object_get(limits, "max_pinned_memory")) > 0);
     assert_string_equal(json_string_value(json_object_get(info, "version")), ALIGND_VERSION);
     json_decref(info);
 }
