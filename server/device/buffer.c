@@ -1,5 +1,6 @@
 /* Device buffers, their pinned mirrors on the host, and the pool that lets shards reuse both. */
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -135,6 +136,13 @@ void buffers_drop_spares(struct open_device *device, uint64_t kept_bytes)
         next = dropped->next_spare;
         buffer_destroy(dropped);
     }
+}
+
+void device_return_memory(struct device *device)
+{
+    if (device->is_cpu)
+        buffers_drop_spares((struct open_device *)device, 0);
+    malloc_trim(0);
 }
 
 void buffer_release(struct buffer *buffer)

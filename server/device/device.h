@@ -40,6 +40,10 @@ struct device_list {
  * `fallback_folder` when there is no home) and its signal handling. Call it before any thread or OpenCL call. */
 void device_prepare_environment(unsigned allowed_threads, const char *fallback_folder);
 
+/* Gives the host's memory that a CPU keeps for reuse, and what the heap has free, back to the system. A GPU keeps its
+ * buffers, which take far longer to make again. */
+void device_return_memory(struct device *device);
+
 /* Opens the selected devices. If there is none, the error says what to install. */
 MUST_USE bool device_list_open(struct device_list *list, const struct device_options *options, struct error *err);
 /* Every worker and buffer of these devices must be gone. */

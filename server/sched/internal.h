@@ -56,6 +56,7 @@ struct lane {
     /* Once tiny jobs meet long ones here, more are likely to come. Until then long ones pause sooner; and until the
      * second, they leave a hand free. Both cost them a little speed. */
     double hurried_until, hand_kept_until;
+    double idle_at; /* When it will count as idle; 0 once it does. */
     struct pace paces[MOST_KINDS][PHASE_RATE_CLASSES];
 
     size_t next_test; /* The kind to test next in this round of self-tests. */

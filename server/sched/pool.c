@@ -256,6 +256,7 @@ static void take_step(struct hand *hand, struct job *job, double now)
         hand->lane->hurried_until = now + HURRY_SECONDS;
         hand->lane->hand_kept_until = now + KEEP_HAND_SECONDS;
     }
+    hand->lane->idle_at = now + SCHEDULER_IDLE_SECONDS;
     queue_serve(job);
     if (job->stage == STAGE_TO_PLAN) {
         if (!joint_try(job))
@@ -299,10 +300,18 @@ static void give_way(struct lane *lane, uint64_t tiny_job, double now)
 /* Other lanes' claims on a job rest on forecasts that fade with time, so a lane that was passed over looks again. */
 static void rest(struct hand *hand, double now)
 {
-    struct scheduler *scheduler = hand->lane->scheduler;
+    struct lane *lane = hand->lane;
+    struct scheduler *scheduler = lane->scheduler;
     const bool may_be_needed = scheduler->lane_count > 1 && scheduler->queued_jobs;
 
-    sleep_until(hand->lane, may_be_needed ? now + 2 * scheduler->options.slice_seconds : 0);
+    if (lane->idle_at == 0 || now < lane->idle_at) {
+        sleep_until(lane, may_be_needed ? now + 2 * scheduler->options.slice_seconds : lane->idle_at);
+        return;
+    }
+    lane->idle_at = 0;
+    scheduler_unlock(scheduler);
+    device_return_memory(lane->device);
+    scheduler_lock(scheduler);
 }
 
 static void do_chores(struct scheduler *scheduler)

@@ -10,6 +10,9 @@
 struct scheduler;
 struct job;
 
+/* A device that has had no work for so long gives back the memory that it kept for the next job. */
+#define SCHEDULER_IDLE_SECONDS 10
+
 struct scheduler_options {
     unsigned workers_per_device;         /* 0 for 2. */
     uint64_t max_waiting_jobs;           /* Admitted and not yet finished. 0 for no limit. */

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "sched/scheduler.h"
 #include "tests/bench/harness.h"
 #include "tests/support/clients.h"
 #include "tests/support/known_searches.h"
@@ -161,6 +162,9 @@ static void test_mixed_load_leaves_nothing_behind(void **state)
     load.searches = known_searches_create(load.server);
     for (int round = 0; round < rounds; round++) {
         run_load(&load, load_seconds / rounds);
+        /* Buffers that are kept for reuse fill up over many minutes, and would pass for a leak. */
+        if (is_long)
+            sleep_seconds(SCHEDULER_IDLE_SECONDS + 1);
         heap = server_heap_bytes(load.server);
         early_heap = round < rounds / 2 ? MAX(early_heap, heap) : early_heap;
         first_descriptors = round ? first_descriptors : server_descriptor_count(load.server);
