@@ -2,6 +2,7 @@
  */
 #include <pthread.h>
 
+#include "device/opencl.h"
 #include "device/resident.h"
 #include "tests/support/rigs.h"
 #include "tests/support/testing.h"
@@ -107,6 +108,24 @@ static void test_the_least_recently_used_copy_leaves_first(void **state)
     device_list_close(&list);
 }
 
+static void test_a_cpu_gives_its_spare_buffers_back(void **state)
+{
+    struct device_list list;
+    struct error err;
+
+    (void)state;
+    EXPECT_OK(device_list_open(&list, &(struct device_options){ .selection = "cpu" }, &err), err);
+    const struct open_device *device = (struct open_device *)list.devices[0];
+    struct worker *worker = worker_create(list.devices[0], &err);
+    EXPECT_OK(worker && scratch_zeroed(worker, 1 << 20, &err), err);
+    worker_rewind(worker, 0);
+    assert_true(device->spare_bytes >= 1 << 20);
+    device_return_memory(list.devices[0]);
+    assert_int_equal(device->spare_bytes, 0);
+    worker_destroy(worker);
+    device_list_close(&list);
+}
+
 enum { LAUNCHERS = 6, LAUNCHES = 150 };
 
 struct launcher {
@@ -162,6 +181,7 @@ int main(void)
         cmocka_unit_test(test_a_bad_selection_says_what_is_accepted),
         cmocka_unit_test(test_failed_launches_name_their_cause),
         cmocka_unit_test(test_scratch_buffers_are_reused_only_after_a_rewind),
+        cmocka_unit_test(test_a_cpu_gives_its_spare_buffers_back),
         cmocka_unit_test(test_the_least_recently_used_copy_leaves_first),
         cmocka_unit_test(test_concurrent_launches_of_growing_size),
     };
