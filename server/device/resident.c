@@ -165,7 +165,7 @@ static struct buffer *load(struct worker *worker, const void *data, size_t size,
     struct buffer *buffer = buffer_create(worker, size, err);
     if (!buffer || (buffer_send_from(worker, buffer, data, size, err) && worker_finish(worker, err)))
         return buffer;
-    worker_rewind(worker, worker_mark(worker));
+    worker_rewind(worker, worker_mark(worker)); /* Waits, since the write may be under way. */
     buffer_destroy(buffer);
     return NULL;
 }

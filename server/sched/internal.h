@@ -260,7 +260,6 @@ bool job_has_step_for(const struct job *job, struct lane *lane, double now);
 /* How long a full shard from the job's next unit should last on `lane`. */
 double shard_aim(const struct job *job, struct lane *lane);
 double shard_least_seconds(const struct job *job, double aim);
-struct budget shard_budget(const struct job *job, struct lane *lane, double aim, double now);
 struct range job_take_shard(struct job *job, struct lane *lane, double aim, double now);
 double lane_share_clock(const struct lane *lane, double now);
 

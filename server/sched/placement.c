@@ -224,8 +224,7 @@ bool job_has_step_for(const struct job *job, struct lane *lane, double now)
         return false;
     if (is_alone)
         return true;
-    /* One shard at a time shows a slow device's true rate, and leaves the others something to take if it falls behind.
-     */
+    /* One shard at a time shows a slow device's true rate, and leaves the others work to take if it lags. */
     if (is_slow(job, lane) && job_open_cost(job, lane) > 0)
         return false;
     const double least = is_too_small_to_split(job, job->pending_cost) ? job->pending_cost : next_unit_cost(job, lane);
@@ -252,8 +251,7 @@ static double lane_share(const struct job *job, struct lane *lane, double now)
     make_forecast(&forecast, job, lane, job->pending_cost, now);
     const struct prospect *own = &forecast.lanes[lane->index];
 
-    /* A crumb that is left over costs more in overhead than it saves. A slow device has its discount to spend on one.
-     */
+    /* A crumb that is left over costs more in overhead than it saves. A slow device can spend its discount on one. */
     const double allowance = is_slow(job, lane) ? 1.1 : 1.01;
     if (!forecast.wants_trial &&
         finish_time(own, job->pending_cost) <= allowance * forecast.end + LEAST_SPLIT_SECONDS / 4)
@@ -287,7 +285,7 @@ static double cluster_share(const struct job *job, struct lane *lane)
 
 /* A shard cannot be taken back, and its size rests on estimates. So where others share the work, a long shard takes
  * only half of what seems due, and later ones make up for any error. */
-struct budget shard_budget(const struct job *job, struct lane *lane, double aim, double now)
+static struct budget shard_budget(const struct job *job, struct lane *lane, double aim, double now)
 {
     const struct pace *pace = job_pace(job, lane);
     const double least = pace_cost(pace, shard_least_seconds(job, aim));

@@ -121,7 +121,7 @@ static uint64_t units_taken(struct scene *scene, size_t index, double aim)
 
     if (!job_has_step_for(scene->job, lane, 0))
         return 0;
-    const struct range range = job_take_range(scene->job, shard_budget(scene->job, lane, aim, 0));
+    const struct range range = job_take_shard(scene->job, lane, aim, 0);
     job_put_back(scene->job, range);
     return range.count;
 }
