@@ -39,7 +39,7 @@ services:
 
   balancer:
     image: caddy:2-alpine
-    command: [caddy, reverse-proxy, --from, ":8080", --to, "node1:8080", --to, "node2:8080", --to, "node3:8080"]
+    volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro"]
     depends_on: [node1, node2, node3]
     ports: ["127.0.0.1:8080:8080"]
     restart: unless-stopped

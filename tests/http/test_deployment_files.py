@@ -44,7 +44,15 @@ def test_each_composed_node_has_its_own_address_and_volumes():
     assert {target for _, target in mounts} == image_volumes()
     for name, node in nodes.items():
         assert node["environment"]["ALIGND_ADVERTISE"] == f"http://{name}:8080"
-        assert f"{name}:8080" in services["balancer"]["command"]
+
+
+def test_the_balancer_asks_every_node_whether_it_is_ready():
+    services = compose("compose.cluster.yaml")["services"]
+    (mount,) = services["balancer"]["volumes"]
+    settings = Path(mount.split(":")[0]).read_text()
+    upstreams, options = re.search(r"reverse_proxy (.*) \{([^}]*)\}", settings).groups()
+    assert upstreams.split() == [f"{name}:8080" for name, service in services.items() if service["image"] == "alignd"]
+    assert "health_uri /readyz" in options
 
 
 def test_every_variable_is_a_setting_of_the_server():
