@@ -33,7 +33,7 @@ services:
 
   # It holds nothing that the nodes cannot write again, so it saves nothing.
   valkey:
-    image: valkey/valkey:8-alpine
+    image: valkey/valkey:9-alpine
     command: [valkey-server, --save, "", --appendonly, "no"]
     restart: unless-stopped
 

@@ -26,7 +26,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: valkey
-          image: valkey/valkey:8-alpine
+          image: valkey/valkey:9-alpine
           command: [valkey-server, --save, "", --maxmemory, 768mb, --requirepass, "$(BROKER_PASSWORD)"]
           env:
             - name: BROKER_PASSWORD
