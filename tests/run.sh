@@ -50,6 +50,7 @@ done
 for program in ${THREAD_TESTS:-}; do
     run "${program#tests/} (TSan)" "build/thread/$program"
 done
+grep -qw avx512bw /proc/cpuinfo || echo "NOT RUN: the AVX-512 kernels, since this CPU lacks AVX-512"
 for program in $kernel_programs; do
     if grep -qw avx512bw /proc/cpuinfo; then
         run "${program#tests/} (AVX2)" env POCL_KERNELLIB_NAME=avx2 ALIGND_TEST_RIGS=cpu "build/$program"
