@@ -39,3 +39,9 @@ static inline double pace_cost(const struct pace *pace, double seconds)
 {
     return MAX(pace->rate * seconds, pace->least_cost);
 }
+
+/* A shard that was rounded up to whole units or blocks is meant to take longer, and is not late for doing so. */
+static inline struct pace_sample pace_sample_start(const struct pace *pace, double cost, double aim, double now)
+{
+    return (struct pace_sample){ .cost = cost, .aim = aim * MAX(cost / pace_cost(pace, aim), 1), .began = now };
+}

@@ -288,14 +288,15 @@ static double cluster_share(const struct job *job, struct lane *lane)
 static struct budget shard_budget(const struct job *job, struct lane *lane, double aim, double now)
 {
     const struct pace *pace = job_pace(job, lane);
-    const double least = pace_cost(pace, shard_least_seconds(job, aim));
+    const double least_seconds = shard_least_seconds(job, aim), least = pace_cost(pace, least_seconds);
     double share = lane_share(job, lane, now), full = pace_cost(pace, aim);
 
     if (job->remote_rate > 0) {
         const double due = cluster_share(job, lane);
 
         full = MIN(full, MAX(due / 2, least));
-        share = MIN(share, MAX(due, 1.3 * least));
+        /* Saving a shard's fixed cost is no reason to keep every other node waiting. */
+        share = MIN(share, MAX(due, 1.3 * least_seconds * pace->rate));
     }
     if (is_slow(job, lane))
         full = MIN(full, MAX(share / 2, pace_cost(pace, job->scheduler->options.slice_seconds)));

@@ -88,7 +88,7 @@ static struct piece *open_piece(struct lane *lane, struct job *job, double now)
         .shard = { .phase = &job->phase, .range = range },
         .job = job,
         .lane = lane,
-        .sample = { .cost = task_range_cost(job->task, &job->phase, range), .aim = aim, .began = now },
+        .sample = pace_sample_start(job_pace(job, lane), task_range_cost(job->task, &job->phase, range), aim, now),
         .total_cost_before = job_pace(job, lane)->total_cost,
         .total_seconds_before = job_pace(job, lane)->total_seconds,
     };

@@ -3,6 +3,7 @@
 
 #include "sched/internal.h"
 #include "tests/support/fake_kind.h"
+#include "tests/support/random.h"
 #include "tests/support/testing.h"
 
 #define SLICE 0.02
@@ -66,6 +67,27 @@ static void test_a_large_fixed_cost_does_not_shrink_shards_to_nothing(void **sta
         run_full_shards(&pace, 1e10, overhead, 500, &now);
         const double useful = 1 - 500 * overhead / (now - 1);
         EXPECT(useful > 0.4 && useful < 0.9, "%g of the time went into work, at %g s a shard", useful, overhead);
+    }
+}
+
+/* Mistaking these for a fixed cost would make shards several times too long, and a phase's end uneven. */
+static void test_shards_rounded_up_to_blocks_are_not_taken_for_a_fixed_cost(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= 50; seed++) {
+        struct pace pace = { .rate = 1e10, .overhead = 50e-6 };
+        struct random random = { seed };
+        double now = 1;
+
+        for (int i = 0; i < 100; i++) {
+            const double cost = 1e10 * SLICE * (double)random_between(&random, 130, 300) / 100;
+            struct pace_sample sample = pace_sample_start(&pace, cost, SLICE, now);
+
+            sample.seconds = cost / 1e10 * (double)random_between(&random, 90, 125) / 100;
+            sample.ended = now += sample.seconds;
+            pace_learn(&pace, &sample);
+            EXPECT(pace.least_cost == 0, "seed %u, shard %d", (unsigned)seed, i);
+        }
     }
 }
 
@@ -153,6 +175,21 @@ static void test_ranges_follow_the_rates(void **state)
                    fabs(slow - (double)cases[i].slow_units) <= slow / 100,
                "%s: %g and %g", cases[i].name, fast, slow);
         scene_destroy(scene);
+    }
+}
+
+static void test_a_node_takes_no_more_than_its_share_of_a_cluster(void **state)
+{
+    (void)state;
+    for (uint64_t units = 12000; units < 1000000; units *= 3) {
+        for (int slices = 0; slices <= 300; slices += 30) {
+            struct scene *scene = scene_create(1e9, 0, units);
+
+            scene->job->remote_rate = 3e9;
+            scene->lanes[0].paces[0][0].least_cost = 1e9 * SLICE * slices;
+            assert_in_range(units_taken(scene, 0, SLICE), 1, units / 4);
+            scene_destroy(scene);
+        }
     }
 }
 
@@ -286,7 +323,9 @@ int main(void)
         cmocka_unit_test(test_a_wrong_guess_is_mended_within_a_few_shards),
         cmocka_unit_test(test_tiny_shards_and_compiles_leave_the_rate_alone),
         cmocka_unit_test(test_a_large_fixed_cost_does_not_shrink_shards_to_nothing),
+        cmocka_unit_test(test_shards_rounded_up_to_blocks_are_not_taken_for_a_fixed_cost),
         cmocka_unit_test(test_ranges_follow_the_rates),
+        cmocka_unit_test(test_a_node_takes_no_more_than_its_share_of_a_cluster),
         cmocka_unit_test(test_a_slow_device_gets_the_far_end),
         cmocka_unit_test(test_a_job_is_no_smaller_for_having_all_of_its_work_under_way),
         cmocka_unit_test(test_a_rate_is_trusted_for_a_while_once_it_stops_rising),
