@@ -68,6 +68,32 @@ INLINE ulong vector_sign_bits(char_vector bytes)
 #endif
 }
 
+/* What follows has no portable form. */
+typedef uint uint_vector __attribute__((ext_vector_type(INT_LANES)));
+typedef int builtin_ints __attribute__((vector_size(VECTOR_BYTES)));
+
+/* Bit i is set where lane i has its top bit set. */
+INLINE uint vector_lane_signs(uint_vector lanes)
+{
+#if VECTOR_BYTES == 64
+    return __builtin_ia32_cvtd2mask512(VECTOR_AS(builtin_ints, lanes));
+#else
+    return __builtin_ia32_movmskps256(VECTOR_AS(float_vector, lanes));
+#endif
+}
+
+/* lanes[index], across the whole vector. */
+INLINE uint_vector vector_permute_lanes(uint_vector lanes, uint_vector index)
+{
+#if VECTOR_BYTES == 64
+    return VECTOR_AS(uint_vector,
+                     __builtin_ia32_permvarsi512(VECTOR_AS(builtin_ints, lanes), VECTOR_AS(builtin_ints, index)));
+#else
+    return VECTOR_AS(uint_vector,
+                     __builtin_ia32_permvarsi256(VECTOR_AS(builtin_ints, lanes), VECTOR_AS(builtin_ints, index)));
+#endif
+}
+
 #else
 
 typedef char16 char_vector;

@@ -1,5 +1,5 @@
-/* Hashes the q-gram at every `stride`th position, and asks a table of bytes whether any needle has one like it. */
-#include "match/cpu_filter.h"
+/* Hashes the q-gram at every `stride`th position, and asks a filter whether any needle has one like it. */
+#include "match/cpu_close_grams.h"
 
 #define GRAM_BATCH 2048
 
@@ -33,23 +33,34 @@ INLINE ulong filter_grams(global const uchar *bytes, uint count, global const uc
     return passed;
 }
 
+INLINE void filter_each_gram(global const uchar *bytes, uint count, global const uchar *filter, struct pass_shape shape,
+                             ulong *passed)
+{
+    for (uint first = 0; first < count; first += 64, bytes += 64 * shape.stride) {
+        const uint grams = min(count - first, 64u);
+
+        passed[first / 64] = shape.high_mask ? filter_grams(bytes, grams, filter, shape, true)
+                                             : filter_grams(bytes, grams, filter, shape, false);
+    }
+}
+
 /* Lists the positions from `from` to `to` that pass, and the entries in their buckets. Kept out of line so that its
  * loops have the registers to themselves. */
 static __attribute__((noinline)) uint find_candidates(global const uchar *text, struct pass_shape shape,
-                                                      global const uchar *filter, global const uint *buckets, uint from,
-                                                      uint to, uint *positions, uint2 *ranges)
+                                                      global const uchar *filter, global const uint *close_filter,
+                                                      global const uint *buckets, uint from, uint to, uint *positions,
+                                                      uint2 *ranges)
 {
     const uint gram_count = (to - from + shape.stride - 1) / shape.stride;
     ulong passed[GRAM_BATCH / 64];
     uint count = 0;
 
-    for (uint first = 0; first < gram_count; first += 64) {
-        global const uchar *bytes = text + from + first * shape.stride;
-        const uint grams = min(gram_count - first, 64u);
-
-        passed[first / 64] = shape.high_mask ? filter_grams(bytes, grams, filter, shape, true)
-                                             : filter_grams(bytes, grams, filter, shape, false);
-    }
+#if VECTOR_BYTES > 16
+    if (shape.close_shift)
+        filter_close_grams(text + from, gram_count, close_filter, shape, passed);
+    else
+#endif
+        filter_each_gram(text + from, gram_count, filter, shape, passed);
     for (uint first = 0; first < gram_count; first += 64)
         count = list_bits(positions, count, passed[first / 64], from + first * shape.stride, shape.stride);
 #pragma clang loop vectorize(disable)
@@ -59,7 +70,7 @@ static __attribute__((noinline)) uint find_candidates(global const uchar *text, 
 }
 
 kernel void q_grams(SCAN_PARAMETERS, global const uchar *filter, global const uint *buckets,
-                    global const struct entry *entries, global const uchar *unused)
+                    global const struct entry *entries, global const uint *close_filter)
 {
     uint positions[GRAM_BATCH + LIST_SLACK], suspect_count = 0;
     uint2 ranges[GRAM_BATCH];
@@ -69,8 +80,8 @@ kernel void q_grams(SCAN_PARAMETERS, global const uchar *filter, global const ui
     const uint batch = GRAM_BATCH * launch.shape.stride, piece = (filter_piece(scan) / batch + 1) * batch;
     for (uint from, to; next_piece(scan, launch.begin, filter_end(scan), piece, &from, &to);)
         for (; from < to && !scan->is_stopped; from += batch) {
-            const uint count =
-                find_candidates(text, launch.shape, filter, buckets, from, min(from + batch, to), positions, ranges);
+            const uint count = find_candidates(text, launch.shape, filter, close_filter, buckets, from,
+                                               min(from + batch, to), positions, ranges);
 
             for (uint i = 0; i < count; i++)
                 suspect_count =

@@ -56,6 +56,7 @@ struct pass_shape {
     uint32_t member_count, shortest, longest;
     uint32_t reach; /* The largest offset in a needle at which a filter can see it. */
     uint32_t stride, filter_shift, bucket_shift;
+    uint32_t close_shift, unused; /* 0 unless the q-grams are close. */
     uint32_t class_count, dense_states;
     uint32_t is_dna;
     uint32_t is_packed; /* Nibble tables read a copy of the text with four bases to a byte. */
@@ -93,6 +94,14 @@ struct probe {
 #define GRAM_KEY(low, high, low_mask, high_mask) (((low) & (low_mask)) | ((high) << 4 & (high_mask)))
 #define GRAM_HASH(key) ((key)*0x9e3779b97f4a7c15UL)
 #define LOCAL_FILTER_BITS 17 /* A GPU copies a filter of up to this many address bits into local memory. */
+
+/* Close q-grams are so short, and so near each other, that AVX2 and AVX-512 hash a vector of them at once. They have a
+ * second filter, of 32-bit words, in one of which two bits must be set. Those count from its top, modulo 32. */
+#define CLOSE_GRAM_LETTERS 8
+#define CLOSE_GRAM_STRIDE 4
+#define CLOSE_HASH(low, high) ((low)*0x9e3779b1u + (high)*0x85ebca6bu)
+#define CLOSE_FIRST_BIT(hash) (hash)
+#define CLOSE_SECOND_BIT(hash, close_shift) ((hash) >> ((close_shift)-5))
 
 /* A place in a needle at which a filter sees it. */
 struct entry {

@@ -88,9 +88,10 @@ static uint64_t pass_bytes(const struct pass_choice *choice)
 {
     const uint64_t members = choice->member_count, letters = choice->letters;
 
-    if (choice->method == MATCH_Q_GRAMS) /* The entries twice, their buckets, and the filter. */
+    if (choice->method == MATCH_Q_GRAMS) /* The entries twice, their buckets, and the filters. */
         return choice->entries * (2 * sizeof(struct entry) + 3 * sizeof(uint32_t)) +
-               ((uint64_t)4 << gram_filter_bits(choice->entries, FAMILY_CPU));
+               ((uint64_t)4 << gram_filter_bits(choice->entries, FAMILY_CPU)) +
+               (sizeof(uint32_t) << close_filter_bits(choice, FAMILY_CPU));
     if (methods[choice->method].build == trie_build)
         return letters * sizeof(struct state) + members * 64 + MIN(TRIE_DENSE_BYTES, letters * 257 * sizeof(uint32_t));
     return members * 128 + MIN(letters, members * MOST_PROBES) * sizeof(struct probe);

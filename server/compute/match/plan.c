@@ -214,12 +214,23 @@ unsigned gram_filter_bits(uint64_t entries, enum kernel_family family)
     return MIN(MAX(MIN(bits + 8, 18), bits + 3), 24);
 }
 
+/* Up to a few thousand entries it stays in the first-level cache, where the filter of bytes does not. */
+unsigned close_filter_bits(const struct pass_choice *pass, enum kernel_family family)
+{
+    const unsigned bits = 64 - __builtin_clzll(pass->entries);
+
+    if (family == FAMILY_GPU || pass->gram > CLOSE_GRAM_LETTERS || pass->stride > CLOSE_GRAM_STRIDE)
+        return 0;
+    return MIN(MAX(MIN(bits + 4, 12), bits), 22);
+}
+
 static double q_grams_cost(const struct chooser *chooser, const struct group *group, const struct pass_choice *pass)
 {
     const double entries = (double)pass->entries;
     const unsigned filter_bits = gram_filter_bits(pass->entries, chooser->family);
     const double filter_bytes = exp2(filter_bits - (chooser->family == FAMILY_GPU ? 3 : 0));
-    const double probe = (pass->gram > 8 ? 2.4 : 1.8) + (filter_bytes > 1 << 19 ? 3 : 0);
+    const double look_up = close_filter_bits(pass, chooser->family) ? 1.3 : pass->gram > 8 ? 2.4 : 1.8;
+    const double probe = look_up + (filter_bytes > 1 << 19 ? 3 : 0);
     const double found = entries * chance_of(group, pass->gram), passing = fmin(1, found + entries / exp2(filter_bits));
     const double check = SUSPECT_CYCLES + chance_of(group, 8) * mean_length(group);
     const double candidate = CANDIDATE_CYCLES * (entries > 1 << 18 ? 4 : 1);

@@ -63,3 +63,5 @@ MUST_USE bool match_plans_choose(struct match_plans *plans, struct match_problem
 
 /* log2 of the slots in a q-gram filter: bytes on a CPU, bits on a GPU. */
 unsigned gram_filter_bits(uint64_t entries, enum kernel_family family);
+/* log2 of the words in the filter for close q-grams, or 0 if the pass has none. */
+unsigned close_filter_bits(const struct pass_choice *pass, enum kernel_family family);

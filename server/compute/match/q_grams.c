@@ -3,21 +3,38 @@
 
 #define EACH_BYTE 0x0101010101010101UL
 #define LOW_NIBBLES (0x0f * EACH_BYTE)
+#define TOP_BIT 0x80000000u
 
 struct gram_builder {
     const struct table_order *order;
     const struct pass_shape *shape;
     struct entry_list entries;
     uint8_t *filter;
+    uint32_t *close_filter; /* NULL unless the q-grams are close. */
 };
 
-static uint64_t gram_hash(const struct gram_builder *builder, const uint8_t *letters)
+static uint64_t gram_key(const struct gram_builder *builder, const uint8_t *letters)
 {
     uint64_t words[2] = { 0 };
 
     for (uint32_t i = 0; i < builder->order->choice->gram; i++)
         words[i / 8] |= (uint64_t)letters[i] << i % 8 * 8;
-    return GRAM_HASH(GRAM_KEY(words[0], words[1], builder->shape->low_mask, builder->shape->high_mask));
+    return GRAM_KEY(words[0], words[1], builder->shape->low_mask, builder->shape->high_mask);
+}
+
+static void add_to_filters(struct gram_builder *builder, uint64_t key)
+{
+    const size_t slot = GRAM_HASH(key) >> builder->shape->filter_shift;
+
+    if (builder->order->family == FAMILY_GPU)
+        builder->filter[slot / 8] |= 1u << slot % 8;
+    else
+        builder->filter[slot] = 1;
+    if (!builder->close_filter)
+        return;
+    const uint32_t hash = CLOSE_HASH((uint32_t)key, (uint32_t)(key >> 32)), shift = builder->shape->close_shift;
+    builder->close_filter[hash >> shift] |=
+        TOP_BIT >> CLOSE_FIRST_BIT(hash) % 32 | TOP_BIT >> CLOSE_SECOND_BIT(hash, shift) % 32;
 }
 
 /* The entries from `first_twin` on are other spellings of the same place. One that shares the bucket serves for both,
@@ -25,13 +42,10 @@ static uint64_t gram_hash(const struct gram_builder *builder, const uint8_t *let
 static void add_entry(struct gram_builder *builder, uint32_t needle, uint32_t offset, const uint8_t *letters,
                       size_t first_twin)
 {
-    const uint64_t hash = gram_hash(builder, letters);
-    const size_t slot = hash >> builder->shape->filter_shift, bucket = hash >> builder->shape->bucket_shift;
+    const uint64_t key = gram_key(builder, letters);
+    const size_t bucket = GRAM_HASH(key) >> builder->shape->bucket_shift;
 
-    if (builder->order->family == FAMILY_GPU)
-        builder->filter[slot / 8] |= 1u << slot % 8;
-    else
-        builder->filter[slot] = 1;
+    add_to_filters(builder, key);
     for (size_t i = first_twin; i < builder->entries.count; i++)
         if (builder->entries.buckets[i] == bucket)
             return;
@@ -102,6 +116,17 @@ static void shape_grams(struct pass_shape *shape, const struct table_order *orde
     shape->bucket_shift = __builtin_clzll(choice->entries) - (choice->entries < 1 << 16 ? 2 : 0);
 }
 
+static bool start_close_filter(struct gram_builder *builder, struct pass_tables *built, struct error *err)
+{
+    const unsigned bits = close_filter_bits(builder->order->choice, builder->order->family);
+
+    if (!bits)
+        return true;
+    built->shape.close_shift = 32 - bits;
+    builder->close_filter = table_create(&built->tables[CLOSE_FILTER_TABLE], sizeof(uint32_t) << bits, err);
+    return builder->close_filter != NULL;
+}
+
 bool q_grams_build(struct pass_tables *built, const struct table_order *order, struct error *err)
 {
     struct gram_builder builder = { .order = order, .shape = &built->shape };
@@ -109,7 +134,8 @@ bool q_grams_build(struct pass_tables *built, const struct table_order *order, s
     shape_grams(&built->shape, order);
     const size_t slots = (size_t)1 << (64 - built->shape.filter_shift);
     builder.filter = table_create(&built->tables[0], order->family == FAMILY_GPU ? slots / 8 : slots, err);
-    bool ok = builder.filter && entry_list_start(&builder.entries, order, err);
+    bool ok =
+        builder.filter && start_close_filter(&builder, built, err) && entry_list_start(&builder.entries, order, err);
     for (uint32_t i = 0; ok && i < order->choice->member_count; i++)
         add_needle(&builder, order->members[i]);
     ok = ok && entry_list_finish(&builder.entries, (size_t)1 << (64 - built->shape.bucket_shift), built, err);
