@@ -2,7 +2,11 @@
 #include "match/cpu_filter.h"
 
 #define STEP_VECTORS 4
-#define CACHED_BLOCK (16u << 10) /* Stays in the first-level cache while every needle passes over it. */
+#define STEP_BYTES (STEP_VECTORS * BYTE_LANES)
+/* The memory delivers more to a core that reads at several places in turn, so a piece is cut into so many streams. */
+#define STREAMS 8
+/* Of each stream. Together they stay in the first-level cache while every needle passes over them. */
+#define BLOCK_BYTES 2048u
 
 enum probe_form {
     PROBES_EXACT,   /* Differences are ORed together. */
@@ -45,50 +49,63 @@ INLINE bool run_probes(global const uchar *text, global const struct probe *prob
     return true;
 }
 
-INLINE void probe_block(struct scan *scan, struct probed_needle member, global const struct probe *probes,
-                        global const uchar *tables, enum probe_form form, uint from, uint to)
+/* Counts or verifies the starts from `step` that passed the probes, up to `to`. */
+INLINE void take_passed(struct scan *scan, struct probed_needle member, uint length, const ulong *passed, uint step,
+                        uint to)
+{
+    if (member.is_complete && !is_wanted(scan, member.needle) && to - step >= STEP_BYTES &&
+        (length == 1 || lies_in_one_record(scan, step, STEP_BYTES - 1 + length))) {
+        count_matches(scan, member.needle,
+                      popcount(passed[0]) + popcount(passed[1]) + popcount(passed[2]) + popcount(passed[3]));
+        return;
+    }
+    for (uint i = 0, first = step; i < STEP_VECTORS && first < to; i++, first += BYTE_LANES)
+        for (ulong bits = passed[i] & first_bits(to - first); bits; bits &= bits - 1)
+            verify(scan, member.needle, first + lowest_bit(bits), NO_SEED);
+}
+
+/* Takes a block from each stream. The first starts at `from`, and the last stream ends at `to`. */
+INLINE void probe_blocks(struct scan *scan, struct probed_needle member, global const struct probe *probes,
+                         global const uchar *tables, enum probe_form form, uint from, uint stream_bytes, uint to)
 {
     const uint length = scan->needles[member.needle].length;
     const char most = min(scan->launch.max_mismatches, 100u);
-    const bool only_counts = member.is_complete && !is_wanted(scan, member.needle);
 
     if (length > scan->launch.limit)
         return;
     to = min(to, scan->launch.limit - length + 1);
-    for (uint step = from; step < to; step += STEP_VECTORS * BYTE_LANES) {
-        ulong passed[STEP_VECTORS];
+    for (uint first = from; first < from + BLOCK_BYTES; first += STEP_BYTES)
+        for (uint step = first; step < to; step += stream_bytes) {
+            ulong passed[STEP_VECTORS];
 
 #pragma unroll
-        for (int line = 0; line < STEP_VECTORS * BYTE_LANES; line += 64)
-            PREFETCH_AHEAD(scan->text + step + line);
-        if (!run_probes(scan->text + step, probes + member.first_probe, member.probe_count, tables, form, most, passed))
-            continue;
-        if (only_counts && to - step >= STEP_VECTORS * BYTE_LANES &&
-            (length == 1 || lies_in_one_record(scan, step, STEP_VECTORS * BYTE_LANES - 1 + length))) {
-            count_matches(scan, member.needle,
-                          popcount(passed[0]) + popcount(passed[1]) + popcount(passed[2]) + popcount(passed[3]));
-            continue;
+            for (int line = 0; line < STEP_BYTES; line += 64)
+                PREFETCH(scan->text + step + line + PREFETCH_DISTANCE / STREAMS);
+            if (!run_probes(scan->text + step, probes + member.first_probe, member.probe_count, tables, form, most,
+                            passed))
+                continue;
+            take_passed(scan, member, length, passed, step, to);
+            if (scan->is_stopped)
+                return;
         }
-        for (uint i = 0, first = step; i < STEP_VECTORS && first < to; i++, first += BYTE_LANES)
-            for (ulong bits = passed[i] & first_bits(to - first); bits; bits &= bits - 1)
-                verify(scan, member.needle, first + lowest_bit(bits), NO_SEED);
-        if (scan->is_stopped)
-            return;
-    }
 }
 
 kernel void rare_bytes(SCAN_PARAMETERS, global const struct probed_needle *members, global const struct probe *probes,
                        global const uchar *tables, global const uchar *unused)
 {
     SCAN_BEGIN;
-    for (uint from, to; next_piece(scan, launch.begin, launch.end, filter_piece(scan), &from, &to);)
-        for (uint block = from; block < to; block += CACHED_BLOCK)
+    for (uint from, to; next_piece(scan, launch.begin, launch.end, filter_piece(scan), &from, &to);) {
+        /* An odd number of blocks, so that the streams do not all compete for the same sets of the cache. */
+        const uint stream_bytes = ((to - from + STREAMS * BLOCK_BYTES - 1) / (STREAMS * BLOCK_BYTES) | 1) * BLOCK_BYTES;
+
+        for (uint block = from; block < from + stream_bytes; block += BLOCK_BYTES)
             for (uint i = 0; i < launch.shape.member_count && !scan->is_stopped; i++)
                 if (launch.shape.is_dna)
-                    probe_block(scan, members[i], probes, tables, PROBES_DNA, block, min(block + CACHED_BLOCK, to));
+                    probe_blocks(scan, members[i], probes, tables, PROBES_DNA, block, stream_bytes, to);
                 else if (launch.max_mismatches)
-                    probe_block(scan, members[i], probes, tables, PROBES_COUNTED, block, min(block + CACHED_BLOCK, to));
+                    probe_blocks(scan, members[i], probes, tables, PROBES_COUNTED, block, stream_bytes, to);
                 else
-                    probe_block(scan, members[i], probes, tables, PROBES_EXACT, block, min(block + CACHED_BLOCK, to));
+                    probe_blocks(scan, members[i], probes, tables, PROBES_EXACT, block, stream_bytes, to);
+    }
     scan_end(scan);
 }
