@@ -47,9 +47,8 @@ INLINE void filter_each_gram(global const uchar *bytes, uint count, global const
 /* Lists the positions from `from` to `to` that pass, and the entries in their buckets. Kept out of line so that its
  * loops have the registers to themselves. */
 static __attribute__((noinline)) uint find_candidates(global const uchar *text, struct pass_shape shape,
-                                                      global const uchar *filter, global const uint *close_filter,
-                                                      global const uint *buckets, uint from, uint to, uint *positions,
-                                                      uint2 *ranges)
+                                                      global const uchar *filter, global const uint *buckets, uint from,
+                                                      uint to, uint *positions, uint2 *ranges)
 {
     const uint gram_count = (to - from + shape.stride - 1) / shape.stride;
     ulong passed[GRAM_BATCH / 64];
@@ -57,7 +56,7 @@ static __attribute__((noinline)) uint find_candidates(global const uchar *text, 
 
 #if VECTOR_BYTES > 16
     if (shape.close_shift)
-        filter_close_grams(text + from, gram_count, close_filter, shape, passed);
+        filter_close_grams(text + from, gram_count, (global const uint *)filter, shape, passed);
     else
 #endif
         filter_each_gram(text + from, gram_count, filter, shape, passed);
@@ -70,7 +69,7 @@ static __attribute__((noinline)) uint find_candidates(global const uchar *text, 
 }
 
 kernel void q_grams(SCAN_PARAMETERS, global const uchar *filter, global const uint *buckets,
-                    global const struct entry *entries, global const uint *close_filter)
+                    global const struct entry *entries, global const uchar *unused)
 {
     uint positions[GRAM_BATCH + LIST_SLACK], suspect_count = 0;
     uint2 ranges[GRAM_BATCH];
@@ -80,8 +79,8 @@ kernel void q_grams(SCAN_PARAMETERS, global const uchar *filter, global const ui
     const uint batch = GRAM_BATCH * launch.shape.stride, piece = (filter_piece(scan) / batch + 1) * batch;
     for (uint from, to; next_piece(scan, launch.begin, filter_end(scan), piece, &from, &to);)
         for (; from < to && !scan->is_stopped; from += batch) {
-            const uint count = find_candidates(text, launch.shape, filter, close_filter, buckets, from,
-                                               min(from + batch, to), positions, ranges);
+            const uint count =
+                find_candidates(text, launch.shape, filter, buckets, from, min(from + batch, to), positions, ranges);
 
             for (uint i = 0; i < count; i++)
                 suspect_count =

@@ -95,8 +95,8 @@ struct probe {
 #define GRAM_HASH(key) ((key)*0x9e3779b97f4a7c15UL)
 #define LOCAL_FILTER_BITS 17 /* A GPU copies a filter of up to this many address bits into local memory. */
 
-/* Close q-grams are so short, and so near each other, that AVX2 and AVX-512 hash a vector of them at once. They have a
- * second filter, of 32-bit words, in one of which two bits must be set. Those count from its top, modulo 32. */
+/* Close q-grams are so short, and so near each other, that AVX2 and AVX-512 hash a vector of them at once. The hash's
+ * top bits choose a 32-bit word of the filter, in which two bits must be set. Those count from its top, modulo 32. */
 #define CLOSE_GRAM_LETTERS 8
 #define CLOSE_GRAM_STRIDE 4
 #define CLOSE_HASH(low, high) ((low)*0x9e3779b1u + (high)*0x85ebca6bu)

@@ -278,6 +278,28 @@ static void test_filters_give_way_to_the_automaton(void **state)
     json_decref(fields);
 }
 
+/* In standard OpenCL C a shuffle takes so long that a filter made of them is ten times slower than another. */
+static void test_only_vector_instructions_get_filters_that_shuffle(void **state)
+{
+    const uint32_t shuffling[] = { 1u << MATCH_NIBBLE_TABLES, 1u << MATCH_NIBBLE_TABLES | 1u << MATCH_RARE_BYTES };
+
+    (void)state;
+    for (uint64_t is_dna = 0; is_dna < 2; is_dna++) {
+        const struct sizes sizes = { 1000000, is_dna ? 1 : 4, 6, 6, 0 };
+        json_t *fields = random_request(&(struct random){ 1 }, &flavours[is_dna ? 4 : 2], sizes);
+        json_t *expected = oracle_match(fields);
+
+        FOR_EACH_RIG (rig) {
+            const uint32_t methods = check_request(rig, fields, expected, MATCH_AUTO, UNCUT, "few");
+
+            EXPECT(!(methods & shuffling[is_dna]) == (machine_of(worker_device(rig->worker)) != MACHINE_CPU),
+                   "%s used methods %#x", rig->name, methods);
+        }
+        json_decref(expected);
+        json_decref(fields);
+    }
+}
+
 /* More hits than a launch can keep, and more letters than the first phase. */
 static void test_first_positions_in_dense_text(void **state)
 {
@@ -310,6 +332,7 @@ int main(void)
         cmocka_unit_test(test_packed_bases),
         cmocka_unit_test(test_many_patterns),
         cmocka_unit_test(test_filters_give_way_to_the_automaton),
+        cmocka_unit_test(test_only_vector_instructions_get_filters_that_shuffle),
         cmocka_unit_test(test_first_positions_in_dense_text),
     };
 

@@ -12,8 +12,7 @@ struct pass_tables {
 };
 
 enum { TRIE_CLASSES, TRIE_STATES, TRIE_DENSE, TRIE_ENDINGS };
-#define PACKED_TEXT_TABLE 3  /* Of nibble tables; the scan supplies it. */
-#define CLOSE_FILTER_TABLE 3 /* Of q-grams. */
+#define PACKED_TEXT_TABLE 3 /* Of nibble tables; the scan supplies it. */
 #define TRIE_DENSE_BYTES ((size_t)4 << 20)
 
 /* What a builder is given. The shape already holds what does not depend on the method. */

@@ -50,10 +50,10 @@ struct matcher *matcher_create(const struct sequence_set *text, struct needle_se
     *needles = (struct needle_set){ 0 };
     matcher->problem.can_pack = packed_bases_reserve(text);
     pthread_mutex_init(&matcher->build_lock, NULL);
-    for (unsigned i = 0; i < MATCH_MOST_PASSES; i++) {
-        matcher->cpu_passes[i] = (struct pass){ .choice = &matcher->plans.cpu.passes[i], .family = FAMILY_CPU };
-        matcher->gpu_passes[i] = (struct pass){ .choice = &matcher->plans.gpu.passes[i], .family = FAMILY_GPU };
-    }
+    for (enum match_machine machine = 0; machine < MACHINE_COUNT; machine++)
+        for (unsigned i = 0; i < MATCH_MOST_PASSES; i++)
+            matcher->passes[machine][i] =
+                (struct pass){ .choice = &matcher->plans.of[machine].passes[i], .family = machine_family(machine) };
     matcher->fallback.choice = &matcher->plans.fallback;
     if ((matcher->owner = resident_owner_create(err)) && match_plans_choose(&matcher->plans, &matcher->problem, err))
         return matcher;
@@ -72,10 +72,9 @@ void matcher_destroy(struct matcher *matcher)
     if (!matcher)
         return;
     resident_owner_destroy(matcher->owner);
-    for (unsigned i = 0; i < MATCH_MOST_PASSES; i++) {
-        free_tables(&matcher->cpu_passes[i]);
-        free_tables(&matcher->gpu_passes[i]);
-    }
+    for (enum match_machine machine = 0; machine < MACHINE_COUNT; machine++)
+        for (unsigned i = 0; i < MATCH_MOST_PASSES; i++)
+            free_tables(&matcher->passes[machine][i]);
     free_tables(&matcher->fallback);
     free(matcher->problem.members);
     needle_set_clear(&matcher->problem.needles);
@@ -88,10 +87,9 @@ static uint64_t pass_bytes(const struct pass_choice *choice)
 {
     const uint64_t members = choice->member_count, letters = choice->letters;
 
-    if (choice->method == MATCH_Q_GRAMS) /* The entries twice, their buckets, and the filters. */
+    if (choice->method == MATCH_Q_GRAMS) /* The entries twice, their buckets, and the filter. */
         return choice->entries * (2 * sizeof(struct entry) + 3 * sizeof(uint32_t)) +
-               ((uint64_t)4 << gram_filter_bits(choice->entries, FAMILY_CPU)) +
-               (sizeof(uint32_t) << close_filter_bits(choice, FAMILY_CPU));
+               4 * gram_filter_for(choice, FAMILY_CPU).bytes;
     if (methods[choice->method].build == trie_build)
         return letters * sizeof(struct state) + members * 64 + MIN(TRIE_DENSE_BYTES, letters * 257 * sizeof(uint32_t));
     return members * 128 + MIN(letters, members * MOST_PROBES) * sizeof(struct probe);
@@ -100,11 +98,14 @@ static uint64_t pass_bytes(const struct pass_choice *choice)
 uint64_t matcher_table_bytes(const struct matcher *matcher)
 {
     const struct match_plans *plans = &matcher->plans;
-    uint64_t bytes = sizeof *matcher + pass_bytes(&plans->fallback);
+    uint64_t bytes[MACHINE_COUNT] = { 0 };
 
-    for (unsigned i = 0; i < MATCH_MOST_PASSES; i++)
-        bytes += pass_bytes(&plans->cpu.passes[i]) + pass_bytes(&plans->gpu.passes[i]);
-    return bytes;
+    for (enum match_machine machine = 0; machine < MACHINE_COUNT; machine++)
+        for (unsigned i = 0; i < MATCH_MOST_PASSES; i++)
+            bytes[machine] += pass_bytes(&plans->of[machine].passes[i]);
+    /* A server has a CPU of one sort or the other. */
+    return sizeof *matcher + pass_bytes(&plans->fallback) + MAX(bytes[MACHINE_CPU], bytes[MACHINE_PORTABLE_CPU]) +
+           bytes[MACHINE_GPU];
 }
 
 static bool build_tables(const struct match_problem *problem, struct pass *pass, struct error *err)

@@ -21,7 +21,7 @@ struct matcher {
     struct match_plans plans;
     struct resident_owner *owner;
     pthread_mutex_t build_lock;
-    struct pass cpu_passes[MATCH_MOST_PASSES], gpu_passes[MATCH_MOST_PASSES], fallback;
+    struct pass passes[MACHINE_COUNT][MATCH_MOST_PASSES], fallback;
     _Atomic uint64_t excess_work; /* What filters have spent beyond their linear allowance. */
 };
 

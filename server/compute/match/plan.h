@@ -43,6 +43,7 @@ struct pass_choice {
     uint64_t letters;
     bool is_exact;         /* No mismatches and no degenerate letters, so the automaton could do its work. */
     uint32_t gram, stride; /* For q-grams. */
+    bool are_grams_close;  /* See CLOSE_HASH. */
     bool is_packed;        /* For nibble tables: they read the packed bases. */
     uint64_t entries;      /* For both: at most so many. */
     double cost;           /* Expected cycles of one CPU core for each letter of the text, or their like on a GPU. */
@@ -54,14 +55,30 @@ struct match_plan {
     double cost;
 };
 
+/* Each has a plan of its own. A portable CPU keeps to standard OpenCL C, whose shuffles take a byte at a time. */
+enum match_machine { MACHINE_CPU, MACHINE_PORTABLE_CPU, MACHINE_GPU, MACHINE_COUNT };
+
+static inline enum kernel_family machine_family(enum match_machine machine)
+{
+    return machine == MACHINE_GPU ? FAMILY_GPU : FAMILY_CPU;
+}
+
+static inline enum match_machine machine_of(const struct device *device)
+{
+    return device->family == FAMILY_GPU ? MACHINE_GPU : device->vector_bytes > 16 ? MACHINE_CPU : MACHINE_PORTABLE_CPU;
+}
+
 struct match_plans {
-    struct match_plan cpu, gpu;
+    struct match_plan of[MACHINE_COUNT];
     struct pass_choice fallback; /* The automaton for all exact needles. It has no members if there are none. */
 };
 
 MUST_USE bool match_plans_choose(struct match_plans *plans, struct match_problem *problem, struct error *err);
 
-/* log2 of the slots in a q-gram filter: bytes on a CPU, bits on a GPU. */
-unsigned gram_filter_bits(uint64_t entries, enum kernel_family family);
-/* log2 of the words in the filter for close q-grams, or 0 if the pass has none. */
-unsigned close_filter_bits(const struct pass_choice *pass, enum kernel_family family);
+/* A q-gram filter's slots are bits on a GPU. On a CPU they are words for close q-grams, and bytes for others. */
+struct gram_filter {
+    unsigned slot_bits; /* log2 of their number. */
+    size_t bytes;
+};
+
+struct gram_filter gram_filter_for(const struct pass_choice *pass, enum kernel_family family);

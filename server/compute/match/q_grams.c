@@ -10,7 +10,6 @@ struct gram_builder {
     const struct pass_shape *shape;
     struct entry_list entries;
     uint8_t *filter;
-    uint32_t *close_filter; /* NULL unless the q-grams are close. */
 };
 
 static uint64_t gram_key(const struct gram_builder *builder, const uint8_t *letters)
@@ -22,19 +21,18 @@ static uint64_t gram_key(const struct gram_builder *builder, const uint8_t *lett
     return GRAM_KEY(words[0], words[1], builder->shape->low_mask, builder->shape->high_mask);
 }
 
-static void add_to_filters(struct gram_builder *builder, uint64_t key)
+static void add_to_filter(struct gram_builder *builder, uint64_t key)
 {
+    const uint32_t close = CLOSE_HASH((uint32_t)key, (uint32_t)(key >> 32)), shift = builder->shape->close_shift;
     const size_t slot = GRAM_HASH(key) >> builder->shape->filter_shift;
 
-    if (builder->order->family == FAMILY_GPU)
+    if (builder->order->choice->are_grams_close)
+        ((uint32_t *)builder->filter)[close >> shift] |=
+            TOP_BIT >> CLOSE_FIRST_BIT(close) % 32 | TOP_BIT >> CLOSE_SECOND_BIT(close, shift) % 32;
+    else if (builder->order->family == FAMILY_GPU)
         builder->filter[slot / 8] |= 1u << slot % 8;
     else
         builder->filter[slot] = 1;
-    if (!builder->close_filter)
-        return;
-    const uint32_t hash = CLOSE_HASH((uint32_t)key, (uint32_t)(key >> 32)), shift = builder->shape->close_shift;
-    builder->close_filter[hash >> shift] |=
-        TOP_BIT >> CLOSE_FIRST_BIT(hash) % 32 | TOP_BIT >> CLOSE_SECOND_BIT(hash, shift) % 32;
 }
 
 /* The entries from `first_twin` on are other spellings of the same place. One that shares the bucket serves for both,
@@ -45,7 +43,7 @@ static void add_entry(struct gram_builder *builder, uint32_t needle, uint32_t of
     const uint64_t key = gram_key(builder, letters);
     const size_t bucket = GRAM_HASH(key) >> builder->shape->bucket_shift;
 
-    add_to_filters(builder, key);
+    add_to_filter(builder, key);
     for (size_t i = first_twin; i < builder->entries.count; i++)
         if (builder->entries.buckets[i] == bucket)
             return;
@@ -100,7 +98,7 @@ static void add_needle(struct gram_builder *builder, uint32_t number)
     }
 }
 
-static void shape_grams(struct pass_shape *shape, const struct table_order *order)
+static void shape_grams(struct pass_shape *shape, const struct table_order *order, struct gram_filter filter)
 {
     const struct pass_choice *choice = order->choice;
     const uint64_t fold = (shape->is_dna && !choice->is_exact ? BASE_BITS : shape->fold) * EACH_BYTE;
@@ -112,30 +110,19 @@ static void shape_grams(struct pass_shape *shape, const struct table_order *orde
         shape->low_mask = fold & ~0UL >> (64 - 8 * choice->gram);
     }
     shape->stride = choice->stride;
-    shape->filter_shift = 64 - gram_filter_bits(choice->entries, order->family);
+    shape->filter_shift = 64 - filter.slot_bits;
+    shape->close_shift = choice->are_grams_close ? 32 - filter.slot_bits : 0;
     shape->bucket_shift = __builtin_clzll(choice->entries) - (choice->entries < 1 << 16 ? 2 : 0);
-}
-
-static bool start_close_filter(struct gram_builder *builder, struct pass_tables *built, struct error *err)
-{
-    const unsigned bits = close_filter_bits(builder->order->choice, builder->order->family);
-
-    if (!bits)
-        return true;
-    built->shape.close_shift = 32 - bits;
-    builder->close_filter = table_create(&built->tables[CLOSE_FILTER_TABLE], sizeof(uint32_t) << bits, err);
-    return builder->close_filter != NULL;
 }
 
 bool q_grams_build(struct pass_tables *built, const struct table_order *order, struct error *err)
 {
+    const struct gram_filter filter = gram_filter_for(order->choice, order->family);
     struct gram_builder builder = { .order = order, .shape = &built->shape };
 
-    shape_grams(&built->shape, order);
-    const size_t slots = (size_t)1 << (64 - built->shape.filter_shift);
-    builder.filter = table_create(&built->tables[0], order->family == FAMILY_GPU ? slots / 8 : slots, err);
-    bool ok =
-        builder.filter && start_close_filter(&builder, built, err) && entry_list_start(&builder.entries, order, err);
+    shape_grams(&built->shape, order, filter);
+    builder.filter = table_create(&built->tables[0], filter.bytes, err);
+    bool ok = builder.filter && entry_list_start(&builder.entries, order, err);
     for (uint32_t i = 0; ok && i < order->choice->member_count; i++)
         add_needle(&builder, order->members[i]);
     ok = ok && entry_list_finish(&builder.entries, (size_t)1 << (64 - built->shape.bucket_shift), built, err);

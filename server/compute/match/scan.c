@@ -116,7 +116,7 @@ static bool choose_passes(struct match_scan *scan, struct round *round, struct e
 {
     struct matcher *matcher = scan->matcher;
     const struct device *device = worker_device(round->worker);
-    struct pass *pass = device->family == FAMILY_GPU ? matcher->gpu_passes : matcher->cpu_passes;
+    struct pass *pass = matcher->passes[machine_of(device)];
     double cost = 0;
 
     for (; pass->choice->member_count; pass++)

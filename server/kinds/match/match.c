@@ -64,7 +64,7 @@ static void write_full_needles(const struct findings *findings, struct bytes *bi
 static bool match_plan(const struct task *task, void *opaque, struct phase *next, struct error *err)
 {
     const struct match_task *match = (const struct match_task *)task;
-    const struct match_plan *plan = &match->matcher->plans.cpu;
+    const struct match_plan *plan = &match->matcher->plans.of[MACHINE_CPU];
     struct match_state *state = opaque;
 
     next->step = state->phases_planned++;
@@ -82,7 +82,7 @@ static bool match_plan(const struct task *task, void *opaque, struct phase *next
 static double match_cost(const struct task *task, const struct phase *phase, uint64_t units)
 {
     (void)phase;
-    return (double)units * ((const struct match_task *)task)->matcher->plans.cpu.cost;
+    return (double)units * ((const struct match_task *)task)->matcher->plans.of[MACHINE_CPU].cost;
 }
 
 /* A shard starts and ends with a walk over all needles, which should stay a small part of it. */

@@ -172,7 +172,7 @@ static bool size_up(struct match_task *match, const struct match_options *option
     task->formats =
         FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_TSV) | (options->max_positions ? FORMAT_BIT(FORMAT_BED) : 0);
     task->work = (double)letters;
-    task->cost = task->work * matcher->plans.cpu.cost;
+    task->cost = task->work * matcher->plans.of[MACHINE_CPU].cost;
     task->memory += matcher_table_bytes(matcher) + (1 + SCANS_AT_ONCE) * findings_bytes(needles, rows) +
                     SCANS_AT_ONCE * match_scan_bytes(needles, rows > 0);
     return check_limit(limits, max_cells, task->cost, "/patterns", "the expected number of comparisons", err);
