@@ -3,10 +3,13 @@
 
 #define STEP_VECTORS 4
 #define STEP_BYTES (STEP_VECTORS * BYTE_LANES)
-/* The memory delivers more to a core that reads at several places in turn, so a piece is cut into so many streams. */
-#define STREAMS 8
-/* Of each stream. Together they stay in the first-level cache while every needle passes over them. */
-#define BLOCK_BYTES 2048u
+/* A block from each stream. Together they stay in the first-level cache while every needle passes over them. */
+#define CACHED_BYTES (16u << 10)
+
+/* A piece of the text, cut into launch.stream_count streams that are read in turn. */
+struct streams {
+    uint stream_bytes, block_bytes, prefetch_distance;
+};
 
 enum probe_form {
     PROBES_EXACT,   /* Differences are ORed together. */
@@ -50,10 +53,10 @@ INLINE bool run_probes(global const uchar *text, global const struct probe *prob
 }
 
 /* Counts or verifies the starts from `step` that passed the probes, up to `to`. */
-INLINE void take_passed(struct scan *scan, struct probed_needle member, uint length, const ulong *passed, uint step,
-                        uint to)
+INLINE void take_passed(struct scan *scan, struct probed_needle member, uint length, bool only_counts,
+                        const ulong *passed, uint step, uint to)
 {
-    if (member.is_complete && !is_wanted(scan, member.needle) && to - step >= STEP_BYTES &&
+    if (only_counts && to - step >= STEP_BYTES &&
         (length == 1 || lies_in_one_record(scan, step, STEP_BYTES - 1 + length))) {
         count_matches(scan, member.needle,
                       popcount(passed[0]) + popcount(passed[1]) + popcount(passed[2]) + popcount(passed[3]));
@@ -66,25 +69,26 @@ INLINE void take_passed(struct scan *scan, struct probed_needle member, uint len
 
 /* Takes a block from each stream. The first starts at `from`, and the last stream ends at `to`. */
 INLINE void probe_blocks(struct scan *scan, struct probed_needle member, global const struct probe *probes,
-                         global const uchar *tables, enum probe_form form, uint from, uint stream_bytes, uint to)
+                         global const uchar *tables, enum probe_form form, uint from, struct streams streams, uint to)
 {
     const uint length = scan->needles[member.needle].length;
     const char most = min(scan->launch.max_mismatches, 100u);
+    const bool only_counts = member.is_complete && !is_wanted(scan, member.needle);
 
     if (length > scan->launch.limit)
         return;
     to = min(to, scan->launch.limit - length + 1);
-    for (uint first = from; first < from + BLOCK_BYTES; first += STEP_BYTES)
-        for (uint step = first; step < to; step += stream_bytes) {
+    for (uint first = from; first < from + streams.block_bytes; first += STEP_BYTES)
+        for (uint step = first; step < to; step += streams.stream_bytes) {
             ulong passed[STEP_VECTORS];
 
 #pragma unroll
             for (int line = 0; line < STEP_BYTES; line += 64)
-                PREFETCH(scan->text + step + line + PREFETCH_DISTANCE / STREAMS);
+                PREFETCH(scan->text + step + line + streams.prefetch_distance);
             if (!run_probes(scan->text + step, probes + member.first_probe, member.probe_count, tables, form, most,
                             passed))
                 continue;
-            take_passed(scan, member, length, passed, step, to);
+            take_passed(scan, member, length, only_counts, passed, step, to);
             if (scan->is_stopped)
                 return;
         }
@@ -94,18 +98,20 @@ kernel void rare_bytes(SCAN_PARAMETERS, global const struct probed_needle *membe
                        global const uchar *tables, global const uchar *unused)
 {
     SCAN_BEGIN;
+    struct streams streams = { .block_bytes = CACHED_BYTES / launch.stream_count,
+                               .prefetch_distance = PREFETCH_DISTANCE / launch.stream_count };
+
     for (uint from, to; next_piece(scan, launch.begin, launch.end, filter_piece(scan), &from, &to);) {
         /* An odd number of blocks, so that the streams do not all compete for the same sets of the cache. */
-        const uint stream_bytes = ((to - from + STREAMS * BLOCK_BYTES - 1) / (STREAMS * BLOCK_BYTES) | 1) * BLOCK_BYTES;
-
-        for (uint block = from; block < from + stream_bytes; block += BLOCK_BYTES)
+        streams.stream_bytes = ((to - from + CACHED_BYTES - 1) / CACHED_BYTES | 1) * streams.block_bytes;
+        for (uint block = from; block < from + streams.stream_bytes; block += streams.block_bytes)
             for (uint i = 0; i < launch.shape.member_count && !scan->is_stopped; i++)
                 if (launch.shape.is_dna)
-                    probe_blocks(scan, members[i], probes, tables, PROBES_DNA, block, stream_bytes, to);
+                    probe_blocks(scan, members[i], probes, tables, PROBES_DNA, block, streams, to);
                 else if (launch.max_mismatches)
-                    probe_blocks(scan, members[i], probes, tables, PROBES_COUNTED, block, stream_bytes, to);
+                    probe_blocks(scan, members[i], probes, tables, PROBES_COUNTED, block, streams, to);
                 else
-                    probe_blocks(scan, members[i], probes, tables, PROBES_EXACT, block, stream_bytes, to);
+                    probe_blocks(scan, members[i], probes, tables, PROBES_EXACT, block, streams, to);
     }
     scan_end(scan);
 }

@@ -71,6 +71,7 @@ struct launch {
     uint32_t needle_count, max_mismatches;
     uint32_t hit_capacity; /* 0 when only counts are wanted. */
     uint32_t pass, allowance;
+    uint32_t stream_count, unused; /* The device's read_streams. */
 };
 
 /* Rare bytes: a needle, and the few of its letters that are compared at every position. */

@@ -103,6 +103,17 @@ static bool probe_vector_bytes(struct open_device *open, struct error *err)
     return true;
 }
 
+/* Measured: eight streams take up to a quarter less time than one on Zen 3 and Ice Lake, and a seventh more on Zen 5,
+ * which is the first of AMD's processors with VP2INTERSECT. */
+static unsigned best_read_streams(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_is("amd") && __builtin_cpu_supports("avx512vp2intersect"))
+        return 1;
+#endif
+    return 8;
+}
+
 static bool choose_kernels(struct open_device *open, const struct device_options *options, struct error *err)
 {
     struct device *device = &open->device;
@@ -112,6 +123,7 @@ static bool choose_kernels(struct open_device *open, const struct device_options
     device->resident_budget = options->resident_budget ? options->resident_budget : device->memory_bytes / 2;
     /* The GPU family copies on a CPU too, so that a machine without a GPU runs the same path as one with. */
     device->shares_memory = open->is_pocl && device->is_cpu && device->family == FAMILY_CPU;
+    device->read_streams = best_read_streams();
     device->vector_bytes = 16;
     if (options->portable_kernels)
         return true;

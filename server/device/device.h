@@ -16,6 +16,7 @@ struct device {
     uint64_t memory_bytes, max_buffer_bytes, local_memory_bytes;
     bool has_double;
     unsigned vector_bytes;    /* Kernels' VECTOR_BYTES: 64 (AVX-512), 32 (AVX2) or 16 (standard OpenCL C). */
+    unsigned read_streams;    /* At how many places in turn a core should read for the most bytes a second: 1 or 8. */
     bool has_ptx;             /* Kernels' HAS_PTX: an NVIDIA GPU that takes inline PTX and warp shuffles. */
     bool has_dpx;             /* Kernels' HAS_DPX: compute capability 9.0. */
     bool shares_memory;       /* Kernels read the host's memory in place, so nothing is copied. */

@@ -196,6 +196,31 @@ static void test_long_random_texts(void **state)
     check_seeds(1000, 16, 400000, 3);
 }
 
+/* Which number a device takes depends on the processor, so both are tried on every one. */
+static void test_every_number_of_read_streams(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 2 * COUNT_OF(flavours); seed++) {
+        struct random random = { seed };
+        const struct sizes sizes = { seed % 3 ? 150000 : 3000, 3, 1 + seed, 4 + seed, seed % 2 };
+        json_t *fields = random_request(&random, &flavours[seed / 2], sizes), *expected = oracle_match(fields);
+        const struct cut cut = { random_between(&random, sizes.text / 3, sizes.text), 0 };
+
+        FOR_EACH_RIG (rig) {
+            struct device *device = rig->devices.devices[0];
+            const unsigned own_streams = device->read_streams;
+
+            for (device->read_streams = 1; device->read_streams <= 8 && device->family == FAMILY_CPU;
+                 device->read_streams *= 8)
+                EXPECT(check_request(rig, fields, expected, MATCH_RARE_BYTES, cut, "streams") & 1u << MATCH_RARE_BYTES,
+                       "seed %zu did not use rare bytes", (size_t)seed);
+            device->read_streams = own_streams;
+        }
+        json_decref(expected);
+        json_decref(fields);
+    }
+}
+
 /* Past the counters that a work-group keeps, the trie's rows of next states, and a GPU's local filter. */
 static void test_many_patterns(void **state)
 {
@@ -329,6 +354,7 @@ int main(void)
         cmocka_unit_test(test_every_border),
         cmocka_unit_test(test_small_random_jobs),
         cmocka_unit_test(test_long_random_texts),
+        cmocka_unit_test(test_every_number_of_read_streams),
         cmocka_unit_test(test_packed_bases),
         cmocka_unit_test(test_many_patterns),
         cmocka_unit_test(test_filters_give_way_to_the_automaton),

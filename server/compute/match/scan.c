@@ -249,6 +249,7 @@ static bool launch_pass(const struct match_scan *scan, struct round *round, unsi
         return false;
     launch->shape = pass->built.shape;
     launch->pass = index;
+    launch->stream_count = device->read_streams;
     launch->allowance = round->allowances[index] = allowance_of(scan, round, pass);
 
     const struct argument arguments[] = {
