@@ -233,20 +233,37 @@ static void bench_reads(void)
     server_stop(comparison.ours.server);
 }
 
+static double search_small_database(void *context)
+{
+    struct searches *searches = context;
+
+    searches->dataset = "small";
+    return run_searches(searches);
+}
+
+static double search_large_database(void *context)
+{
+    struct searches *searches = context;
+
+    searches->dataset = "large";
+    return run_searches(searches);
+}
+
+/* The two sizes take turns, so that a drift in the machine's speed stays out of the ratio. */
 static void bench_growth(void)
 {
-    struct searches searches = { bench_cpu_server(NULL), "targets", "cigar", sequences_of(EXAMPLE_QUERIES, 5),
+    struct searches searches = { bench_cpu_server(NULL), "large", "cigar", sequences_of(EXAMPLE_QUERIES, 5),
                                  .is_one_request = true };
-    double seconds[2];
 
     for (size_t i = 0; i < 2; i++) {
         struct bytes fasta = repeated_proteins(i ? 10 : 1);
 
-        bench_upload(searches.server, "targets", fasta.data, fasta.size);
+        bench_upload(searches.server, i ? "large" : "small", fasta.data, fasta.size);
         bytes_free(&fasta);
-        seconds[i] = bench_median(run_searches, &searches, 3);
     }
-    bench_report("time for a database 10 times as large", seconds[1] / seconds[0], "x", AT_MOST, 11);
+    search_large_database(&searches);
+    bench_report("time for a database 10 times as large",
+                 bench_compare(search_small_database, search_large_database, &searches, 7).ratio, "x", AT_MOST, 11);
     server_stop(searches.server);
 }
 
