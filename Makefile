@@ -16,9 +16,9 @@ LIBS := -lmicrohttpd -ljansson -lcurl -lz -lnettle -lsqlite3 -lhiredis -lOpenCL 
 find = $(sort $(shell find $(1) -name node_modules -prune -o -type f \( $(2) \) -print 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
-CLIENT_SOURCES := $(wildcard api/client/*.c)
+CLIENT_SOURCES := $(wildcard server/cli/alignctl/*.c)
 SERVER_SOURCES := $(filter-out server/main.c $(CLIENT_SOURCES),$(call find,server api,-name '*.c'))
-EMBEDDED_FILES := $(call find,kernels server/seq/matrices api/web openapi.yaml,! -name '.*' ! -name '*.md')
+EMBEDDED_FILES := $(call find,kernels server/score/matrices api/web openapi.yaml,! -name '.*' ! -name '*.md')
 SUPPORT_SOURCES := $(wildcard tests/support/*.c tests/oracle/*.c) \
                    $(filter-out tests/bench/bench_%,$(wildcard tests/bench/*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c tests/http/test_*.c))

@@ -1,4 +1,4 @@
-/* What a resource file exports: a table of routes. api/routes.c lists the tables. */
+/* What a resource file exports: a table of routes. api/routes/table.c lists the tables. */
 #pragma once
 
 #include "api/exchange.h"

@@ -9,7 +9,7 @@
 #include "base/text_out.h"
 #include "cluster/cluster.h"
 #include "sched/scheduler.h"
-#include "store/jobs.h"
+#include "store/jobs/jobs.h"
 
 #define EXIT_USAGE 2
 

@@ -10,7 +10,7 @@ forbid() { # PATTERN FOLDER...
 }
 
 above='api|tests'
-for layer in cluster store sched kinds compute device seq base; do
+for layer in cli cluster store sched kinds report search engines device score seqio seq base; do
     forbid "($above)/" "server/$layer"
     above="$above|$layer"
 done
@@ -18,6 +18,6 @@ forbid 'microhttpd' server
 forbid 'CL/' api server --exclude-dir=device
 forbid 'sqlite3' api server --exclude-dir=store
 forbid 'hiredis' api server --exclude-dir=cluster
-forbid 'jansson|base/fields' server/compute server/device
+forbid 'jansson|base/fields' server/engines server/device
 [ $status -eq 0 ] || echo 'These includes break the layering in docs/architecture.md.' >&2
 exit $status

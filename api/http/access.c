@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "store/datasets.h"
+#include "store/datasets/datasets.h"
 
 /* Secrets are compared by digest, so that the time taken tells nothing of their length either. */
 struct api_key {

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "api/http/json_body.h"
-#include "seq/reader.h"
+#include "seqio/reader.h"
 
 #define DATASET_SUFFIX "_dataset"
 /* A record's two offsets, and the id that it may be given. */

@@ -2,7 +2,7 @@
 #include "api/http/internal.h"
 #include "api/http/json_body.h"
 #include "base/fields.h"
-#include "store/datasets.h"
+#include "store/datasets/datasets.h"
 
 static bool find_kind(const char *name, const struct job_kind **kind, struct error *err)
 {

@@ -6,7 +6,7 @@
 
 #include "api/http/address.h"
 #include "api/http/internal.h"
-#include "api/metrics.h"
+#include "api/routes/metrics.h"
 #include "base/clock.h"
 
 /* Holds a request's head, and sets how much of a body moves in one system call. */

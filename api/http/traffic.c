@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "api/metrics.h"
+#include "api/routes/metrics.h"
 #include "base/log.h"
 #include "base/text_out.h"
 

@@ -1,5 +1,5 @@
 /* What the host and the pair kernels both know: the records they exchange, and where a grid keeps its borders.
- * This file is C and OpenCL C at once; the host includes compute/pairs.h before it.
+ * This file is C and OpenCL C at once; the host includes engines/pairs/pairs.h before it.
  *
  * Rows follow the query and columns the target. Cell (row, column) has used up that many letters of each, so row 0 and
  * column 0 are the matrix's borders. In Gotoh's terms a cell has H, the best score of any path into it; E, of those

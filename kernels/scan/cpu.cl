@@ -35,7 +35,7 @@ typedef int score;
 #define SUBTRACT VECTOR_SUBTRACT_SATURATED
 #define MAX VECTOR_MAX
 
-/* Some rows of one query; as in server/compute/scan/cpu.c. */
+/* Some rows of one query; as in server/engines/scan/cpu.c. */
 struct segment {
     uint first_code, rows, rows_before;
     uint query;   /* Its row of `results`. */

@@ -50,7 +50,7 @@
 #define cells_add_max_or_zero halves_add_max_or_zero
 #endif
 
-/* What one of the strip's eight lanes works on; as in server/compute/scan/gpu.c. */
+/* What one of the strip's eight lanes works on; as in server/engines/scan/gpu.c. */
 struct lane {
     uint continues;  /* The bits of a register whose query goes on from the lane before. */
     uint queries[2]; /* Which row of `results` each half of a register reports to. */

@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "base/text_out.h"
 #include "cluster/internal.h"
-#include "store/datasets.h"
+#include "store/datasets/datasets.h"
 #include "store/files.h"
 
 #define TIME_DIGITS 16

@@ -7,7 +7,7 @@
 
 #include "cluster/peer_call.h"
 #include "sched/scheduler.h"
-#include "store/sets.h"
+#include "store/datasets/sets.h"
 
 #define NODE_URL_BYTES 128
 

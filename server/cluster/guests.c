@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cluster/internal.h"
-#include "store/datasets.h"
+#include "store/datasets/datasets.h"
 
 /* What jansson's tree may take for each byte of a request. */
 #define TREE_BYTES_PER_BYTE 4

@@ -5,7 +5,7 @@
 
 #include "base/fields.h"
 #include "seq/composition.h"
-#include "seq/set_builder.h"
+#include "seqio/set_builder.h"
 
 #define ACCEPTED                                                                                                       \
     "a sequence or FASTA text, an array of sequences or of {\"id\", \"sequence\"}, or {\"dataset\": \"name\"}"
@@ -19,11 +19,11 @@ static bool blame_field(const char *name, struct error *err)
     return error_at(err, err->code, pointer, "%s: %s", name, err->message);
 }
 
-static struct span span_of_json(const json_t *string)
+static struct text_view span_of_json(const json_t *string)
 {
     return json_is_string(string)
-               ? (struct span){ (const uint8_t *)json_string_value(string), json_string_length(string) }
-               : span_of("");
+               ? (struct text_view){ (const uint8_t *)json_string_value(string), json_string_length(string) }
+               : text_view_of("");
 }
 
 static bool add_item(struct set_builder *builder, const json_t *item, struct error *err)
@@ -46,7 +46,7 @@ static bool add_item(struct set_builder *builder, const json_t *item, struct err
     if (!json_is_string(letters))
         return error_set(err, ERROR_INVALID, "record %" PRIu64 " must be a string or {\"id\", \"sequence\"} of strings",
                          builder->record_number + 1);
-    return set_builder_begin(builder, 0, span_of(id), span_of(description), err) &&
+    return set_builder_begin(builder, 0, text_view_of(id), text_view_of(description), err) &&
            set_builder_add_letters(builder, &(struct line){ .text = span_of_json(letters) }, err) &&
            set_builder_end(builder, err);
 }

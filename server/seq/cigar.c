@@ -1,5 +1,5 @@
+#include "base/put_text.h"
 #include "seq/alignment.h"
-#include "seq/put_text.h"
 
 struct alignment_counts cigar_count(const uint32_t *operations, size_t count)
 {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "store/database.h"
-#include "store/datasets.h"
+#include "store/datasets/datasets.h"
 
 struct store {
     int directory, lock;   /* Descriptors, like the next two. */
     int drafts, documents; /* Folders. */
     struct database *database;
-    struct shelf *shelf;
+    struct file_cache *file_cache;
     struct dataset_names *names;
     char id[STORE_ID_LENGTH + 1];
 };

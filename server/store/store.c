@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "store/datasets/file_cache.h"
 #include "store/parts.h"
-#include "store/shelf.h"
 
 #define CATALOGUE_FILE "catalogue.sqlite"
 #define RESERVE_FILE "reserve"
@@ -61,9 +61,9 @@ static bool open_catalogue(struct store *store, const char *directory, struct er
 
     /* The folder of sets is made after the catalogue. A new catalogue would have every file in it removed. */
     if ((fstatat(store->directory, CATALOGUE_FILE, &status, 0) != 0 || status.st_size == 0) &&
-        faccessat(store->directory, SHELF_FOLDER, F_OK, 0) == 0)
+        faccessat(store->directory, SETS_FOLDER, F_OK, 0) == 0)
         return error_set(err, ERROR_DAMAGED,
-                         CATALOGUE_FILE " is missing or empty; restore it, or move " SHELF_FOLDER
+                         CATALOGUE_FILE " is missing or empty; restore it, or move " SETS_FOLDER
                                         "/ away to start anew");
     /* SQLite would take a relative path that starts with "file:" for a URI. */
     snprintf(path, sizeof path, "%s%s/" CATALOGUE_FILE, directory[0] == '/' ? "" : "./", directory);
@@ -86,7 +86,7 @@ static bool open_folders(struct store *store, struct error *err)
 {
     return (store->drafts = folder_open(store->directory, "drafts", err)) >= 0 &&
            (store->documents = folder_open(store->directory, "documents", err)) >= 0 &&
-           (store->shelf = shelf_open(store->directory, err)) &&
+           (store->file_cache = file_cache_open(store->directory, err)) &&
            (fsync(store->directory) == 0 || error_system(err, errno, "cannot sync it"));
 }
 
@@ -94,7 +94,7 @@ static bool recover(struct store *store, struct error *err)
 {
     return folder_sweep(store->drafts, NULL, NULL, err) && dataset_names_load(store, err) &&
            set_cache_load(store, err) && store_hold_keys(store, "SELECT key FROM job_inputs", err) &&
-           shelf_sweep(store->shelf, err) && folder_sweep(store->documents, is_recorded_document, store, err);
+           file_cache_sweep(store->file_cache, err) && folder_sweep(store->documents, is_recorded_document, store, err);
 }
 
 struct store *store_open(const char *directory, struct error *err)
@@ -119,7 +119,7 @@ void store_close(struct store *store)
     if (!store)
         return;
     dataset_names_destroy(store->names);
-    shelf_close(store->shelf);
+    file_cache_close(store->file_cache);
     database_close(store->database);
     const int descriptors[] = { store->documents, store->drafts, store->directory, store->lock };
     for (size_t i = 0; i < COUNT_OF(descriptors); i++)

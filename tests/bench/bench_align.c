@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "compute/pairs/run.h"
+#include "engines/pairs/run.h"
 #include "tests/bench/harness.h"
 #include "tests/oracle/alignment.h"
 #include "tests/support/random.h"

@@ -132,7 +132,7 @@ static struct comparison begin_comparison(const char *const *environment, json_t
     comparison.gap_open = comparison.scoring.gap_open;
     comparison.gap_extend = comparison.scoring.gap_extend;
     /* Copies of BLOSUM62 differ in B, Z and X, so the peer reads ours. */
-    comparison.matrix = alphabet == SEQUENCE_PROTEIN ? parasail_matrix_from_file("server/seq/matrices/BLOSUM62")
+    comparison.matrix = alphabet == SEQUENCE_PROTEIN ? parasail_matrix_from_file("server/score/matrices/BLOSUM62")
                                                      : parasail_matrix_create("ACGT", 2, -3);
     EXPECT(comparison.matrix && comparison.best_scores && comparison.ranked, "cannot set up the peer");
     for (size_t i = 0; i < json_array_size(targets); i++)

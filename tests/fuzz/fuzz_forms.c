@@ -1,22 +1,22 @@
 /* The parts of a form, through to each kind's parse() and plan(). The input is KIND&NAME=VALUE&NAME=VALUE... */
 #include "api/http/form.h"
-#include "seq/lines.h"
+#include "seqio/lines.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/fuzz/tasks.h"
 
 /* Takes the bytes before `separator` off `rest`, and the separator. */
-static struct span take_until(struct span *rest, char separator)
+static struct text_view take_until(struct text_view *rest, char separator)
 {
     const uint8_t *end = memchr(rest->data, separator, rest->size);
-    const struct span taken = { rest->data, end ? (size_t)(end - rest->data) : rest->size };
+    const struct text_view taken = { rest->data, end ? (size_t)(end - rest->data) : rest->size };
 
     *rest = span_after(*rest, taken.size + (end != NULL));
     return taken;
 }
 
-static void take_name(struct span *rest, char separator, char name[FORM_NAME_BYTES])
+static void take_name(struct text_view *rest, char separator, char name[FORM_NAME_BYTES])
 {
-    const struct span taken = take_until(rest, separator);
+    const struct text_view taken = take_until(rest, separator);
     const size_t size = MIN(taken.size, FORM_NAME_BYTES - 1);
 
     memcpy(name, taken.data, size);
@@ -26,7 +26,7 @@ static void take_name(struct span *rest, char separator, char name[FORM_NAME_BYT
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct limits limits = fuzzing_limits();
-    struct span rest = { data, size };
+    struct text_view rest = { data, size };
     struct memory_claim claim = { 0 };
     struct request request = { 0 };
     struct form form = { 0 };
@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!kind)
         return 0;
     while (ok && rest.size) {
-        struct span part = take_until(&rest, '&');
+        struct text_view part = take_until(&rest, '&');
 
         take_name(&part, '=', name);
         ok = form_begin_field(&form, name, size % 2, &claim, &err) &&

@@ -1,6 +1,6 @@
 /* Matrix text: any bytes give a clear error, or a matrix whose values survive scaling exactly. */
-#include "seq/matrix.h"
-#include "seq/scoring.h"
+#include "score/matrix.h"
+#include "score/scoring.h"
 #include "tests/fuzz/fuzzing.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct matrix matrix;
     struct error err;
 
-    if (!matrix_parse((struct span){ data, size }, &matrix, &err)) {
+    if (!matrix_parse((struct text_view){ data, size }, &matrix, &err)) {
         require_clear_refusal(&err);
         return 0;
     }

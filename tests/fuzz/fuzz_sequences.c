@@ -1,7 +1,7 @@
 /* Sequence files: any bytes give a sound set or a clear error, and the same one however they are cut. */
 #include <ctype.h>
 
-#include "seq/lines.h"
+#include "seqio/lines.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/support/reading.h"
 

@@ -1,6 +1,6 @@
 /* Stored sets: a file either is refused as damaged, or can be read in every way without leaving it. */
 #include "kinds/sequence_field.h"
-#include "store/set_file.h"
+#include "store/datasets/set_file.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/support/reading.h"
 

@@ -16,7 +16,7 @@ write_seeds() { # TARGET FOLDER
             { cat "$file" && printf '@@@'; } >"$2/${file##*/}"
         done
         ;;
-    matrices) cp server/seq/matrices/EDNAFULL server/seq/matrices/PAM30 "$2" ;;
+    matrices) cp server/score/matrices/EDNAFULL server/score/matrices/PAM30 "$2" ;;
     stored_files)
         # Whole, and without the part of the header that the target fills in.
         for file in tests/data/store-v1/sets/*; do

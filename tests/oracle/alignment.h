@@ -1,7 +1,7 @@
 /* The plain reference for pairwise alignment: Gotoh's recurrence in 64 bits, sharing no code with the kernels. */
 #pragma once
 
-#include "compute/pairs.h"
+#include "engines/pairs/pairs.h"
 
 /* The score, query_end and target_end of the best alignment, in memory that grows with the query alone. */
 struct alignment oracle_find_end(const struct scoring *scoring, const struct pair *pair);

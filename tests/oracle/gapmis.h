@@ -1,7 +1,7 @@
 /* The plain reference for single-gap alignment: every candidate of the definition, each added up from its start. */
 #pragma once
 
-#include "seq/scoring.h"
+#include "score/scoring.h"
 
 struct oracle_gapmis {
     int64_t score; /* Scaled. */

@@ -1,6 +1,6 @@
 #include "tests/support/examples.h"
 
-#include "seq/reader.h"
+#include "seqio/reader.h"
 #include "tests/support/testing.h"
 
 struct sequence_set *read_sequences(const char *path)

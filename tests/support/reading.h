@@ -1,7 +1,7 @@
 /* What the sequence reader makes of an input, as text that is easy to compare. */
 #pragma once
 
-#include "seq/reader.h"
+#include "seqio/reader.h"
 
 /* Appends `TYPE [id|description|letters|qualities]... WARNINGS`, the last as JSON. */
 void describe_set(const struct sequence_set *set, struct bytes *out);

@@ -1,6 +1,6 @@
 #include "tests/support/stores.h"
 
-#include "seq/reader.h"
+#include "seqio/reader.h"
 
 struct store_rig store_rig_open(void)
 {

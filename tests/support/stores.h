@@ -1,7 +1,7 @@
 /* A store in a temporary folder, for tests in process. */
 #pragma once
 
-#include "store/datasets.h"
+#include "store/datasets/datasets.h"
 #include "tests/support/folders.h"
 
 struct store_rig {

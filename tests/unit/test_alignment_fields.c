@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/fields.h"
+#include "base/put_text.h"
 #include "kinds/alignment/options.h"
-#include "seq/put_text.h"
 #include "tests/support/random.h"
 #include "tests/support/reading.h"
 #include "tests/support/testing.h"
@@ -327,12 +327,12 @@ static void test_rows(void **state)
 static void test_table_keeps_a_targets_hits_together(void **state)
 {
     static const uint32_t targets[] = { 7, 2, 7, 9, 2, 7 }, wanted[] = { 0, 2, 5, 1, 4, 3 };
-    struct alignment hits[COUNT_OF(targets)];
+    struct hit hits[COUNT_OF(targets)];
     struct bytes order = { 0 };
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(targets); i++)
-        hits[i] = (struct alignment){ .target_index = targets[i] };
+        hits[i] = (struct alignment){ .alignment.target_index = targets[i] };
     report_order_table(hits, COUNT_OF(hits), &order);
     assert_int_equal(order.size, sizeof wanted);
     assert_memory_equal(order.data, wanted, sizeof wanted);

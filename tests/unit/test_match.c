@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "kinds/match/task.h"
-#include "seq/reader.h"
+#include "seqio/reader.h"
 #include "tests/oracle/match.h"
 #include "tests/support/random.h"
 #include "tests/support/rigs.h"

@@ -1,6 +1,6 @@
 /* The pair kernels against the oracle: scores, ends and every operation, however the work is cut. */
-#include "compute/pairs/run.h"
-#include "seq/matrix.h"
+#include "engines/pairs/run.h"
+#include "score/matrix.h"
 #include "tests/oracle/alignment.h"
 #include "tests/support/random.h"
 #include "tests/support/rigs.h"

@@ -7,7 +7,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "seq/file_format.h"
+#include "seqio/file_format.h"
 #include "tests/support/random.h"
 #include "tests/support/reading.h"
 #include "tests/support/testing.h"

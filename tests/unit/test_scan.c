@@ -1,7 +1,7 @@
 /* The scan kernels of every family and width against the oracle. */
 #include <stdio.h>
 
-#include "compute/scan/scan.h"
+#include "engines/scan/scan.h"
 #include "kinds/alignment/inputs.h"
 #include "tests/oracle/alignment.h"
 #include "tests/support/random.h"

@@ -4,7 +4,7 @@
 
 #include "device/resident.h"
 #include "kinds/search/task.h"
-#include "seq/reader.h"
+#include "seqio/reader.h"
 #include "tests/oracle/search.h"
 #include "tests/support/random.h"
 #include "tests/support/rigs.h"

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "seq/reader.h"
+#include "seqio/reader.h"
+#include "store/datasets/set_file.h"
 #include "store/parts.h"
-#include "store/set_file.h"
 #include "tests/support/stores.h"
 
 #define FASTA ">one first\nACGTacgt\n>empty\n>two\nGGU\n>one again\nTT\n"

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "store/job_records.h"
+#include "store/jobs/records.h"
 #include "tests/support/stores.h"
 
 enum fault { FULL_ONCE, FULL_FROM_THEN_ON, SUDDEN_EXIT };

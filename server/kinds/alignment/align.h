@@ -1,7 +1,7 @@
 /* The align kind. A unit is one row of the result: a query and a target, on one strand or both. */
 #pragma once
 
-#include "compute/pairs.h"
+#include "engines/pairs/pairs.h"
 #include "kinds/alignment/options.h"
 
 struct align_task {

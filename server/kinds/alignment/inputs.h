@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kinds/kind.h"
-#include "seq/scoring.h"
-#include "seq/statistics.h"
+#include "score/scoring.h"
+#include "score/statistics.h"
 
 /* clang-format off */
 #define ALIGNMENT_INPUT_FIELDS                                                                                         \

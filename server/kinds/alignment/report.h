@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kinds/alignment/inputs.h"
-#include "seq/alignment.h"
+#include "seq/hit.h"
 
 enum report_detail { DETAIL_SCORE, DETAIL_CIGAR, DETAIL_FULL };
 
@@ -31,4 +31,4 @@ void report_write_footer(const struct report *report, enum result_format format,
 
 /* Readers of BLAST's table need the rows of one target together. Given one query's hits, best first, appends their
  * indexes as uint32_t in that order: the targets by their best hit, and each one's hits best first. */
-void report_order_table(const struct alignment *hits, size_t count, struct bytes *order);
+void report_order_table(const struct hit *hits, size_t count, struct bytes *order);

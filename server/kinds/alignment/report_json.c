@@ -1,8 +1,8 @@
 #include <math.h>
 
+#include "base/put_text.h"
 #include "base/text_out.h"
 #include "kinds/alignment/report_formats.h"
-#include "seq/put_text.h"
 
 /* More than the names and numbers of any one stretch of a row. */
 #define STRETCH_BYTES 512

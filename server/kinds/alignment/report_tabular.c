@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/put_text.h"
 #include "base/text_out.h"
 #include "kinds/alignment/report_formats.h"
-#include "seq/put_text.h"
 
 #define NUMBER_COLUMNS 10
 
@@ -62,7 +62,7 @@ static int compare_table_rows(const void *left, const void *right)
     return a->group != b->group ? COMPARE(a->group, b->group) : COMPARE(a->hit, b->hit);
 }
 
-void report_order_table(const struct alignment *hits, size_t count, struct bytes *order)
+void report_order_table(const struct hit *hits, size_t count, struct bytes *order)
 {
     struct error err;
     struct table_row *rows = allocate(count, sizeof *rows, &err);
@@ -72,10 +72,11 @@ void report_order_table(const struct alignment *hits, size_t count, struct bytes
         return;
     /* A group is first named by its target, and then by its best hit. */
     for (uint32_t i = 0; i < count; i++)
-        rows[i] = (struct table_row){ hits[i].target_index, i };
+        rows[i] = (struct table_row){ hits[i].alignment.target_index, i };
     qsort(rows, count, sizeof *rows, compare_table_rows);
     for (size_t i = 0; i < count; i++) {
-        const bool is_first = !i || hits[rows[i].hit].target_index != hits[rows[i - 1].hit].target_index;
+        const bool is_first =
+            !i || hits[rows[i].hit].alignment.target_index != hits[rows[i - 1].hit].alignment.target_index;
 
         rows[i].group = is_first ? rows[i].hit : rows[i - 1].group;
     }

@@ -1,7 +1,7 @@
 /* A single-gap alignment job, as its parts share it: parse.c checks it, run.c works it out and render.c writes it. */
 #pragma once
 
-#include "compute/gapmis.h"
+#include "engines/gapmis/gapmis.h"
 #include "kinds/alignment/report.h"
 
 enum gapmis_pairing { GAPMIS_ALL, GAPMIS_ZIP, GAPMIS_BEST };

@@ -5,7 +5,7 @@
 #include "base/fields.h"
 #include "kinds/match/task.h"
 #include "kinds/sequence_field.h"
-#include "seq/reader.h"
+#include "seqio/reader.h"
 
 /* Scans that the stated memory allows for at once: those of one device. */
 #define SCANS_AT_ONCE 2
@@ -113,7 +113,7 @@ static bool reserve_needles(struct match_task *match, struct needle_set *needles
 static bool add_needles(struct match_task *match, struct needle_set *needles, const struct match_options *options,
                         struct pattern *pattern, struct error *err)
 {
-    const struct span letters = pattern_letters(&match->patterns, pattern);
+    const struct text_view letters = pattern_letters(&match->patterns, pattern);
 
     if (pattern->length <= options->max_mismatches)
         return error_set(err, ERROR_INVALID,

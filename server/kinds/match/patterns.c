@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/fields.h"
-#include "compute/match/needles.h"
+#include "engines/match/needles.h"
 #include "seq/composition.h"
 
 #define ACCEPTED "an array of strings or of {\"id\", \"pattern\"}, or in a form a file of lines or FASTA"
@@ -19,7 +19,7 @@ struct pattern_reader {
 
 bool pattern_blame(const struct pattern_list *list, size_t index, struct error *err)
 {
-    const struct span name = pattern_name(list, pattern_at(list, index));
+    const struct text_view name = pattern_name(list, pattern_at(list, index));
     char pointer[sizeof err->pointer] = "/patterns";
 
     if (list->is_array)
@@ -31,7 +31,7 @@ bool pattern_blame(const struct pattern_list *list, size_t index, struct error *
                     err->message);
 }
 
-static bool begin_pattern(const struct pattern_reader *reader, struct span id, struct error *err)
+static bool begin_pattern(const struct pattern_reader *reader, struct text_view id, struct error *err)
 {
     struct pattern_list *list = reader->list;
     const struct pattern pattern = { .start = list->text.size, .id_size = MIN(id.size, NEEDLE_MOST_LETTERS) };
@@ -45,7 +45,7 @@ static bool begin_pattern(const struct pattern_reader *reader, struct span id, s
     return bytes_check(&list->text, err) && bytes_check(&list->patterns, err);
 }
 
-static void add_letters(const struct pattern_reader *reader, struct span letters)
+static void add_letters(const struct pattern_reader *reader, struct text_view letters)
 {
     while (letters.size) {
         size_t run = reader->type == SEQUENCE_TEXT ? letters.size : 0;
@@ -57,7 +57,7 @@ static void add_letters(const struct pattern_reader *reader, struct span letters
     }
 }
 
-static bool check_letters(enum sequence_type type, struct span letters, struct error *err)
+static bool check_letters(enum sequence_type type, struct text_view letters, struct error *err)
 {
     for (size_t i = 0; type != SEQUENCE_TEXT && i < letters.size; i++) {
         const uint8_t letter = letters.data[i];
@@ -98,7 +98,8 @@ static bool end_pattern(const struct pattern_reader *reader, struct error *err)
            pattern_blame(list, list->count - 1, err);
 }
 
-static bool add_pattern(const struct pattern_reader *reader, struct span id, struct span letters, struct error *err)
+static bool add_pattern(const struct pattern_reader *reader, struct text_view id, struct text_view letters,
+                        struct error *err)
 {
     if (!begin_pattern(reader, id, err))
         return false;
@@ -106,9 +107,9 @@ static bool add_pattern(const struct pattern_reader *reader, struct span id, str
     return end_pattern(reader, err);
 }
 
-static struct span span_of_string(const json_t *string)
+static struct text_view span_of_string(const json_t *string)
 {
-    return (struct span){ (const uint8_t *)json_string_value(string), json_string_length(string) };
+    return (struct text_view){ (const uint8_t *)json_string_value(string), json_string_length(string) };
 }
 
 static bool check_item(const json_t *item, struct error *err)
@@ -129,12 +130,12 @@ static bool check_item(const json_t *item, struct error *err)
 static bool read_item(const struct pattern_reader *reader, const json_t *item, struct error *err)
 {
     const json_t *id = json_object_get(item, "id");
-    struct span name = json_is_string(id) ? span_of_string(id) : span_of("");
+    struct text_view name = json_is_string(id) ? span_of_string(id) : text_view_of("");
     char number[24];
 
     if (json_is_integer(id)) {
         snprintf(number, sizeof number, "%" JSON_INTEGER_FORMAT, json_integer_value(id));
-        name = span_of(number);
+        name = text_view_of(number);
     }
     if (!begin_pattern(reader, name, err))
         return false;
@@ -161,29 +162,29 @@ static bool read_json(const struct pattern_reader *reader, const json_t *field, 
     return ok;
 }
 
-static bool read_lines(const struct pattern_reader *reader, struct span rest, struct error *err)
+static bool read_lines(const struct pattern_reader *reader, struct text_view rest, struct error *err)
 {
     bool ok = true;
 
     while (ok && rest.size) {
-        const struct span line = span_take_line(&rest);
+        const struct text_view line = span_take_line(&rest);
 
         if (reader->type == SEQUENCE_TEXT ? line.size : span_skip_space(line).size)
-            ok = add_pattern(reader, span_of(""), line, err);
+            ok = add_pattern(reader, text_view_of(""), line, err);
     }
     return ok;
 }
 
 /* `rest` starts with a header. */
-static bool read_fasta(const struct pattern_reader *reader, struct span rest, struct error *err)
+static bool read_fasta(const struct pattern_reader *reader, struct text_view rest, struct error *err)
 {
     while (rest.size) {
-        struct span header = span_after(span_take_line(&rest), 1);
+        struct text_view header = span_after(span_take_line(&rest), 1);
 
         if (!begin_pattern(reader, span_take_word(&header), err))
             return false;
         while (rest.size && rest.data[0] != '>') {
-            const struct span line = span_take_line(&rest);
+            const struct text_view line = span_take_line(&rest);
 
             if (reader->type == SEQUENCE_TEXT || !span_starts_with(line, ";"))
                 add_letters(reader, line);
@@ -194,12 +195,12 @@ static bool read_fasta(const struct pattern_reader *reader, struct span rest, st
     return true;
 }
 
-static bool read_file(const struct pattern_reader *reader, struct span file, struct error *err)
+static bool read_file(const struct pattern_reader *reader, struct text_view file, struct error *err)
 {
     if (span_starts_with(file, BYTE_ORDER_MARK))
         file = span_after(file, strlen(BYTE_ORDER_MARK));
-    const struct span content = span_skip_space(file);
-    struct span after_first_line = content;
+    const struct text_view content = span_skip_space(file);
+    struct text_view after_first_line = content;
 
     span_take_line(&after_first_line);
     /* A single line is no record, and in a text it can be a pattern. */
@@ -213,10 +214,10 @@ static bool read_attached(const struct pattern_reader *reader, const struct sequ
     bool ok = true;
 
     if (set->type == SEQUENCE_TEXT)
-        return read_file(reader, (struct span){ set->letters, set->letter_count }, err);
+        return read_file(reader, (struct text_view){ set->letters, set->letter_count }, err);
     for (uint64_t i = 0; ok && i < set->count; i++)
-        ok = add_pattern(reader, span_of(sequence_id(set, i)),
-                         (struct span){ sequence_letters(set, i), sequence_length(set, i) }, err);
+        ok = add_pattern(reader, text_view_of(sequence_id(set, i)),
+                         (struct text_view){ sequence_letters(set, i), sequence_length(set, i) }, err);
     return ok;
 }
 

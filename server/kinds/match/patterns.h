@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kinds/kind.h"
-#include "seq/lines.h"
+#include "seqio/lines.h"
 
 struct pattern {
     uint64_t start; /* In the list's text: its id, which may be empty, and then its letters. */
@@ -29,15 +29,16 @@ static inline struct pattern *pattern_at(const struct pattern_list *list, size_t
     return BYTES_ITEMS(&list->patterns, struct pattern) + index;
 }
 
-static inline struct span pattern_letters(const struct pattern_list *list, const struct pattern *pattern)
+static inline struct text_view pattern_letters(const struct pattern_list *list, const struct pattern *pattern)
 {
-    return (struct span){ list->text.data + pattern->start + pattern->id_size, pattern->length };
+    return (struct text_view){ list->text.data + pattern->start + pattern->id_size, pattern->length };
 }
 
 /* Its id, or else its letters. */
-static inline struct span pattern_name(const struct pattern_list *list, const struct pattern *pattern)
+static inline struct text_view pattern_name(const struct pattern_list *list, const struct pattern *pattern)
 {
-    return (struct span){ list->text.data + pattern->start, pattern->id_size ? pattern->id_size : pattern->length };
+    return (struct text_view){ list->text.data + pattern->start,
+                               pattern->id_size ? pattern->id_size : pattern->length };
 }
 
 /* Puts the pattern's number and name before the message in `err`, and points at it. Always false. */

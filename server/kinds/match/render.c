@@ -9,7 +9,7 @@
 /* One pattern's matches: those of its two needles, merged by start, with the forward strand first. */
 struct listing {
     const struct sequence_set *text;
-    struct span name;
+    struct text_view name;
     uint32_t length;
     uint64_t count, listed;
     const struct match_row *next[2], *end[2];

@@ -1,7 +1,7 @@
 /* The match kind's task and state, shared by its files. */
 #pragma once
 
-#include "compute/match/scan.h"
+#include "engines/match/scan.h"
 #include "kinds/match/patterns.h"
 
 struct match_task {

@@ -1,7 +1,7 @@
 /* An N-body job, as its parts share it: parse.c checks it, run.c works it out and render.c writes it. */
 #pragma once
 
-#include "compute/nbody.h"
+#include "engines/nbody/nbody.h"
 #include "kinds/kind.h"
 
 struct nbody_task {

@@ -1,77 +1,95 @@
 /* The search kind: its state from phase to phase, and its result. */
+#include <math.h>
 #include <stdlib.h>
 
-#include "base/text_out.h"
 #include "kinds/search/candidates.h"
 
 /* A scan's class is RATE_SCAN with a bit for each thing that changes its rate, and by another factor on each device. */
 enum rate_class { RATE_PAIRS, RATE_TRACE, RATE_SCAN = 8, RATE_DNA = 1, RATE_FEW_ROWS = 2, RATE_ONE_QUERY = 4 };
 #define FEW_ROWS 600
 
-struct query_state {
-    struct candidate_list candidates;
-    size_t first_hit, hit_count;
-};
-
 struct search_state {
     unsigned phases_planned;
-    size_t query_count;
-    struct query_state *queries;
-    struct alignment_list hits;
-    struct bytes table_order; /* If a target may have several hits: each query's report_order_table(), like `hits`. */
+    struct candidate_list *candidates; /* By query. */
+    struct search_result result;
 };
 
 static void search_clear_state(void *opaque)
 {
     struct search_state *state = opaque;
 
-    for (size_t i = 0; i < state->query_count; i++)
-        bytes_free(&state->queries[i].candidates.items);
-    free(state->queries);
-    alignment_list_free(&state->hits);
-    bytes_free(&state->table_order);
+    for (size_t i = 0; state->candidates && i < state->result.query_count; i++)
+        bytes_free(&state->candidates[i].items);
+    free(state->candidates);
+    search_result_free(&state->result);
+}
+
+const struct search_result *search_result_of(const void *state)
+{
+    return &((const struct search_state *)state)->result;
 }
 
 static bool create_queries(struct search_state *state, size_t count, struct error *err)
 {
-    state->queries = allocate(count, sizeof *state->queries, err);
-    state->query_count = state->queries ? count : 0;
-    return state->queries != NULL;
+    state->result.queries = allocate(count, sizeof *state->result.queries, err);
+    state->result.query_count = state->result.queries ? count : 0;
+    return state->result.queries && (state->candidates = allocate(count, sizeof *state->candidates, err));
 }
 
-/* Tells each query where its hits are, for those from `first`, which come query by query. */
-static bool index_hits(const struct search_task *task, struct search_state *state, size_t first, struct error *err)
+static struct hit assess(const struct search_task *task, const struct alignment *alignment)
 {
-    const size_t count = alignment_list_count(&state->hits);
+    const struct alignment_inputs *inputs = &task->inputs;
+    const double score = (double)alignment->score / inputs->scoring.scale;
 
-    for (size_t end = first; first < count; first = end) {
-        const struct alignment *hits = alignment_list_at(&state->hits, first);
+    if (!inputs->statistics || task->options.mode != MODE_LOCAL)
+        return (struct hit){ *alignment, NAN, NAN };
+    return (struct hit){ *alignment, statistics_bits(inputs->statistics, score),
+                         statistics_evalue(inputs->statistics, score,
+                                           sequence_length(inputs->queries, alignment->query_index),
+                                           inputs->targets->letter_count) };
+}
 
-        while (end < count && alignment_list_at(&state->hits, end)->query_index == hits->query_index)
-            end++;
-        state->queries[hits->query_index].first_hit = first;
-        state->queries[hits->query_index].hit_count = end - first;
-        if (task->hits_per_target > 1)
-            report_order_table(hits, end - first, &state->table_order);
-    }
-    return alignment_list_check(&state->hits, err) && bytes_check(&state->table_order, err);
+/* Each query's hits come together. */
+static void add_hit(struct search_result *result, const struct hit *hit, const uint32_t *operations)
+{
+    struct query_hits *query = &result->queries[hit->alignment.query_index];
+
+    if (!query->count++)
+        query->first = hit_list_count(&result->hits);
+    hit_list_add(&result->hits, hit, operations);
 }
 
 /* With one hit for each target and no position asked for, the candidates are the result. */
 static bool take_candidates_as_hits(const struct search_task *task, struct search_state *state, struct error *err)
 {
-    for (struct query_state *query = state->queries; query < state->queries + state->query_count; query++) {
-        for (size_t i = 0; i < query->candidates.kept; i++) {
-            const struct candidate *candidate = BYTES_ITEMS(&query->candidates.items, struct candidate) + i;
-            const struct alignment hit = { .query_index = candidate->query,
-                                           .target_index = candidate->target,
-                                           .score = candidate->score };
+    for (struct candidate_list *list = state->candidates; list < state->candidates + state->result.query_count;
+         list++) {
+        for (size_t i = 0; i < list->kept; i++) {
+            const struct candidate *candidate = BYTES_ITEMS(&list->items, struct candidate) + i;
+            const struct hit hit = assess(task, &(struct alignment){ .query_index = candidate->query,
+                                                                     .target_index = candidate->target,
+                                                                     .score = candidate->score });
 
-            alignment_list_add(&state->hits, &hit, NULL);
+            add_hit(&state->result, &hit, NULL);
         }
-        bytes_free(&query->candidates.items);
+        bytes_free(&list->items);
     }
-    return index_hits(task, state, 0, err);
+    return hit_list_check(&state->result.hits, err);
+}
+
+static bool merge_traced(const struct search_task *task, struct search_result *result, const struct bytes *partial,
+                         struct error *err)
+{
+    struct alignment_list traced = { 0 };
+    const bool ok = alignment_list_unpack(&traced, partial, err);
+
+    for (size_t i = 0; ok && i < alignment_list_count(&traced); i++) {
+        const struct hit hit = assess(task, alignment_list_at(&traced, i));
+
+        add_hit(result, &hit, alignment_operations(&traced, &hit.alignment));
+    }
+    alignment_list_free(&traced);
+    return ok && hit_list_check(&result->hits, err);
 }
 
 static void plan_tracing(const struct search_task *task, struct search_state *state, struct phase *next)
@@ -80,9 +98,9 @@ static void plan_tracing(const struct search_task *task, struct search_state *st
     enum { PAIR_OVERHEAD_CELLS = 10000 };
     struct trace_start start = { 0 };
 
-    *next = (struct phase){ .step = SEARCH_TRACE, .rate_class = RATE_TRACE, .units = state->query_count };
-    for (size_t query = 0; query < state->query_count; query++) {
-        const struct candidate_list *list = &state->queries[query].candidates;
+    *next = (struct phase){ .step = SEARCH_TRACE, .rate_class = RATE_TRACE, .units = state->result.query_count };
+    for (size_t query = 0; query < state->result.query_count; query++) {
+        const struct candidate_list *list = &state->candidates[query];
 
         bytes_append(&next->input, &start, sizeof start);
         start.first_candidate += list->kept;
@@ -94,9 +112,10 @@ static void plan_tracing(const struct search_task *task, struct search_state *st
         }
     }
     bytes_append(&next->input, &start, sizeof start);
-    for (struct query_state *query = state->queries; query < state->queries + state->query_count; query++) {
-        bytes_append(&next->input, query->candidates.items.data, query->candidates.items.size);
-        bytes_free(&query->candidates.items);
+    for (struct candidate_list *list = state->candidates; list < state->candidates + state->result.query_count;
+         list++) {
+        bytes_append(&next->input, list->items.data, list->items.size);
+        bytes_free(&list->items);
     }
 }
 
@@ -124,8 +143,8 @@ static bool search_plan(const struct task *base, void *opaque, struct phase *nex
                                 .units = task->batches[task->batch_count].first_unit };
         return true;
     case SEARCH_TRACE:
-        for (size_t query = 0; query < state->query_count; query++)
-            candidate_list_prune(&state->queries[query].candidates, task);
+        for (size_t query = 0; query < state->result.query_count; query++)
+            candidate_list_prune(&state->candidates[query], task);
         if (task->options.detail == DETAIL_SCORE && task->hits_per_target == 1)
             return take_candidates_as_hits(task, state, err);
         plan_tracing(task, state, next);
@@ -172,17 +191,13 @@ static bool search_merge(const struct task *base, void *opaque, const struct pha
                          struct bytes *partial, struct error *err)
 {
     struct search_state *state = opaque;
-    const size_t earlier_hits = alignment_list_count(&state->hits);
 
     (void)range;
-    if (phase->step == SEARCH_TRACE) {
-        if (!alignment_list_unpack(&state->hits, partial, err))
-            return false;
-        return index_hits((const struct search_task *)base, state, earlier_hits, err);
-    }
+    if (phase->step == SEARCH_TRACE)
+        return merge_traced((const struct search_task *)base, &state->result, partial, err);
     for (size_t i = 0; i < BYTES_COUNT(partial, struct candidate); i++) {
         const struct candidate *candidate = BYTES_ITEMS(partial, struct candidate) + i;
-        struct candidate_list *list = &state->queries[candidate->query].candidates;
+        struct candidate_list *list = &state->candidates[candidate->query];
 
         candidate_list_add(list, (const struct search_task *)base, candidate);
         if (!bytes_check(&list->items, err))
@@ -201,71 +216,18 @@ static bool search_split(const struct task *base, const void *joint_opaque, size
 
     if (!create_queries(state, joint->first_queries[member + 1] - first, err))
         return false;
-    for (uint32_t index = 0; index < state->query_count; index++) {
-        const struct query_state *query = &joint_state->queries[first + index];
+    for (uint32_t index = 0; index < state->result.query_count; index++) {
+        const struct search_result *found = &joint_state->result;
+        const struct query_hits *query = &found->queries[first + index];
 
-        for (size_t i = 0; i < query->hit_count; i++) {
-            struct alignment hit = *alignment_list_at(&joint_state->hits, query->first_hit + i);
+        for (size_t i = 0; i < query->count; i++) {
+            struct hit hit = *hit_list_at(&found->hits, query->first + i);
 
-            hit.query_index = index;
-            alignment_list_add(&state->hits, &hit, alignment_operations(&joint_state->hits, &hit));
+            hit.alignment.query_index = index;
+            add_hit(&state->result, &hit, hit_operations(&found->hits, &hit));
         }
     }
-    return index_hits(joint, state, 0, err);
-}
-
-/* Writes a query's hits from `*next_hit` until `out` is full. True after the last. */
-static bool render_query(const struct report *report, const struct search_state *state, enum result_format format,
-                         uint32_t index, uint64_t *next_hit, struct bytes *out)
-{
-    const struct query_state *query = &state->queries[index];
-
-    if (format == FORMAT_JSON && *next_hit == 0) {
-        bytes_append_text(out, index ? ",{\"query\":" : "[{\"query\":");
-        json_write_string(out, sequence_id(report->inputs->queries, index));
-        bytes_append_text(out, ",\"hits\":[");
-    }
-    if (format != FORMAT_JSON && query->hit_count == 0)
-        report_write_unaligned(report, format, index, out);
-    while (*next_hit < query->hit_count) {
-        const bool is_regrouped = format == FORMAT_TSV && state->table_order.size;
-        const size_t rank =
-            is_regrouped ? BYTES_ITEMS(&state->table_order, uint32_t)[query->first_hit + *next_hit] : *next_hit;
-        const struct alignment *hit = alignment_list_at(&state->hits, query->first_hit + rank);
-
-        if (format == FORMAT_JSON && *next_hit > 0)
-            bytes_append_byte(out, ',');
-        report_write_row(report, format, hit, alignment_operations(&state->hits, hit), *next_hit == 0, out);
-        if (++*next_hit < query->hit_count && out->size >= RENDER_CHUNK_BYTES)
-            return false;
-    }
-    if (format == FORMAT_JSON)
-        bytes_append_text(out, index + 1 < state->query_count ? "]}" : "]}]");
-    return true;
-}
-
-/* Item 0 is the header, and item n + 1 query n. */
-static void search_render(const struct task *base, const void *opaque, enum result_format format,
-                          struct render_cursor *cursor, struct bytes *out)
-{
-    const struct search_task *task = (const struct search_task *)base;
-    const struct search_state *state = opaque;
-    const struct report report = { &task->inputs, task->options.detail, task->options.mode, .is_search = true };
-
-    do {
-        if (cursor->item == 0 ? format != FORMAT_JSON && !report_write_header(&report, format, &cursor->part, out)
-                              : !render_query(&report, state, format, (uint32_t)(cursor->item - 1), &cursor->part, out))
-            return;
-        cursor->part = 0;
-        cursor->is_done = cursor->item++ == state->query_count;
-    } while (!cursor->is_done && out->size < RENDER_CHUNK_BYTES);
-    if (cursor->is_done && format != FORMAT_JSON)
-        report_write_footer(&report, format, out);
-}
-
-static void search_write_scoring(const struct task *base, struct bytes *out)
-{
-    scoring_write_json(&((const struct search_task *)base)->inputs.scoring, out);
+    return hit_list_check(&state->result.hits, err);
 }
 
 static const struct field_spec search_fields[] = {

@@ -2,10 +2,11 @@
  * trace those into hits. */
 #pragma once
 
-#include "compute/pairs.h"
-#include "compute/scan/scan.h"
+#include "engines/pairs/pairs.h"
+#include "engines/scan/scan.h"
 #include "kinds/alignment/options.h"
-#include "seq/statistics.h"
+#include "score/statistics.h"
+#include "seq/hit.h"
 
 enum search_step { SEARCH_SCORE, SEARCH_TRACE };
 
@@ -52,6 +53,14 @@ int32_t search_least_score(const struct search_task *task, uint32_t query, bool 
 /* A query against letters `begin` to `end` of a target. The query may overhang only the target's true ends. */
 struct pair search_pair(const struct search_task *task, uint32_t query, bool is_reverse, uint32_t target,
                         uint32_t begin, uint32_t end);
+
+/* search.c; of a finished job. */
+const struct search_result *search_result_of(const void *state);
+
+/* render.c */
+void search_render(const struct task *base, const void *opaque, enum result_format format, struct render_cursor *cursor,
+                   struct bytes *out);
+void search_write_scoring(const struct task *base, struct bytes *out);
 
 /* join.c */
 bool search_can_join(const struct task *first, const struct task *second);

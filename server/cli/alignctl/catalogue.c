@@ -1,0 +1,177 @@
+#include "server/cli/alignctl/catalogue.h"
+
+#include <stdlib.h>
+
+#include "base/text_out.h"
+
+#define JSON_STYLE (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
+
+static const char *const dataset_columns[] = { "name", "type", "sequences", "letters", "sha256", NULL };
+static const char *const job_columns[] = { "id", "kind", "state", "progress", "created", "finished", "error", NULL };
+static const char *const device_columns[] = {
+    "index", "name", "type", "compute_units", "memory_bytes", "health", NULL
+};
+
+static void write_json(struct bytes *out, const json_t *value, size_t flags)
+{
+    char *text = json_dumps(value, JSON_STYLE | flags);
+
+    bytes_append_text(out, text ? text : "");
+    out->failed |= !text;
+    free(text);
+}
+
+static void write_cell(struct bytes *out, const json_t *value)
+{
+    if (json_is_object(value)) /* A job's error. */
+        value = json_object_get(value, "detail");
+    if (json_is_string(value))
+        tsv_write_cell(out, json_string_value(value), json_string_length(value));
+    else if (value && !json_is_null(value))
+        write_json(out, value, JSON_COMPACT);
+}
+
+static void write_row(struct bytes *out, const json_t *item, const char *const *columns)
+{
+    for (; *columns; columns++) {
+        write_cell(out, json_object_get(item, *columns));
+        bytes_append_byte(out, columns[1] ? '\t' : '\n');
+    }
+}
+
+/* `items` is one object or an array of them. */
+static enum outcome print_items(const struct invocation *invocation, const json_t *items, const char *const *columns)
+{
+    struct bytes out = { 0 };
+    enum outcome outcome;
+
+    if (strcmp(invocation->format, "json") == 0) {
+        write_json(&out, items, JSON_INDENT(2));
+        bytes_append_byte(&out, '\n');
+    } else {
+        for (const char *const *column = columns; *column; column++)
+            bytes_printf(&out, "%s%c", *column, column[1] ? '\t' : '\n');
+        if (json_is_object(items))
+            write_row(&out, items, columns);
+        for (size_t i = 0; i < json_array_size(items); i++)
+            write_row(&out, json_array_get(items, i), columns);
+    }
+    outcome = out.failed ? fail_no_memory() : write_output(out.data, out.size);
+    bytes_free(&out);
+    return outcome;
+}
+
+static enum outcome print_reply(struct connection *connection, const struct invocation *invocation,
+                                const struct call *call, const char *const *columns)
+{
+    json_t *reply = NULL;
+    enum outcome outcome = connection_call(connection, call, &reply);
+
+    if (!invocation->is_quiet)
+        report_warnings(reply);
+    if (outcome == OUTCOME_OK)
+        outcome = print_items(invocation, reply, columns);
+    json_decref(reply);
+    return outcome;
+}
+
+/* Prints all the pages of a collection as one list. */
+static enum outcome print_collection(struct connection *connection, const struct invocation *invocation,
+                                     const char *collection, const char *const *columns)
+{
+    struct call call = { .collection = collection, .parameter = "cursor" };
+    json_t *items = json_array(), *page = NULL;
+    enum outcome outcome;
+
+    do {
+        json_t *previous = page; /* It holds the cursor. */
+
+        page = NULL;
+        outcome = connection_call(connection, &call, &page);
+        json_decref(previous);
+        json_array_extend(items, json_object_get(page, collection));
+        call.value = json_string_value(json_object_get(page, "next"));
+    } while (call.value);
+    if (outcome == OUTCOME_OK)
+        outcome = print_items(invocation, items, columns);
+    json_decref(page);
+    json_decref(items);
+    return outcome;
+}
+
+/* "@name" is how the other commands spell a dataset, so it is accepted here too. */
+static const char *bare_name(const char *operand)
+{
+    return operand + (operand[0] == '@');
+}
+
+/* Makes the call for each operand. As with rm, a name that is wrong does not stop the rest. */
+static enum outcome call_for_each(struct connection *connection, const struct invocation *invocation, struct call call)
+{
+    enum outcome worst = OUTCOME_OK;
+
+    for (int i = 0; i < invocation->operand_count && worst <= OUTCOME_BAD_INPUT; i++) {
+        enum outcome outcome;
+
+        call.item = bare_name(invocation->operands[i]);
+        outcome = connection_call(connection, &call, NULL);
+        worst = MAX(worst, outcome);
+    }
+    return worst;
+}
+
+enum outcome dataset_put(struct connection *connection, const struct invocation *invocation)
+{
+    struct input input;
+    const struct call call = { .method = "PUT",
+                               .collection = "datasets",
+                               .item = bare_name(invocation->operands[0]),
+                               .parameter = "type",
+                               .value = invocation->dataset_type,
+                               .body = &input };
+    enum outcome outcome = input_open(&input, invocation->operands[1]);
+
+    if (outcome == OUTCOME_OK)
+        outcome = print_reply(connection, invocation, &call, dataset_columns);
+    input_close(&input);
+    return outcome;
+}
+
+enum outcome dataset_list(struct connection *connection, const struct invocation *invocation)
+{
+    return print_collection(connection, invocation, "datasets", dataset_columns);
+}
+
+enum outcome dataset_remove(struct connection *connection, const struct invocation *invocation)
+{
+    return call_for_each(connection, invocation, (struct call){ .method = "DELETE", .collection = "datasets" });
+}
+
+enum outcome job_list(struct connection *connection, const struct invocation *invocation)
+{
+    return print_collection(connection, invocation, "jobs", job_columns);
+}
+
+enum outcome job_get(struct connection *connection, const struct invocation *invocation)
+{
+    const struct call call = { .collection = "jobs", .item = invocation->operands[0] };
+
+    return print_reply(connection, invocation, &call, job_columns);
+}
+
+enum outcome job_cancel(struct connection *connection, const struct invocation *invocation)
+{
+    const struct call call = { .method = "POST", .collection = "jobs", .action = "cancel" };
+
+    return call_for_each(connection, invocation, call);
+}
+
+enum outcome job_remove(struct connection *connection, const struct invocation *invocation)
+{
+    return call_for_each(connection, invocation, (struct call){ .method = "DELETE", .collection = "jobs" });
+}
+
+enum outcome device_list(struct connection *connection, const struct invocation *invocation)
+{
+    return print_collection(connection, invocation, "devices", device_columns);
+}

@@ -1,0 +1,180 @@
+#include "server/cli/alignctl/jobs.h"
+
+#include "server/cli/alignctl/progress.h"
+
+static enum outcome add_operand(struct form *form, const char *field, const char *operand)
+{
+    char dataset_field[32];
+
+    if (operand[0] != '@')
+        return form_add_file(form, field, operand);
+    snprintf(dataset_field, sizeof dataset_field, "%s_dataset", field);
+    return form_add_value(form, dataset_field, operand + 1);
+}
+
+static enum outcome fill_form(struct form *form, const struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+    const struct setting *settings = BYTES_ITEMS(&invocation->settings, const struct setting);
+    const int first_input = command->most_operands - invocation->operand_count; /* 1 after --pattern. */
+    enum outcome outcome = form_add_value(form, "kind", command->noun);
+
+    for (size_t i = 0; !outcome && i < BYTES_COUNT(&invocation->settings, struct setting); i++)
+        outcome = (settings[i].is_path ? form_add_file : form_add_value)(form, settings[i].field, settings[i].value);
+    if (!outcome && invocation->patterns.size)
+        outcome = form_add_value(form, "patterns", (const char *)invocation->patterns.data);
+    for (int i = 0; !outcome && i < invocation->operand_count; i++) {
+        const char *field = command->input_fields[first_input + i];
+
+        if (invocation->is_text && strcmp(field, "target") == 0)
+            field = "text";
+        outcome = add_operand(form, field, invocation->operands[i]);
+    }
+    return outcome;
+}
+
+static enum outcome send_job(struct connection *connection, const struct invocation *invocation, json_t **job)
+{
+    struct form form = { 0 };
+    enum outcome outcome = fill_form(&form, invocation);
+
+    if (outcome == OUTCOME_OK) {
+        interruption_catch();
+        outcome = connection_call(connection, &(struct call){ .collection = "jobs", .form = &form }, job);
+    }
+    form_free(&form);
+    return outcome;
+}
+
+static bool is_in_state(const json_t *job, const char *state)
+{
+    return strcmp(text_member(job, "state"), state) == 0;
+}
+
+static bool is_unfinished(const json_t *job)
+{
+    return is_in_state(job, "queued") || is_in_state(job, "running");
+}
+
+/* Replaces `*job` with its latest state until it has ended. */
+static enum outcome follow(struct connection *connection, const char *id, json_t **job)
+{
+    const struct call poll = {
+        .collection = "jobs", .item = id, .parameter = "wait", .value = "1", .outlasts_restart = true
+    };
+
+    while (is_unfinished(*job)) {
+        json_t *latest;
+        enum outcome outcome;
+
+        progress_show(text_member(*job, "state"), json_number_value(json_object_get(*job, "progress")));
+        if ((outcome = interruption()) || (outcome = connection_call(connection, &poll, &latest)))
+            return outcome;
+        json_decref(*job);
+        *job = latest;
+    }
+    return OUTCOME_OK;
+}
+
+/* Before the job runs, so that hours are not spent on a result that cannot be printed. */
+static enum outcome check_format(const json_t *job, const char *format)
+{
+    const json_t *formats = json_object_get(job, "formats");
+    struct bytes offered = { 0 };
+    bool is_offered = json_array_size(formats) == 0;
+
+    for (size_t i = 0; i < json_array_size(formats); i++) {
+        const char *name = json_string_value(json_array_get(formats, i));
+
+        is_offered |= name && strcmp(name, format) == 0;
+        bytes_printf(&offered, "%s%s", i ? ", " : "", name ? name : "");
+    }
+    if (!is_offered)
+        say("this job's result has no format \"%s\"; it has %s%s", format, bytes_text(&offered),
+            strcmp(format, "bed") == 0 ? " (bed is for match with --max-positions)" : "");
+    bytes_free(&offered);
+    return is_offered ? OUTCOME_OK : OUTCOME_BAD_INPUT;
+}
+
+static enum outcome print_result(struct connection *connection, const struct invocation *invocation, const char *id,
+                                 json_t **job)
+{
+    const struct call fetch = { .collection = "jobs",
+                                .item = id,
+                                .action = "result",
+                                .parameter = "format",
+                                .value = invocation->format,
+                                .prints_reply = true,
+                                .outlasts_restart = true };
+    enum outcome outcome;
+
+    if ((outcome = follow(connection, id, job)))
+        return outcome;
+    if (is_in_state(*job, "cancelled"))
+        return fail(OUTCOME_CANCELLED, "job %s was cancelled", id);
+    if (is_in_state(*job, "failed"))
+        return report_problem(json_object_get(*job, "error"));
+    if (!invocation->is_quiet)
+        report_warnings(*job);
+    return connection_call(connection, &fetch, NULL);
+}
+
+static void delete_job(struct connection *connection, const char *id)
+{
+    connection_call(connection,
+                    &(struct call){ .method = "DELETE", .collection = "jobs", .item = id, .is_cleanup = true }, NULL);
+}
+
+/* A result that the user has not got stays on the server. */
+static void leave_job(struct connection *connection, const struct invocation *invocation, const char *id,
+                      const json_t *job, enum outcome outcome)
+{
+    const struct call cancel = {
+        .method = "POST", .collection = "jobs", .item = id, .action = "cancel", .is_cleanup = true
+    };
+
+    if (interruption() && is_unfinished(job)) {
+        if (connection_call(connection, &cancel, NULL) == OUTCOME_OK)
+            say("cancelled job %s", id);
+    } else if (is_in_state(job, "failed") || is_in_state(job, "cancelled")) {
+        return;
+    } else if (invocation->keeps || (outcome != OUTCOME_OK && outcome < OUTCOME_SIGNAL)) {
+        say("the job is kept: alignctl job result %s", id);
+    } else {
+        delete_job(connection, id);
+    }
+}
+
+enum outcome job_submit(struct connection *connection, const struct invocation *invocation)
+{
+    json_t *job = NULL;
+    enum outcome outcome = send_job(connection, invocation, &job);
+    char id[128];
+
+    if (outcome != OUTCOME_OK)
+        return outcome;
+    snprintf(id, sizeof id, "%s", text_member(job, "id"));
+    if (invocation->detaches && !interruption()) {
+        if (!(outcome = write_output(id, strlen(id))))
+            outcome = write_output("\n", 1);
+    } else if ((outcome = check_format(job, invocation->format))) {
+        delete_job(connection, id);
+    } else {
+        outcome = print_result(connection, invocation, id, &job);
+        leave_job(connection, invocation, id, job, outcome);
+    }
+    json_decref(job);
+    return outcome;
+}
+
+enum outcome job_result(struct connection *connection, const struct invocation *invocation)
+{
+    const char *id = invocation->operands[0];
+    json_t *job = NULL;
+    enum outcome outcome = connection_call(connection, &(struct call){ .collection = "jobs", .item = id }, &job);
+
+    if (!outcome && !(outcome = check_format(job, invocation->format)))
+        outcome = print_result(connection, invocation, id, &job);
+    json_decref(job);
+    return outcome;
+}

@@ -1,0 +1,219 @@
+/* Pairs that fit one tile: sorted by kernel and size, and finished in one launch for each kernel. */
+#include <stdlib.h>
+
+#include "device/resident.h"
+#include "engines/pairs/run.h"
+
+#define MOST_PAIRS ((size_t)1 << 17)
+#define MOST_OPERATIONS ((uint64_t)4 << 20)
+#define SIZE_STEPS 32
+#define KEYS_IN_ROUTE (SIZE_STEPS * SIZE_STEPS)
+#define NOT_SHORT UINT16_MAX
+
+/* Where one side's letters come from: a piece of a set that the device holds, or else a copy. */
+struct source {
+    const struct sequence_set *set;
+    uint64_t piece;
+};
+
+struct batch {
+    struct source queries, targets;
+    size_t first, end; /* In the run's pairs, long ones included. */
+    size_t count;
+    uint32_t tallest;
+    uint16_t *keys;  /* From `first` on. */
+    uint32_t *order; /* Indexes from `first`, by key. */
+    uint32_t key_ends[ROUTE_COUNT * KEYS_IN_ROUTE];
+};
+
+static uint64_t piece_of(const struct sequence_set *set, const uint8_t *letters)
+{
+    return set ? (uint64_t)(letters - set->letters) / RESIDENT_PIECE_LETTERS : 0;
+}
+
+/* Falls as the length grows, so that the largest pairs start first: in steps of 16, and from 256 of a quarter. */
+static unsigned size_step(uint32_t length)
+{
+    const unsigned top_bit = 31 - __builtin_clz(length);
+    const unsigned step = length < 256 ? length / 16 : 4 * (top_bit - 4) + (length >> (top_bit - 2) & 3);
+
+    return SIZE_STEPS - 1 - MIN(step, SIZE_STEPS - 1);
+}
+
+/* Lanes take either local pairs or the others, whichever the batch's `first` pair is. */
+static enum route route_of(const struct pair_plan *plan, const struct pair *pair, const struct pair *first)
+{
+    const uint32_t rows = pair->query_length;
+
+    if (rows <= plan->longest_packed && plan->is_gpu && pair->mode == MODE_LOCAL)
+        return ROUTE_HALVES_8 + (rows > 8 * GPU_HALVES_ROWS) + (rows > 16 * GPU_HALVES_ROWS);
+    if (MAX(rows, pair->target_length) <= plan->longest_packed && !plan->is_gpu &&
+        (pair->mode == MODE_LOCAL) == (first->mode == MODE_LOCAL))
+        return ROUTE_LANES;
+    return pair_plan_tile_route(plan, rows);
+}
+
+/* Takes pairs until a launch is full or their letters lie in another piece, and counts each key. */
+static void select_pairs(struct pair_run *run, struct batch *batch, size_t end)
+{
+    const struct pair_plan *plan = &run->plan;
+    const struct pair *first = &run->pairs[batch->first];
+    uint64_t cells = 0, letters = 0, operations = 0;
+
+    batch->queries = (struct source){ run->query_set, piece_of(run->query_set, first->query) };
+    batch->targets = (struct source){ run->target_set, piece_of(run->target_set, first->target) };
+    for (batch->end = batch->first; batch->end < end; batch->end++) {
+        const struct pair *pair = &run->pairs[batch->end];
+        uint16_t *key = &batch->keys[batch->end - batch->first];
+
+        if (pair->query_length > plan->sizes.tile_rows || pair->target_length > plan->whole_columns) {
+            bytes_append(&run->long_pairs, &(uint64_t){ batch->end }, sizeof(uint64_t));
+            *key = NOT_SHORT;
+            continue;
+        }
+        if (cells >= plan->sizes.launch_cells || letters >= plan->sizes.letter_bytes || operations >= MOST_OPERATIONS ||
+            piece_of(run->query_set, pair->query) != batch->queries.piece ||
+            piece_of(run->target_set, pair->target) != batch->targets.piece)
+            break;
+        cells += (uint64_t)(pair->query_length + WARP_LANES) * pair->target_length;
+        letters += (run->query_set ? 0 : pair->query_length) + (run->target_set ? 0 : pair->target_length);
+        operations += run->detail == PAIR_CIGAR ? pair_most_operations(pair) : 0;
+        *key = route_of(plan, pair, first) * KEYS_IN_ROUTE + size_step(pair->query_length) * SIZE_STEPS +
+               size_step(pair->target_length);
+        batch->key_ends[*key]++;
+        batch->tallest = MAX(batch->tallest, pair->query_length);
+        batch->count++;
+    }
+}
+
+static void sort_pairs(struct batch *batch)
+{
+    for (uint32_t key = 0, total = 0; key < COUNT_OF(batch->key_ends); key++) {
+        total += batch->key_ends[key];
+        batch->key_ends[key] = total - batch->key_ends[key];
+    }
+    for (uint32_t i = 0; i < batch->end - batch->first; i++)
+        if (batch->keys[i] != NOT_SHORT)
+            batch->order[batch->key_ends[batch->keys[i]]++] = i;
+}
+
+static uint64_t place_letters(const struct source *source, struct letter_pack *pack, const uint8_t *letters,
+                              uint32_t length)
+{
+    if (source->set)
+        return (uint64_t)(letters - source->set->letters) - source->piece * RESIDENT_PIECE_LETTERS;
+    return letter_pack_add(pack, letters, length);
+}
+
+/* `copies` may be NULL only where `source` has a set. */
+static struct buffer *letters_of(struct worker *worker, const struct source *source, struct buffer *copies,
+                                 struct error *err)
+{
+    return source->set ? resident_letters(worker, source->set, source->piece, err) : copies;
+}
+
+/* Sends the jobs and their letters, and adds up the operations that they may have. */
+static bool send_jobs(const struct pair_run *run, struct worker *worker, const struct batch *batch,
+                      const uint32_t *order, struct pair_call *call, uint64_t *operations, struct error *err)
+{
+    const size_t size = call->launch.count * sizeof(struct pair_job);
+    struct pair_job *jobs =
+        (call->jobs = scratch_take(worker, size, err)) ? buffer_stage(worker, call->jobs, err) : NULL;
+    struct letter_pack pack = { 0 };
+
+    if (!jobs)
+        return false;
+    for (uint32_t i = 0; i < call->launch.count; i++) {
+        const struct pair *pair = &run->pairs[batch->first + order[i]];
+        const uint64_t query = place_letters(&batch->queries, &pack, pair->query, pair->query_length);
+        const uint64_t target = place_letters(&batch->targets, &pack, pair->target, pair->target_length);
+
+        jobs[i] =
+            (struct pair_job){ query, target, pair->query_length, pair->target_length, pair->mode, pair->is_reverse };
+        call->rows = MAX(call->rows, pair->query_length);
+        call->columns = MAX(call->columns, pair->target_length);
+        if (run->detail == PAIR_CIGAR) {
+            call->launch.most_operations = MAX(call->launch.most_operations, pair_most_operations(pair));
+            *operations += pair_most_operations(pair);
+        }
+    }
+    struct buffer *copies = scratch_take(worker, pack.size, err);
+    const bool ok = letter_pack_send(&pack, worker, copies, err) && buffer_send(worker, call->jobs, size, err) &&
+                    (call->queries = letters_of(worker, &batch->queries, copies, err)) &&
+                    (call->targets = letters_of(worker, &batch->targets, copies, err));
+
+    bytes_free(&pack.spans);
+    return ok;
+}
+
+/* Aligns the first `*count` pairs of `order`. Those that the kernel declines are left at its front, and counted. */
+static bool align_on_route(struct pair_run *run, struct worker *worker, const struct batch *batch, enum route route,
+                           uint32_t *order, uint32_t *count, struct error *err)
+{
+    struct pair_call call = {
+        .route = route,
+        .task = run->detail == PAIR_CIGAR ? TASK_TRACE_PAIRS : TASK_SCORE_PAIRS,
+        .most_count = *count,
+        .launch = { .count = *count, .outcome_count = *count, .wants_ends = run->detail != PAIR_SCORE },
+    };
+    const struct pair_outcome *outcomes;
+    uint64_t most_operations = 0;
+
+    if (!*count)
+        return true;
+    if (!(call.scoring = scratch_upload(worker, &run->plan.scoring, sizeof run->plan.scoring, err)) ||
+        !send_jobs(run, worker, batch, order, &call, &most_operations, err) ||
+        !(call.output = scratch_take(worker, pair_output_size(*count, most_operations), err)) ||
+        !buffer_zero(worker, call.output, sizeof(struct pair_output), err) ||
+        !pair_call_launch(run, worker, &call, err) ||
+        !(outcomes = pair_call_fetch(worker, &call, most_operations, err)))
+        return false;
+
+    const uint32_t *operations = (const uint32_t *)(outcomes + call.launch.count);
+    *count = 0;
+    for (uint32_t i = 0; i < call.launch.count; i++)
+        if (outcomes[i].end.score == SCORE_NONE)
+            order[(*count)++] = order[i];
+        else if (run->detail == PAIR_CIGAR)
+            pair_run_record(run, batch->first + order[i], &outcomes[i], operations + outcomes[i].first_operation,
+                            outcomes[i].operation_count);
+        else
+            pair_run_record(run, batch->first + order[i], &outcomes[i], NULL, 0);
+    return true;
+}
+
+static bool align_batch(struct pair_run *run, struct worker *worker, struct batch *batch, struct error *err)
+{
+    const enum route for_all = pair_plan_tile_route(&run->plan, batch->tallest);
+    uint32_t begin = 0, count = batch->count;
+
+    if (count < run->plan.sizes.fewest_for_lanes)
+        return align_on_route(run, worker, batch, for_all, batch->order, &count, err);
+    for (enum route route = 0; route < ROUTE_COUNT; route++) {
+        const uint32_t end = batch->key_ends[(route + 1) * KEYS_IN_ROUTE - 1];
+
+        count = end - begin;
+        if (!align_on_route(run, worker, batch, route, batch->order + begin, &count, err) ||
+            !align_on_route(run, worker, batch, for_all, batch->order + begin, &count, err))
+            return false;
+        begin = end;
+    }
+    return true;
+}
+
+bool pair_run_next_batch(struct pair_run *run, struct worker *worker, struct error *err)
+{
+    const size_t most = MIN(run->count - run->next, MOST_PAIRS);
+    struct batch batch = { .first = run->next, .order = malloc(most * (sizeof *batch.order + sizeof *batch.keys)) };
+
+    if (!batch.order)
+        return error_no_memory(err);
+    batch.keys = (uint16_t *)(batch.order + most);
+    select_pairs(run, &batch, run->next + most);
+    sort_pairs(&batch);
+    run->next = batch.end;
+    const bool ok = bytes_check(&run->long_pairs, err) && align_batch(run, worker, &batch, err);
+
+    free(batch.order);
+    return ok;
+}

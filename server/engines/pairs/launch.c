@@ -1,0 +1,188 @@
+/* The pair kernels' names, launch shapes and scratch memory, and the copying of letters to them. */
+#include "base/clock.h"
+#include "engines/pairs/run.h"
+
+#define TEXT_OF_NOW(value) #value
+#define TEXT_OF(value) TEXT_OF_NOW(value)
+
+#define MOST_GPU_SCRATCH_BYTES ((uint64_t)512 << 20)
+/* Fetching this much that may be unused costs less than a second round trip. */
+#define SMALL_FETCH_BYTES ((uint64_t)256 << 10)
+
+/* Left alone, NVIDIA's compiler takes so many registers that a quarter fewer warps fit. */
+#define GPU_OPTIONS(device, rows)                                                                                      \
+    ((device)->has_ptx ? "-cl-nv-maxrregcount=128 -DROWS=" TEXT_OF(rows) : "-DROWS=" TEXT_OF(rows))
+
+static struct kernel_name name_of(const struct device *device, bool is_narrow, enum route route, enum pair_task task)
+{
+    static const char *const functions[] = { "score_pairs", "trace_pairs", "sweep_grids", "trace_grids" };
+    const char *options = is_narrow ? "-DSCORE_BITS=16" : "-DSCORE_BITS=32";
+
+    if (route == ROUTE_LANES)
+        return (struct kernel_name){ "pairs/cpu_lanes.cl", task == TASK_TRACE_PAIRS ? "trace_lanes" : "score_lanes",
+                                     NULL };
+    if (route >= ROUTE_HALVES_8)
+        return (struct kernel_name){ "pairs/gpu_halves.cl", "score_halves", GPU_OPTIONS(device, GPU_HALVES_ROWS) };
+    if (device->family == FAMILY_GPU)
+        options = route == ROUTE_LOW_TILES ? GPU_OPTIONS(device, GPU_LOW_ROWS) : GPU_OPTIONS(device, GPU_ROWS);
+    return (struct kernel_name){ "pairs/tiles.cl", functions[task], options };
+}
+
+static uint32_t group_size_on(const struct device *device)
+{
+    return device->family == FAMILY_CPU ? 1 : device->has_ptx ? 4 * WARP_LANES : WARP_LANES;
+}
+
+static bool keeps_bits(const struct pair_call *call)
+{
+    return call->task == TASK_TRACE_PAIRS || call->task == TASK_TRACE_GRIDS;
+}
+
+/* As the kernels lay it out. */
+static uint64_t scratch_of_crew(const struct pair_call *call, const struct device *device)
+{
+    const uint64_t operations = call->launch.most_operations * sizeof(uint32_t);
+    const uint64_t columns = keeps_bits(call) ? call->columns : 0;
+
+    if (device->family == FAMILY_GPU)
+        return columns ? operations + (columns + WARP_LANES) * WARP_LANES * sizeof(uint64_t) : 0;
+    if (call->route == ROUTE_LANES)
+        return operations +
+               2 * (call->rows * (3 + divide_up(columns, 4)) + 3 * call->columns + 10) * device->vector_bytes;
+    const uint64_t rows = round_up(call->rows, device->vector_bytes / 2);
+
+    return round_up(operations + 2 * device->vector_bytes + rows * ((3 + LETTER_CODES) * sizeof(int32_t) + columns),
+                    128);
+}
+
+/* The work-items that `count` jobs get, in whole groups. */
+static uint64_t work_items_for(const struct pair_call *call, const struct device *device, uint32_t count)
+{
+    uint64_t warps = MIN(count, 64 * device->compute_units);
+
+    if (call->route == ROUTE_LANES)
+        count = divide_up(count, device->vector_bytes);
+    if (device->family == FAMILY_CPU)
+        return MIN(count, device->compute_units);
+    if (call->route >= ROUTE_HALVES_8)
+        return round_up(divide_up(count, 2) * call->launch.width, group_size_on(device));
+    if (keeps_bits(call)) {
+        const uint64_t bytes = MIN(MOST_GPU_SCRATCH_BYTES, device->max_buffer_bytes / 2);
+
+        warps = MIN(warps, MIN(16 * device->compute_units, bytes / MAX(call->launch.scratch_bytes, 1) + 1));
+    }
+    return round_up(warps * WARP_LANES, group_size_on(device));
+}
+
+static bool enqueue(struct worker *worker, const struct kernel_name *name, size_t groups, const struct pair_call *call,
+                    struct error *err)
+{
+    const struct argument arguments[] = { ARG_BUFFER(call->scoring),     ARG_BUFFER(call->queries),
+                                          ARG_BUFFER(call->targets),     ARG_BUFFER(call->jobs),
+                                          ARG_BUFFER(call->strip_grids), ARG_BUFFER(call->borders),
+                                          ARG_BUFFER(call->scratch),     ARG_BUFFER(call->output),
+                                          ARG_STRUCT(call->launch) };
+
+    return worker_launch(worker, name, groups, group_size_on(worker_device(worker)), arguments, COUNT_OF(arguments),
+                         err);
+}
+
+bool pair_call_launch(const struct pair_run *run, struct worker *worker, struct pair_call *call, struct error *err)
+{
+    const struct device *device = worker_device(worker);
+    const struct kernel_name name = name_of(device, run->plan.is_narrow, call->route, call->task);
+
+    call->launch.most_operations = round_up(call->launch.most_operations, 32);
+    call->launch.scratch_bytes = scratch_of_crew(call, device);
+    call->launch.width = call->route >= ROUTE_HALVES_8 ? 8u << (call->route - ROUTE_HALVES_8) : 0;
+    if (!call->scratch) {
+        const uint64_t crews = work_items_for(call, device, call->most_count) / (run->plan.is_gpu ? WARP_LANES : 1);
+
+        if (!(call->scratch = scratch_take(worker, crews * call->launch.scratch_bytes, err)))
+            return false;
+    }
+    const size_t groups = work_items_for(call, device, call->launch.count) / group_size_on(device);
+
+    if (!run->kernel_seconds)
+        return enqueue(worker, &name, groups, call, err);
+    if (!worker_finish(worker, err))
+        return false;
+    *run->kernel_seconds -= clock_seconds();
+    const bool ok = enqueue(worker, &name, groups, call, err) && worker_finish(worker, err);
+    *run->kernel_seconds += clock_seconds();
+    return ok;
+}
+
+const struct pair_outcome *pair_call_fetch(struct worker *worker, const struct pair_call *call,
+                                           uint64_t most_operations, struct error *err)
+{
+    const uint32_t outcomes = call->launch.outcome_count;
+
+    if (most_operations * sizeof(uint32_t) > SMALL_FETCH_BYTES) {
+        const struct pair_output *counters = buffer_fetch(worker, call->output, sizeof *counters, err);
+
+        if (!counters)
+            return NULL;
+        most_operations = counters->operation_count;
+    }
+    const struct pair_output *output =
+        buffer_fetch(worker, call->output, pair_output_size(outcomes, most_operations), err);
+
+    return output ? (const struct pair_outcome *)(output + 1) : NULL;
+}
+
+/* POCL makes a kernel's machine code at its first launch, so each gets one without any work. */
+bool pairs_warm_up(struct worker *worker, unsigned index)
+{
+    const bool is_gpu = worker_device(worker)->family == FAMILY_GPU, is_second_build = index / 4 == 1;
+    enum route route = is_gpu && !is_second_build ? ROUTE_LOW_TILES : ROUTE_TILES;
+    const size_t mark = worker_mark(worker);
+    struct error err;
+
+    if (index >= (is_gpu ? 9 : 10))
+        return false;
+    if (index >= 8)
+        route = is_gpu ? ROUTE_HALVES_8 : ROUTE_LANES;
+    const struct kernel_name name = name_of(worker_device(worker), !is_second_build, route, index % 4);
+    struct pair_call call = { .scoring = scratch_zeroed(worker, sizeof(struct pair_scoring), &err),
+                              .output = scratch_zeroed(worker, pair_output_size(0, 0), &err) };
+
+    /* A failure here comes back, with its message, to the first job that needs the kernel. */
+    const bool ok = route == ROUTE_HALVES_8 ? worker_build(worker, &name, &err)
+                                            : call.scoring && call.output && enqueue(worker, &name, 1, &call, &err);
+    worker_rewind(worker, mark);
+    return ok;
+}
+
+struct span {
+    const uint8_t *letters;
+    uint64_t offset;
+    uint32_t length;
+};
+
+uint64_t letter_pack_add(struct letter_pack *pack, const uint8_t *letters, uint32_t length)
+{
+    uint32_t *recent = &pack->recent[(uintptr_t)letters * 0x9e3779b97f4a7c15u >> 56];
+    const struct span added = { letters, pack->size, length };
+
+    if (*recent && !pack->spans.failed) {
+        const struct span *earlier = BYTES_ITEMS(&pack->spans, struct span) + *recent - 1;
+
+        if (earlier->letters == letters && earlier->length >= length)
+            return earlier->offset;
+    }
+    bytes_append(&pack->spans, &added, sizeof added);
+    *recent = BYTES_COUNT(&pack->spans, struct span);
+    pack->size += length;
+    return added.offset;
+}
+
+bool letter_pack_send(const struct letter_pack *pack, struct worker *worker, struct buffer *buffer, struct error *err)
+{
+    uint8_t *staged = buffer && bytes_check(&pack->spans, err) ? buffer_stage(worker, buffer, err) : NULL;
+    const struct span *spans = BYTES_ITEMS(&pack->spans, struct span);
+
+    for (size_t i = 0; staged && i < BYTES_COUNT(&pack->spans, struct span); i++)
+        memcpy(staged + spans[i].offset, spans[i].letters, spans[i].length);
+    return staged && buffer_send(worker, buffer, pack->size, err);
+}

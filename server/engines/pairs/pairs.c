@@ -1,0 +1,140 @@
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "engines/pairs/run.h"
+
+#define LONGEST_OPERATION OPERATION_LENGTH(UINT32_MAX)
+
+struct pair_run *pair_run_create(const struct scoring *scoring, enum pair_detail detail, const struct pair *pairs,
+                                 size_t count, struct error *err)
+{
+    struct pair_run *run = malloc(sizeof *run + count * sizeof *pairs);
+
+    if (!run) {
+        error_no_memory(err);
+        return NULL;
+    }
+    *run = (struct pair_run){ .scoring = scoring, .detail = detail, .count = count };
+    for (size_t i = 0; i < count; i++) {
+        run->pairs[i] = pairs[i];
+        run->cells += pair_cells(&pairs[i]);
+    }
+    bytes_extend(&run->results.alignments, count * sizeof(struct alignment));
+    if (alignment_list_check(&run->results, err))
+        return run;
+    pair_run_destroy(run);
+    return NULL;
+}
+
+void pair_run_use_sets(struct pair_run *run, const struct sequence_set *queries, const struct sequence_set *targets)
+{
+    run->query_set = queries;
+    run->target_set = targets;
+}
+
+static bool is_done(const struct pair_run *run)
+{
+    return run->next == run->count && run->next_long == BYTES_COUNT(&run->long_pairs, uint64_t) && !run->grids;
+}
+
+enum step pair_run_step(struct pair_run *run, struct worker *worker, double deadline, struct error *err)
+{
+    const size_t mark = worker_mark(worker);
+
+    if (!run->is_planned)
+        pair_plan_make(&run->plan, run, worker_device(worker));
+    run->is_planned = true;
+    while (!is_done(run)) {
+        const bool ok =
+            run->next < run->count ? pair_run_next_batch(run, worker, err) : pair_run_advance_grids(run, worker, err);
+
+        worker_rewind(worker, mark);
+        if (!ok || !alignment_list_check(&run->results, err))
+            return STEP_FAILED;
+        if (!is_done(run) && clock_seconds() >= deadline)
+            return STEP_PAUSED;
+    }
+    return STEP_DONE;
+}
+
+double pair_run_progress(const struct pair_run *run)
+{
+    const double cells = run->finished_cells + (run->grids ? grid_batch_progress(run->grids) : 0);
+
+    return is_done(run) ? 1 : MIN(cells / run->cells, 1);
+}
+
+struct alignment_list *pair_run_results(struct pair_run *run)
+{
+    return &run->results;
+}
+
+void pair_run_destroy(struct pair_run *run)
+{
+    if (!run)
+        return;
+    grid_batch_destroy(run->grids);
+    bytes_free(&run->long_pairs);
+    alignment_list_free(&run->results);
+    free(run);
+}
+
+uint64_t pair_run_memory(enum pair_detail detail, uint64_t query_length, uint64_t target_length)
+{
+    const uint64_t passing_borders = 128 * query_length, letters = MIN(target_length, MOST_LETTER_BYTES);
+    const uint64_t bits_and_checkpoints = MIN(query_length * target_length, 3 * CPU_CHECKPOINT_BYTES);
+
+    return passing_borders + letters + (detail == PAIR_CIGAR ? bits_and_checkpoints : 0);
+}
+
+/* Adds to the operations from `first` to `end`, joining like to like, and returns their new end. */
+static uint32_t *join_operation(const uint32_t *first, uint32_t *end, enum operation_kind kind, uint32_t length)
+{
+    if (end > first && OPERATION_KIND(end[-1]) == kind) {
+        const uint32_t joined = MIN(length, LONGEST_OPERATION - OPERATION_LENGTH(end[-1]));
+
+        end[-1] += OPERATION(0, joined);
+        length -= joined;
+    }
+    for (; length; length -= MIN(length, LONGEST_OPERATION))
+        *end++ = OPERATION(kind, MIN(length, LONGEST_OPERATION));
+    return end;
+}
+
+/* The walk has stopped on a border of the matrix, or inside it in local mode. What the mode charges for is a gap. */
+static void record_path(struct bytes *operations, struct alignment *alignment, unsigned mode, struct pair_walk walk,
+                        const uint32_t *backwards, size_t count)
+{
+    const size_t most = count + UINT32_MAX / LONGEST_OPERATION + 1;
+    uint32_t *first = bytes_extend(operations, most * sizeof *first), *end = first;
+
+    if (!first)
+        return;
+    alignment->query_begin = mode & FREE_QUERY_START ? walk.row : 0;
+    alignment->target_begin = mode & FREE_TARGET_START ? walk.column : 0;
+    end = join_operation(first, end, OPERATION_INSERTION, walk.row - alignment->query_begin);
+    end = join_operation(first, end, OPERATION_DELETION, walk.column - alignment->target_begin);
+    while (count--)
+        end = join_operation(first, end, OPERATION_KIND(backwards[count]), OPERATION_LENGTH(backwards[count]));
+    alignment->first_operation = first - BYTES_ITEMS(operations, uint32_t);
+    alignment->operation_count = end - first;
+    operations->size = (uint8_t *)end - operations->data;
+}
+
+void pair_run_record(struct pair_run *run, size_t index, const struct pair_outcome *outcome, const uint32_t *backwards,
+                     size_t operation_count)
+{
+    const struct pair *pair = &run->pairs[index];
+    struct alignment *alignment = alignment_list_at(&run->results, index);
+
+    memset(alignment, 0, sizeof *alignment); /* Its padding too, since lists travel as bytes. */
+    alignment->score = outcome->end.score;
+    alignment->is_reverse = pair->is_reverse;
+    if (run->detail != PAIR_SCORE) {
+        alignment->query_end = outcome->end.row;
+        alignment->target_end = outcome->end.column;
+    }
+    if (run->detail == PAIR_CIGAR)
+        record_path(&run->results.operations, alignment, pair->mode, outcome->walk, backwards, operation_count);
+    run->finished_cells += pair_cells(pair);
+}

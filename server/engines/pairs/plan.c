@@ -1,0 +1,169 @@
+/* Works out from the scoring which kernels are exact for it, and how large their tiles may be. */
+#include "engines/pairs/run.h"
+
+#define MOST_IN_16_BITS 32000
+#define LONGEST_IN_LANES 512
+#define LEAST_NARROW_TILE 128
+/* What a scan down a CPU tile may subtract; 32 bits leave a little more than this beyond SCORING_MOST. */
+#define MOST_SCAN_COST 100000000
+
+static struct pair_sizes sizes_for(const struct device *device, enum pair_detail detail)
+{
+    if (device->family == FAMILY_CPU)
+        return (struct pair_sizes){ .tile_rows = detail == PAIR_CIGAR ? 1024 : 2048,
+                                    .narrow_columns = 1024,
+                                    .wide_columns = 4096,
+                                    .fewest_for_lanes = device->vector_bytes / 2,
+                                    .launch_cells = (uint64_t)device->compute_units * device->vector_bytes << 21,
+                                    .letter_bytes = MOST_LETTER_BYTES,
+                                    .checkpoint_bytes = CPU_CHECKPOINT_BYTES };
+    return (struct pair_sizes){
+        .tile_rows = WARP_LANES * GPU_ROWS,
+        .narrow_columns = 256,
+        .wide_columns = 4096,
+        .fewest_for_lanes = 256,
+        .launch_cells = (uint64_t)device->compute_units << (device->is_cpu ? 22 : 26),
+        .letter_bytes = MOST_LETTER_BYTES,
+        .checkpoint_bytes = device->is_cpu ? CPU_CHECKPOINT_BYTES : MIN(device->max_buffer_bytes / 8, 512 << 20),
+    };
+}
+
+#define OVERRIDE(member) (sizes->member = wanted->member ? wanted->member : sizes->member)
+
+static void override_sizes(struct pair_sizes *sizes, const struct pair_sizes *wanted)
+{
+    OVERRIDE(tile_rows);
+    OVERRIDE(narrow_columns);
+    OVERRIDE(wide_columns);
+    OVERRIDE(fewest_for_lanes);
+    OVERRIDE(launch_cells);
+    OVERRIDE(letter_bytes);
+    OVERRIDE(checkpoint_bytes);
+}
+
+/* Whatever the mode, H rises by at most best + gap_extend a letter along a row or column, and falls by at most
+ * gap_extend, give or take an opening. So a small enough tile stays within 16 bits of its corner, scan included. */
+static void fit_cpu_tiles(struct pair_plan *plan, const struct scoring *scoring)
+{
+    struct pair_sizes *sizes = &plan->sizes;
+    const int64_t room = MOST_IN_16_BITS - 4 * (int64_t)scoring->gap_open + 2 * (int64_t)MIN(scoring->worst, 0);
+    const int64_t letters = room / MAX(MAX(scoring->best, 0) + 2 * (int64_t)scoring->gap_extend, 1) - WARP_LANES;
+
+    plan->is_narrow = letters >= 2 * LEAST_NARROW_TILE;
+    if (plan->is_narrow) {
+        sizes->tile_rows = MIN(sizes->tile_rows, letters / 2);
+        sizes->wide_columns = MIN(sizes->wide_columns, letters - sizes->tile_rows);
+        sizes->narrow_columns = MIN(sizes->narrow_columns, sizes->wide_columns);
+    } else {
+        sizes->tile_rows = MIN(sizes->tile_rows, (uint32_t)MAX(MOST_SCAN_COST / MAX(scoring->gap_extend, 1), 1));
+    }
+}
+
+/* Whether `code`, put in `letter_class`, scores against every letter that has a class as the classes say. */
+static bool fits_class(const struct pair_scoring *table, uint8_t code, uint8_t letter_class)
+{
+    for (uint8_t other = 1; other < LETTER_CODES; other++) {
+        const uint8_t other_class = other == code ? letter_class : table->letter_class[other];
+        const int expected =
+            other_class == letter_class && letter_class != CLASS_NEVER_SAME ? table->match : table->mismatch;
+
+        if (other_class != CLASS_NONE &&
+            (table->substitution[code][other] != expected || table->substitution[other][code] != expected))
+            return false;
+    }
+    return true;
+}
+
+/* Returns whether at least A, C, G and T score as plain matches and mismatches. */
+static bool assign_classes(struct pair_scoring *table)
+{
+    table->match = table->substitution[letter_code('A')][letter_code('A')];
+    table->mismatch = table->substitution[letter_code('A')][letter_code('C')];
+    memset(table->letter_class, CLASS_NONE, sizeof table->letter_class);
+    for (const char *letter = "ACGTUNBDEFHIJKLMOPQRSVWXYZ*"; *letter; letter++) {
+        const uint8_t code = letter_code(*letter);
+
+        if (fits_class(table, code, table->identity[code]))
+            table->letter_class[code] = table->identity[code];
+        else if (strchr("ACGT", *letter))
+            return false;
+        else if (fits_class(table, code, CLASS_NEVER_SAME))
+            table->letter_class[code] = CLASS_NEVER_SAME;
+    }
+    return true;
+}
+
+/* Lanes pad with mismatches and hold a whole matrix in 16 bits, two of which help to find a local end. Their traceback
+ * needs a cell's scores to lie within 4096 of each other. */
+static uint32_t longest_in_lanes(struct pair_scoring *table, enum pair_detail detail)
+{
+    const int64_t scale = detail == PAIR_SCORE ? 1 : 4;
+
+    if (!assign_classes(table) || table->mismatch > 0 || table->match < 0)
+        return 0;
+    const int64_t spread = scale * (3 * ((int64_t)table->match - table->mismatch) + 6 * (int64_t)table->gap_open);
+    const int64_t letters =
+        (MOST_IN_16_BITS - spread) / MAX(MAX(scale * table->match, 2 * (int64_t)table->gap_extend), 1) - 4;
+
+    return detail == PAIR_CIGAR && spread > 4000 ? 0 : (uint32_t)MAX(MIN(letters, LONGEST_IN_LANES), 0);
+}
+
+static void pack_base_scores(struct pair_scoring *table, const struct scoring *scoring)
+{
+    if (scoring->alphabet != SEQUENCE_DNA || scoring->best > INT8_MAX || scoring->worst < INT8_MIN)
+        return;
+    for (const char *base = "ACGTU"; *base; base++)
+        table->base_codes |= 1u << letter_code(*base);
+    for (uint8_t code = 0; code < SCORING_ROW; code++)
+        for (int base = 0; base < 4; base++)
+            table->base_scores[code] |= (uint32_t)(uint8_t)scoring->substitution[letter_code("ACTG"[base])][code]
+                                        << 8 * base;
+}
+
+/* Halves hold local scores in 16 bits. */
+static uint32_t longest_in_halves(const struct pair_scoring *table, const struct pair_run *run)
+{
+    if (run->detail != PAIR_SCORE || !table->base_codes || table->gap_open > MOST_IN_16_BITS / 2)
+        return 0;
+    return MIN(MOST_IN_16_BITS / MAX(run->scoring->best, 1), WARP_LANES * GPU_HALVES_ROWS);
+}
+
+static void copy_scoring(struct pair_scoring *table, const struct scoring *scoring)
+{
+    memcpy(table->substitution, scoring->substitution, sizeof table->substitution);
+    table->gap_open = scoring->gap_open;
+    table->gap_extend = scoring->gap_extend;
+    for (uint8_t code = 0; code < SCORING_ROW; code++)
+        table->identity[code] = letters_are_same(scoring->alphabet, code, 'T') ? letter_code('T') : code;
+    for (size_t letter = 0; letter < sizeof table->codes[0]; letter++) {
+        table->codes[0][letter] = letter_code(letter);
+        table->codes[1][letter] = letter_complement(letter_code(letter)) & 31;
+    }
+}
+
+void pair_plan_make(struct pair_plan *plan, const struct pair_run *run, const struct device *device)
+{
+    plan->is_gpu = device->family == FAMILY_GPU;
+    plan->sizes = sizes_for(device, run->detail);
+    override_sizes(&plan->sizes, &run->wanted_sizes);
+    copy_scoring(&plan->scoring, run->scoring);
+    if (plan->is_gpu)
+        pack_base_scores(&plan->scoring, run->scoring);
+    else
+        fit_cpu_tiles(plan, run->scoring);
+    if (run->count >= plan->sizes.fewest_for_lanes)
+        plan->longest_packed =
+            plan->is_gpu ? longest_in_halves(&plan->scoring, run) : longest_in_lanes(&plan->scoring, run->detail);
+
+    /* A grid finds the end without bits, and then needs them for few of its tiles. */
+    plan->whole_columns = plan->sizes.wide_columns;
+    if (run->detail == PAIR_CIGAR)
+        plan->whole_columns = MIN(plan->whole_columns, 4 * plan->sizes.narrow_columns);
+}
+
+enum route pair_plan_tile_route(const struct pair_plan *plan, uint32_t query_length)
+{
+    const uint32_t low_rows = plan->sizes.tile_rows * GPU_LOW_ROWS / GPU_ROWS;
+
+    return plan->is_gpu && query_length <= low_rows ? ROUTE_LOW_TILES : ROUTE_TILES;
+}

@@ -1,0 +1,138 @@
+/* The inside of a pair run. Pairs that fit one tile go in batches (batch.c), and longer ones as grids (grids.c). */
+#pragma once
+
+#include "engines/pairs/pairs.h"
+#include "kernels/pairs/shared.h"
+
+#define CPU_CHECKPOINT_BYTES ((uint64_t)48 << 20)
+#define MOST_LETTER_BYTES ((uint64_t)32 << 20)
+
+/* How work is cut. Tests make these small. */
+struct pair_sizes {
+    uint32_t tile_rows;
+    uint32_t narrow_columns, wide_columns; /* The widths that a grid's tiles lie between. */
+    uint32_t fewest_for_lanes;             /* Pairs in a batch that make a pair per lane pay. */
+    uint64_t launch_cells;
+    uint64_t letter_bytes;     /* Copied for one batch. */
+    uint64_t checkpoint_bytes; /* Kept by each level of a long pair's traceback. */
+};
+
+/* The kernel that a short pair goes to. */
+enum route {
+    ROUTE_TILES,
+    ROUTE_LOW_TILES, /* GPU: fewer rows for each work-item. */
+    ROUTE_LANES,     /* CPU. */
+    ROUTE_HALVES_8,  /* GPU, by the work-items that share two pairs. */
+    ROUTE_HALVES_16,
+    ROUTE_HALVES_32,
+    ROUTE_COUNT
+};
+
+#define WARP_LANES 32
+#define GPU_ROWS 16
+#define GPU_LOW_ROWS 6
+#define GPU_HALVES_ROWS 19
+
+/* What a scoring allows on a device. */
+struct pair_plan {
+    struct pair_sizes sizes;
+    bool is_gpu;             /* The kernels' family. */
+    bool is_narrow;          /* CPU tiles hold 16-bit scores. */
+    uint32_t whole_columns;  /* The longest target of a pair that is one tile. */
+    uint32_t longest_packed; /* Of the sequences that lanes or halves take; 0 if the scoring rules them out. */
+    struct pair_scoring scoring;
+};
+
+struct pair_run {
+    const struct scoring *scoring;
+    enum pair_detail detail;
+    const struct sequence_set *query_set, *target_set;
+    struct pair_sizes wanted_sizes; /* Those that are not 0 replace the device's. */
+    double *kernel_seconds;         /* If set, batches wait around each launch and add its time here. */
+
+    struct pair_plan plan;
+    bool is_planned;
+    double cells, finished_cells;
+    struct alignment_list results;
+    size_t next;             /* The first pair that no batch has looked at. */
+    struct bytes long_pairs; /* uint64_t: the index of each pair that batches passed over, under a key to sort by. */
+    size_t next_long;
+    struct grid_batch *grids; /* The long pairs in hand. */
+    size_t count;
+    struct pair pairs[];
+};
+
+static inline double pair_cells(const struct pair *pair)
+{
+    return (double)pair->query_length * pair->target_length;
+}
+
+/* A gap in one sequence lies between letters of it or at an end, so the shorter one bounds the operations. */
+static inline uint64_t pair_most_operations(const struct pair *pair)
+{
+    return 2 * (uint64_t)MIN(pair->query_length, pair->target_length) + 1;
+}
+
+/* plan.c */
+
+void pair_plan_make(struct pair_plan *plan, const struct pair_run *run, const struct device *device);
+/* ROUTE_TILES or ROUTE_LOW_TILES. */
+enum route pair_plan_tile_route(const struct pair_plan *plan, uint32_t query_length);
+
+/* launch.c */
+
+enum pair_task { TASK_SCORE_PAIRS, TASK_TRACE_PAIRS, TASK_SWEEP_GRIDS, TASK_TRACE_GRIDS };
+
+struct pair_call {
+    enum route route;
+    enum pair_task task;
+    uint32_t rows, columns; /* The most of any tile. */
+    struct buffer *scoring, *queries, *targets, *jobs, *strip_grids, *borders, *output;
+    struct buffer *scratch; /* Taken from the worker by the first launch that finds it NULL. */
+    uint32_t most_count;    /* Of the launches that share `scratch`. */
+    struct pair_launch launch;
+};
+
+MUST_USE bool pair_call_launch(const struct pair_run *run, struct worker *worker, struct pair_call *call,
+                               struct error *err);
+
+static inline size_t pair_output_size(uint64_t outcomes, uint64_t operations)
+{
+    return sizeof(struct pair_output) + outcomes * sizeof(struct pair_outcome) + operations * sizeof(uint32_t);
+}
+
+/* Waits for a call and returns its outcomes, which its operations follow. It had room for `most_operations`. */
+const struct pair_outcome *pair_call_fetch(struct worker *worker, const struct pair_call *call,
+                                           uint64_t most_operations, struct error *err);
+
+/* Sequences gathered into one buffer. One that was added lately is not added again. Starts as { 0 }. */
+struct letter_pack {
+    struct bytes spans;
+    uint64_t size;
+    uint32_t recent[256]; /* By a hash of the address: 1 + the index of a span. */
+};
+
+/* Returns the letters' offset in the buffer. */
+uint64_t letter_pack_add(struct letter_pack *pack, const uint8_t *letters, uint32_t length);
+/* Fills `buffer`, which may be NULL after a failure to make it. */
+MUST_USE bool letter_pack_send(const struct letter_pack *pack, struct worker *worker, struct buffer *buffer,
+                               struct error *err);
+
+/* pairs.c */
+
+/* Records a pair's result. `backwards` holds the operations of its whole walk, last one first. */
+void pair_run_record(struct pair_run *run, size_t index, const struct pair_outcome *outcome, const uint32_t *backwards,
+                     size_t operation_count);
+
+/* batch.c */
+
+/* Aligns some short pairs from `next` on, and adds the long ones among them to `long_pairs`. */
+MUST_USE bool pair_run_next_batch(struct pair_run *run, struct worker *worker, struct error *err);
+
+/* grids.c */
+
+/* Takes the long pairs a little further; they are done when `next_long` is at their end and `grids` is NULL. */
+MUST_USE bool pair_run_advance_grids(struct pair_run *run, struct worker *worker, struct error *err);
+/* The cells that the long pairs in hand count as finished. */
+double grid_batch_progress(const struct grid_batch *batch);
+void grid_batch_destroy(struct grid_batch *batch); /* Accepts NULL. */

@@ -1,0 +1,240 @@
+/* The host's side of kernels/scan/cpu.cl. */
+#include <stdio.h>
+
+#include "engines/scan/pass.h"
+
+/* A sweep's two vectors a row should stay in the second-level cache. */
+#define MOST_STRIP_ROWS 4096
+#define LEAST_STRIP_ROWS 64
+/* Vectors of cells that a launch gives each thread: about 8 ms. */
+#define LAUNCH_VECTORS 6000000
+#define MOST_SEGMENTS 64
+
+/* These mirror the kernel. */
+enum sweep { SWEEP_LOCAL, SWEEP_SEMIGLOBAL, SWEEP_SCREEN };
+#define TRANSPOSED_COLUMNS 16
+#define TILE_ROWS 8
+#define TILE_SPREAD 16 /* More than any cell's row and column in its tile. */
+
+struct segment {
+    uint32_t first_code, rows, rows_before, query, letters;
+};
+
+struct parameters {
+    uint32_t first_score, score_stride;
+    uint32_t first_span, span_count, segment_count, edge_rows;
+    uint32_t gap_open, gap_extend, bias;
+    uint32_t reads_border, writes_border;
+};
+
+/* That makes runs of ten million letters or more, among which a screen rules out nearly all. */
+static uint32_t slice_rows(const struct device *device)
+{
+    return 128 * MIN(device->compute_units, 8);
+}
+
+static uint32_t highest_exact(const struct scoring *scoring, unsigned bits)
+{
+    const int64_t most = ((int64_t)1 << (bits - 1)) - 1;
+
+    return scoring->best <= most && scoring->worst >= -most && scoring->gap_open <= most ? (uint32_t)(2 * most) : 0;
+}
+
+/* Room below zero for a screen's lowest sum: a gap opened after the worst pair, at the start of a tile. */
+static int64_t screen_bias(const struct scoring *scoring)
+{
+    return (int64_t)scoring->gap_open + MAX(-scoring->worst, 0) + (int64_t)TILE_SPREAD * scoring->gap_extend;
+}
+
+/* A bound is too high by some extensions, and by the bad pairs that a gap skips by turning corners. Both must be
+ * small beside a good pair for it to rule out much, as they are with protein matrices at their usual penalties. */
+static uint32_t highest_bound(const struct scoring *scoring)
+{
+    const int64_t extend = scoring->gap_extend;
+    const int64_t highest = UINT8_MAX - screen_bias(scoring) - TILE_SPREAD * extend - scoring->best;
+
+    return 6 * extend <= scoring->best && -scoring->worst <= 6 * extend && highest > INT8_MAX ? (uint32_t)highest : 0;
+}
+
+static struct kernel_name kernel_for(unsigned bits, enum sweep sweep, char options[static 32])
+{
+    snprintf(options, 32, "-DBITS=%u -DSWEEP=%d", bits, sweep);
+    return (struct kernel_name){ "scan/cpu.cl", "scan", options };
+}
+
+/* For each query letter its row of scores, each 16 bytes of it repeated across a vector. Padding scores lowest, or
+ * in a screen, which does not saturate, 0. */
+static struct buffer *upload_tables(const struct scan_pass *pass, struct worker *worker, struct error *err)
+{
+    const size_t vector_bytes = worker_device(worker)->vector_bytes, score_bytes = pass->bits / 8;
+    const size_t row_bytes = SCORING_ROW * score_bytes, size = LETTER_CODES * row_bytes / 16 * vector_bytes;
+    struct buffer *buffer = scratch_take(worker, size, err);
+    uint8_t *tables = buffer ? buffer_stage(worker, buffer, err) : NULL;
+
+    if (!tables)
+        return NULL;
+    for (size_t letter = 0; letter < LETTER_CODES; letter++) {
+        uint8_t row[SCORING_ROW * sizeof(int32_t)];
+
+        for (size_t code = 0; code < SCORING_ROW; code++) {
+            uint32_t score = (uint32_t)pass->scoring->substitution[letter][code];
+
+            if (pass->is_screen)
+                score += 2 * (uint32_t)pass->scoring->gap_extend;
+            else if (code == LETTER_PAD)
+                score = 1u << (pass->bits - 1);
+            for (size_t byte = 0; byte < score_bytes; byte++)
+                row[code * score_bytes + byte] = (uint8_t)(score >> 8 * byte);
+        }
+        for (size_t part = 0; part < row_bytes; part += 16)
+            for (size_t copy = 0; copy < vector_bytes; copy += 16, tables += 16)
+                memcpy(tables, row + part, 16);
+    }
+    return buffer_send(worker, buffer, size, err) ? buffer : NULL;
+}
+
+/* Counts the columns of all batches, and notes where each batch's begin if `starts` is given. */
+static uint64_t count_columns(const struct scan_pass *pass, size_t lanes, uint32_t *starts)
+{
+    uint64_t columns = 0;
+
+    for (size_t first = 0; first < pass->span_count; first += lanes) {
+        if (starts)
+            starts[first / lanes] = (uint32_t)columns;
+        columns += round_up(pass->spans[first].length, TRANSPOSED_COLUMNS);
+    }
+    return columns;
+}
+
+static bool create_borders(struct scan_pass *pass, struct worker *worker, size_t lanes, struct error *err)
+{
+    const size_t size = divide_up(pass->span_count, lanes) * sizeof(uint32_t);
+    uint32_t *starts = (pass->border_starts = buffer_create(worker, size, err))
+                           ? buffer_stage(worker, pass->border_starts, err)
+                           : NULL;
+
+    return starts &&
+           (pass->borders = buffer_create(
+                worker, count_columns(pass, lanes, starts) * 2 * worker_device(worker)->vector_bytes, err)) &&
+           buffer_send(worker, pass->border_starts, size, err);
+}
+
+/* Takes the next rows: whole queries, up to about `wanted_rows`, or one strip of a query of more than `most_rows`. */
+static void take_segments(struct scan_pass *pass, uint64_t wanted_rows, uint32_t most_rows, struct segment *segments,
+                          struct bytes *codes, struct parameters *parameters)
+{
+    struct row_cursor *cursor = &pass->cursors[0];
+
+    do {
+        const struct scan_query *query = &pass->queries[cursor->query];
+        const uint32_t left = query->length - cursor->row,
+                       even_share = (uint32_t)divide_up(left, divide_up(left, most_rows));
+        const uint32_t rows = MIN(left, (uint32_t)round_up(even_share, TILE_ROWS));
+        const uint32_t padded_rows = pass->is_screen ? (uint32_t)round_up(rows, TILE_ROWS) : rows;
+
+        if (rows < left && parameters->segment_count)
+            break;
+        struct segment *segment = &segments[parameters->segment_count++];
+        *segment = (struct segment){ (uint32_t)codes->size, padded_rows, cursor->row, (uint32_t)cursor->query, 0 };
+        for (uint32_t row = 0; row < padded_rows; row++) {
+            const uint8_t code = row < rows ? scan_query_code(query, cursor->row + row) : LETTER_PAD;
+
+            bytes_append_byte(codes, code);
+            segment->letters |= 1u << code;
+        }
+        parameters->edge_rows = MAX(parameters->edge_rows, padded_rows);
+        pass->rows_done += rows;
+        parameters->reads_border = cursor->row > 0;
+        parameters->writes_border = rows < left;
+        *cursor = rows < left ? (struct row_cursor){ cursor->query, cursor->row + rows }
+                              : (struct row_cursor){ cursor->query + 1, 0 };
+    } while (!parameters->reads_border && !parameters->writes_border && cursor->query < pass->query_count &&
+             parameters->segment_count < MOST_SEGMENTS &&
+             codes->size + pass->queries[cursor->query].length / 2 <= wanted_rows);
+}
+
+static enum step launch(struct scan_pass *pass, struct worker *worker, struct error *err)
+{
+    const struct device *device = worker_device(worker);
+    const size_t lanes = device->vector_bytes * 8 / pass->bits;
+    const uint64_t columns = count_columns(pass, lanes, NULL);
+    const uint64_t wanted_rows = (uint64_t)LAUNCH_VECTORS * device->compute_units / MAX(columns, 1);
+    /* A strip is bounded by all the columns together, and by the longest span, which one core sweeps alone. Taller ones
+     * are faster, so they are short only when the slice is. */
+    const uint64_t fitting_rows = pass->is_hurried ? MIN(2 * wanted_rows, 2 * LAUNCH_VECTORS / pass->spans[0].length)
+                                                   : MIN(8 * wanted_rows, 4 * LAUNCH_VECTORS / pass->spans[0].length);
+    const uint32_t most_rows = (uint32_t)MIN(MAX(fitting_rows, LEAST_STRIP_ROWS), MOST_STRIP_ROWS);
+    struct parameters parameters = { .first_score = pass->first_score,
+                                     .score_stride = pass->score_stride,
+                                     .first_span = pass->first_span,
+                                     .span_count = (uint32_t)pass->span_count,
+                                     .gap_open = (uint32_t)pass->scoring->gap_open,
+                                     .gap_extend = (uint32_t)pass->scoring->gap_extend,
+                                     .bias = pass->is_screen ? (uint32_t)screen_bias(pass->scoring) : pass->bias };
+    struct segment segments[MOST_SEGMENTS];
+    struct buffer *segment_buffer, *code_buffer, *tables, *edges, *counter;
+    struct bytes codes = { 0 };
+    char options[32];
+
+    take_segments(pass, wanted_rows, most_rows, segments, &codes, &parameters);
+    bool ok = bytes_check(&codes, err) &&
+              (!parameters.writes_border || pass->borders || create_borders(pass, worker, lanes, err)) &&
+              (segment_buffer = scratch_upload(worker, segments, parameters.segment_count * sizeof *segments, err)) &&
+              (code_buffer = scratch_upload(worker, codes.data, codes.size, err)) &&
+              (tables = upload_tables(pass, worker, err)) &&
+              (edges = scratch_take(
+                   worker, (size_t)device->compute_units * 2 * parameters.edge_rows * device->vector_bytes, err)) &&
+              (counter = scratch_zeroed(worker, sizeof(uint32_t), err));
+    bytes_free(&codes);
+    if (ok) {
+        const struct kernel_name name = kernel_for(pass->bits,
+                                                   pass->is_screen       ? SWEEP_SCREEN
+                                                   : pass->is_semiglobal ? SWEEP_SEMIGLOBAL
+                                                                         : SWEEP_LOCAL,
+                                                   options);
+        const struct argument arguments[] = {
+            ARG_BUFFER(pass->letters),  ARG_BUFFER(pass->span_buffer),
+            ARG_BUFFER(segment_buffer), ARG_BUFFER(code_buffer),
+            ARG_BUFFER(tables),         ARG_BUFFER(edges),
+            ARG_BUFFER(pass->borders),  ARG_BUFFER(pass->border_starts),
+            ARG_BUFFER(pass->scores),   ARG_BUFFER(counter),
+            ARG_STRUCT(parameters),
+        };
+
+        ok = worker_launch(worker, &name, device->compute_units, 1, arguments, COUNT_OF(arguments), err);
+    }
+    return !ok ? STEP_FAILED : pass->cursors[0].query < pass->query_count ? STEP_PAUSED : STEP_DONE;
+}
+
+/* POCL compiles a kernel at its first launch, so each is launched on nothing. */
+static bool warm_up(struct worker *worker, unsigned index)
+{
+    static const struct {
+        unsigned bits;
+        enum sweep sweep;
+    } builds[] = {
+        { 8, SWEEP_SCREEN },     { 16, SWEEP_LOCAL }, { 16, SWEEP_SEMIGLOBAL },
+        { 8, SWEEP_SEMIGLOBAL }, { 32, SWEEP_LOCAL },
+    };
+    const struct parameters nothing = { 0 };
+    struct error err;
+    char options[32];
+
+    if (index >= COUNT_OF(builds))
+        return false;
+    const struct kernel_name name = kernel_for(builds[index].bits, builds[index].sweep, options);
+    const struct argument arguments[11] = {
+        [9] = ARG_BUFFER(scratch_zeroed(worker, sizeof(uint32_t), &err)), [10] = ARG_STRUCT(nothing)
+    };
+    return arguments[9].buffer &&
+           worker_launch(worker, &name, worker_device(worker)->compute_units, 1, arguments, COUNT_OF(arguments), &err);
+}
+
+const struct scan_family scan_cpu_family = {
+    .narrowest_bits = 8,
+    .slice_rows = slice_rows,
+    .highest_exact = highest_exact,
+    .highest_bound = highest_bound,
+    .launch = launch,
+    .warm_up = warm_up,
+};

@@ -1,0 +1,420 @@
+/* The host's side of kernels/scan/gpu.cl: queries laid end to end in streams of rows, and cut into strips. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engines/scan/pass.h"
+#include "engines/scan/select.h"
+
+/* These mirror the kernel. */
+enum packing { TWO_TARGETS, TWO_QUERIES, ONE_CELL };
+enum sweep { SWEEP_LOCAL, SWEEP_SEMIGLOBAL, SWEEP_ONE_GAP_STATE };
+enum bundles { LONG_BUNDLES = 1, SHORT_BUNDLES, ALL_BUNDLES };
+#define WARP 32
+#define STRIP_LANES 8
+#define GROUPS (WARP / STRIP_LANES)
+#define NO_QUERY UINT32_MAX
+#define MOST_UNROLLED 4
+
+struct lane {
+    uint32_t continues, queries[2];
+};
+
+struct parameters {
+    uint32_t first_score, score_stride;
+    uint32_t first_span, span_count, long_bundles, bundle_count;
+    uint32_t open, extend, top, least_best;
+    uint32_t writes_border;
+    struct lane lanes[STRIP_LANES];
+};
+
+/* How the kernel is built for a device. A lane's rows are a multiple of `row_step`. */
+struct shape {
+    uint32_t most_rows, row_step, warps_in_group, warps_per_unit;
+};
+
+/* Where one half of a lane's registers stands in its query. */
+struct lane_rows {
+    const struct scan_query *query; /* NULL if idle. */
+    int64_t first_row;              /* Rows before 0 and past the query's end are padding. */
+};
+
+static struct shape shape_for(const struct device *device)
+{
+    if (device->has_ptx)
+        return (struct shape){ .most_rows = 40, .row_step = 4, .warps_in_group = 4, .warps_per_unit = 12 };
+    return (struct shape){
+        .most_rows = 16, .row_step = 16, .warps_in_group = 1, .warps_per_unit = device->is_cpu ? 1 : 16
+    };
+}
+
+static uint32_t slice_rows(const struct device *device)
+{
+    return shape_for(device).most_rows * STRIP_LANES;
+}
+
+/* A sum wraps only after a cell has passed the limit, and that cell stays in the best score. */
+static uint32_t highest_exact(const struct scoring *scoring, unsigned bits)
+{
+    const int64_t most = ((int64_t)1 << (bits - 1)) - 1;
+
+    if (scoring->best > most / 2 || scoring->worst < -most || scoring->gap_open > most / 2)
+        return 0;
+    return (uint32_t)(bits == 32 ? most : most - MAX(scoring->best, 0));
+}
+
+/* With one gap state, a gap skips bad pairs at two extensions each; see the kernel. */
+static uint32_t highest_bound(const struct scoring *scoring)
+{
+    const int64_t worst_cost = -(int64_t)scoring->worst, extend = scoring->gap_extend;
+
+    return worst_cost > 2 * extend && worst_cost <= 6 * extend && worst_cost + scoring->gap_open <= INT8_MAX
+               ? highest_exact(scoring, 16)
+               : 0;
+}
+
+static enum sweep sweep_of(const struct scan_pass *pass)
+{
+    const struct scoring *scoring = pass->scoring;
+    const bool is_exact = -(int64_t)scoring->worst <= 2 * (int64_t)scoring->gap_extend &&
+                          (int64_t)scoring->gap_open - scoring->worst <= INT8_MAX;
+
+    if (pass->is_semiglobal)
+        return SWEEP_SEMIGLOBAL;
+    return pass->bits == 16 && (pass->is_screen || is_exact) ? SWEEP_ONE_GAP_STATE : SWEEP_LOCAL;
+}
+
+/* How much lower than its score the profile holds each pair. */
+static int32_t profile_offset(const struct scan_pass *pass)
+{
+    return sweep_of(pass) == SWEEP_ONE_GAP_STATE ? pass->scoring->gap_open - pass->scoring->gap_extend : 0;
+}
+
+/* Builds are made for each height of the last strip only where that is likely to matter. A semiglobal query's padding
+ * is chosen for the rows of its first lane, so there all strips must be alike. */
+static uint32_t row_step_of(const struct device *device, enum packing packing, enum sweep sweep)
+{
+    const struct shape shape = shape_for(device);
+
+    return packing == ONE_CELL || sweep == SWEEP_SEMIGLOBAL ? shape.most_rows : shape.row_step;
+}
+
+static struct kernel_name kernel_for(const struct device *device, enum packing packing, uint32_t rows, enum sweep sweep,
+                                     enum bundles bundles, char options[static 128])
+{
+    /* With 168 registers, twelve warps fit a multiprocessor. */
+    snprintf(options, 128, "-DPACKING=%d -DROWS=%u -DSWEEP=%d -DBUNDLES=%d -DWARPS=%u%s", packing, rows, sweep, bundles,
+             shape_for(device).warps_in_group, device->has_ptx ? " -cl-nv-maxrregcount=168" : "");
+    return (struct kernel_name){ "scan/gpu.cl", "scan", options };
+}
+
+/* Picks what a register holds, and deals the queries out to its one or two streams of rows. */
+static bool plan_streams(struct scan_pass *pass, struct error *err)
+{
+    const struct scoring *scoring = pass->scoring;
+    uint64_t rows[2] = { 0, 0 };
+    size_t first_count = 0, second_count = 0;
+
+    if (!(pass->order = allocate(pass->query_count, sizeof *pass->order, err)))
+        return false;
+    for (uint32_t query = 0; query < pass->query_count; query++) {
+        const bool is_second = rows[1] < rows[0];
+
+        rows[is_second] += pass->queries[query].length;
+        pass->order[is_second ? pass->query_count - ++second_count : first_count++] = query;
+    }
+    /* Two targets cost 9 instructions for the 7 of two queries, and need scores and padding that fit a byte. */
+    const bool fits_bytes = scoring->best <= INT8_MAX && scoring->worst >= INT8_MIN &&
+                            (!pass->is_semiglobal || -scoring->gap_open >= INT8_MIN);
+    if (pass->bits == 32)
+        pass->packing = ONE_CELL;
+    else
+        pass->packing = fits_bytes && 9 * (rows[0] + rows[1]) < 14 * MAX(rows[0], rows[1]) ? TWO_TARGETS : TWO_QUERIES;
+    pass->ends[0] = pass->packing == TWO_QUERIES ? first_count : pass->query_count;
+    pass->ends[1] = pass->query_count;
+    pass->cursors[1].query = pass->ends[0];
+    return true;
+}
+
+/* Whether what is left of both streams fits one strip of `rows` rows a lane. */
+static bool rest_fits(const struct scan_pass *pass, uint32_t rows)
+{
+    for (int half = 0; half < 2; half++) {
+        uint64_t lanes = 0;
+
+        for (struct row_cursor at = pass->cursors[half]; at.query < pass->ends[half];
+             at = (struct row_cursor){ at.query + 1, 0 })
+            if ((lanes += divide_up(pass->queries[pass->order[at.query]].length - at.row, rows)) > STRIP_LANES)
+                return false;
+    }
+    return true;
+}
+
+static size_t targets_in_register(const struct scan_pass *pass)
+{
+    return pass->packing == TWO_TARGETS ? 2 : 1;
+}
+
+static size_t count_longer(const struct scan_pass *pass, uint64_t length)
+{
+    size_t count = 0;
+
+    while (count < pass->span_count && pass->spans[count].length > length)
+        count += targets_in_register(pass);
+    return MIN(count, pass->span_count);
+}
+
+/* A bundle is the spans that one warp sweeps at once. A whole warp sweeps a span about three times as fast, and is
+ * worth it for one that might end after the rest: warps do not get equal shares of a multiprocessor. It does less for
+ * its instructions, though, so where many spans are that long only those that would surely be late get one. */
+static void plan_bundles(struct scan_pass *pass, const struct device *device)
+{
+    const size_t targets = targets_in_register(pass),
+                 warps = (size_t)device->compute_units * shape_for(device).warps_per_unit;
+    const uint64_t letters = spans_estimate_letters(pass->spans, pass->span_count),
+                   steps_per_warp = letters / (targets * GROUPS * warps), least_steps = pass->spans[0].length / 3;
+    size_t long_spans = count_longer(pass, MAX(steps_per_warp / 2, least_steps));
+
+    if (spans_estimate_letters(pass->spans, long_spans) > letters / 8)
+        long_spans = count_longer(pass, MAX(steps_per_warp, least_steps));
+    pass->long_bundles = (uint32_t)divide_up(long_spans, targets);
+    pass->bundle_count = pass->long_bundles + (uint32_t)divide_up(pass->span_count - long_spans, targets * GROUPS);
+}
+
+static bool create_borders(struct scan_pass *pass, struct worker *worker, struct error *err)
+{
+    const size_t size = pass->bundle_count * sizeof(uint32_t);
+    uint32_t *starts = (pass->border_starts = buffer_create(worker, size, err))
+                           ? buffer_stage(worker, pass->border_starts, err)
+                           : NULL;
+    uint64_t edges = 0;
+
+    if (!starts)
+        return false;
+    for (size_t bundle = 0, first = 0; bundle < pass->bundle_count; bundle++) {
+        const size_t groups = bundle < pass->long_bundles ? 1 : GROUPS;
+
+        starts[bundle] = (uint32_t)edges;
+        edges += round_up(pass->spans[first].length + WARP / groups - 1, MOST_UNROLLED) * groups;
+        first += targets_in_register(pass) * groups;
+    }
+    return buffer_send(worker, pass->border_starts, size, err) &&
+           (pass->borders = buffer_create(worker, edges * 2 * sizeof(uint32_t), err));
+}
+
+/* Gives the lane the stream's next rows. A query is padded to whole lanes: below in local mode, where padding cannot
+ * raise the best score, and above in semiglobal mode, where the last row must be a lane's last. */
+static struct lane_rows take_rows(struct scan_pass *pass, int half, uint32_t rows, struct lane *lane)
+{
+    struct row_cursor *cursor = &pass->cursors[half];
+
+    lane->queries[half] = NO_QUERY;
+    if (cursor->query == pass->ends[half])
+        return (struct lane_rows){ 0 };
+
+    const uint32_t index = pass->order[cursor->query];
+    const struct scan_query *query = &pass->queries[index];
+    struct lane_rows taken = { query, cursor->row };
+    if (cursor->row > 0)
+        lane->continues |= pass->packing != TWO_QUERIES ? UINT32_MAX : 0xffffu << 16 * half;
+    else if (pass->is_semiglobal)
+        taken.first_row = (int64_t)query->length - (int64_t)round_up(query->length, rows);
+
+    const uint32_t end = (uint32_t)MIN(taken.first_row + rows, query->length);
+    if (!pass->is_semiglobal || end == query->length)
+        lane->queries[half] = index;
+    pass->rows_done += end - cursor->row;
+    *cursor =
+        end < query->length ? (struct row_cursor){ cursor->query, end } : (struct row_cursor){ cursor->query + 1, 0 };
+    return taken;
+}
+
+/* `value` in each cell of a register. */
+static uint32_t spread(const struct scan_pass *pass, int64_t value)
+{
+    return pass->packing == ONE_CELL ? (uint32_t)value : (uint16_t)value * 0x10001u;
+}
+
+static size_t profile_parts(const struct scan_pass *pass, uint32_t rows)
+{
+    return divide_up(rows, pass->packing == TWO_TARGETS ? 16 : 4);
+}
+
+/* Writes one half of one lane into the zeroed profile. Rows of padding score 0, and columns of padding lowest. */
+static void write_profile(const struct scan_pass *pass, struct lane_rows taken, int half, uint32_t rows,
+                          uint8_t *lane_profile)
+{
+    const size_t score_bytes = pass->packing == TWO_TARGETS ? 1 : pass->packing == TWO_QUERIES ? 2 : 4;
+    const size_t row_bytes = pass->packing == TWO_TARGETS ? 1 : 4,
+                 letter_bytes = profile_parts(pass, rows) * STRIP_LANES * 16;
+    const int32_t offset = profile_offset(pass);
+    /* G has no floor, and under the lowest score of all it would sink until it wrapped. */
+    const uint32_t padding = sweep_of(pass) == SWEEP_ONE_GAP_STATE ? (uint32_t)INT8_MIN : 1u << (8 * score_bytes - 1);
+
+    for (int64_t row = MAX(0, -taken.first_row); row < rows; row++) {
+        const int64_t in_query = taken.first_row + row;
+        const int32_t *scores =
+            pass->scoring
+                ->substitution[in_query < taken.query->length ? scan_query_code(taken.query, (uint32_t)in_query)
+                                                              : LETTER_PAD];
+        const size_t at = (size_t)row * row_bytes;
+        uint8_t *cell = lane_profile + at / 16 * STRIP_LANES * 16 + at % 16 + (size_t)half * score_bytes;
+
+        for (size_t code = 0; code < LETTER_CODES; code++, cell += letter_bytes) {
+            const uint32_t score = code == LETTER_PAD ? padding : (uint32_t)(scores[code] - offset);
+
+            for (size_t byte = 0; byte < score_bytes; byte++)
+                cell[byte] = (uint8_t)(score >> 8 * byte);
+        }
+    }
+}
+
+/* H of the matrix's left border and the F below it, from the row above the lane's first. */
+static void write_left_border(const struct scan_pass *pass, struct lane_rows taken, int half, uint32_t rows,
+                              uint32_t *border)
+{
+    const uint32_t mask = pass->packing != TWO_QUERIES ? UINT32_MAX : 0xffffu << 16 * half;
+
+    for (int64_t i = 0; i <= rows; i++) {
+        const uint64_t rows_above = (uint64_t)MAX(taken.first_row + i, 0);
+        const int64_t f = pass->bias - scoring_gap_cost(pass->scoring, rows_above + 1);
+
+        border[2 * i] |= spread(pass, pass->bias - scoring_gap_cost(pass->scoring, rows_above)) & mask;
+        border[2 * i + 1] |= spread(pass, MAX(f, 0)) & mask;
+    }
+}
+
+static struct buffer *upload_strip(struct scan_pass *pass, uint32_t rows, struct worker *worker, struct error *err)
+{
+    const size_t profile_at = round_up(sizeof(struct parameters), 16);
+    const size_t border_at = profile_at + LETTER_CODES * profile_parts(pass, rows) * STRIP_LANES * 16;
+    const size_t size = border_at + STRIP_LANES * 2 * (rows + 1) * sizeof(uint32_t);
+    struct buffer *buffer = scratch_take(worker, size, err);
+    void *strip = buffer ? buffer_stage(worker, buffer, err) : NULL;
+
+    if (!strip)
+        return NULL;
+    struct parameters *parameters = memset(strip, 0, size);
+    uint32_t *left_border = (uint32_t *)strip + border_at / sizeof(uint32_t);
+    *parameters = (struct parameters){
+        .first_score = pass->first_score,
+        .score_stride = pass->score_stride,
+        .first_span = pass->first_span,
+        .span_count = (uint32_t)pass->span_count,
+        .long_bundles = pass->long_bundles,
+        .bundle_count = pass->bundle_count,
+        .open = spread(pass, sweep_of(pass) == SWEEP_ONE_GAP_STATE ? profile_offset(pass) : -pass->scoring->gap_open),
+        .least_best = spread(pass, -profile_offset(pass)),
+        .extend = spread(pass, -pass->scoring->gap_extend),
+        .top = spread(pass, pass->bias)
+    };
+    for (size_t index = 0; index < STRIP_LANES; index++) {
+        struct lane *lane = &parameters->lanes[index];
+
+        for (int half = 0; half < 2; half++) {
+            const struct lane_rows taken = take_rows(pass, half, rows, lane);
+
+            if (taken.query)
+                write_profile(pass, taken, half, rows, (uint8_t *)strip + profile_at + 16 * index);
+            if (taken.query && pass->is_semiglobal)
+                write_left_border(pass, taken, half, rows, left_border + index * 2 * (rows + 1));
+        }
+        if (pass->packing == TWO_TARGETS)
+            lane->queries[1] = lane->queries[0];
+    }
+    parameters->writes_border = pass->cursors[0].row > 0 || pass->cursors[1].row > 0;
+    return buffer_send(worker, buffer, size, err) ? buffer : NULL;
+}
+
+static bool launch_bundles(const struct scan_pass *pass, struct buffer *strip, uint32_t rows, enum bundles bundles,
+                           struct worker *worker, struct error *err)
+{
+    const struct device *device = worker_device(worker);
+    const struct shape shape = shape_for(device);
+    const size_t count = (bundles & LONG_BUNDLES ? pass->long_bundles : 0) +
+                         (bundles & SHORT_BUNDLES ? pass->bundle_count - pass->long_bundles : 0);
+    const size_t groups = divide_up(MIN(count, device->compute_units * shape.warps_per_unit), shape.warps_in_group);
+    char options[128];
+
+    if (count == 0)
+        return true;
+    struct buffer *counter = scratch_zeroed(worker, sizeof(uint32_t), err);
+    const struct kernel_name name = kernel_for(device, pass->packing, rows, sweep_of(pass), bundles, options);
+    const struct argument arguments[] = {
+        ARG_BUFFER(pass->letters),       ARG_BUFFER(pass->span_buffer), ARG_BUFFER(strip),   ARG_BUFFER(pass->borders),
+        ARG_BUFFER(pass->border_starts), ARG_BUFFER(pass->scores),      ARG_BUFFER(counter),
+    };
+    return counter &&
+           worker_launch(worker, &name, groups, shape.warps_in_group * WARP, arguments, COUNT_OF(arguments), err);
+}
+
+static enum step launch(struct scan_pass *pass, struct worker *worker, struct error *err)
+{
+    const struct device *device = worker_device(worker);
+
+    if (!pass->order) {
+        if (!plan_streams(pass, err))
+            return STEP_FAILED;
+        plan_bundles(pass, device);
+        if (!rest_fits(pass, shape_for(device).most_rows) && !create_borders(pass, worker, err))
+            return STEP_FAILED;
+    }
+
+    const uint32_t row_step = row_step_of(device, pass->packing, sweep_of(pass));
+    uint32_t rows = row_step;
+    while (rows < shape_for(device).most_rows && !rest_fits(pass, rows))
+        rows += row_step;
+    struct buffer *strip = upload_strip(pass, rows, worker, err);
+    if (!strip)
+        return STEP_FAILED;
+
+    /* With barriers in place of shuffles, POCL takes several times as long to compile both sweeps in one kernel. */
+    const bool ok = device->has_ptx ? launch_bundles(pass, strip, rows, ALL_BUNDLES, worker, err)
+                                    : launch_bundles(pass, strip, rows, LONG_BUNDLES, worker, err) &&
+                                          launch_bundles(pass, strip, rows, SHORT_BUNDLES, worker, err);
+    if (!ok)
+        return STEP_FAILED;
+    return pass->cursors[0].query < pass->ends[0] || pass->cursors[1].query < pass->ends[1] ? STEP_PAUSED : STEP_DONE;
+}
+
+static bool warm_up(struct worker *worker, unsigned index)
+{
+    static const struct {
+        enum packing packing;
+        enum sweep sweep;
+    } builds[] = {
+        { TWO_TARGETS, SWEEP_ONE_GAP_STATE },
+        { TWO_QUERIES, SWEEP_ONE_GAP_STATE },
+        { TWO_TARGETS, SWEEP_LOCAL },
+        { TWO_QUERIES, SWEEP_LOCAL },
+        { TWO_TARGETS, SWEEP_SEMIGLOBAL },
+        { TWO_QUERIES, SWEEP_SEMIGLOBAL },
+        { ONE_CELL, SWEEP_LOCAL },
+    };
+    const struct device *device = worker_device(worker);
+    struct error err;
+    char options[128];
+
+    if (index-- == 0)
+        return select_warm_up(worker, &err);
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
+        for (uint32_t rows = shape_for(device).most_rows; rows > 0;
+             rows -= row_step_of(device, builds[i].packing, builds[i].sweep)) {
+            if (index-- == 0) {
+                const struct kernel_name name = kernel_for(device, builds[i].packing, rows, builds[i].sweep,
+                                                           device->has_ptx ? ALL_BUNDLES : SHORT_BUNDLES, options);
+
+                return worker_build(worker, &name, &err);
+            }
+        }
+    }
+    return false;
+}
+
+const struct scan_family scan_gpu_family = {
+    .narrowest_bits = 16,
+    .slice_rows = slice_rows,
+    .highest_exact = highest_exact,
+    .highest_bound = highest_bound,
+    .launch = launch,
+    .warm_up = warm_up,
+};

@@ -1,0 +1,383 @@
+/* The scan's driver: it fills tables of scores with passes that fit the device, keeps the best scores of each table,
+ * and computes those that overflowed again in a wider one. */
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "device/resident.h"
+#include "engines/scan/letters.h"
+#include "engines/scan/verify.h"
+
+/* With fewer spans most lanes would idle, and lanes inside each pair are faster. */
+#define LEAST_SPANS 8
+#define HURRIED_SECONDS 0.008
+#define MOST_SCRATCH_ON_CPU ((uint64_t)128 << 20)
+/* The most that a border takes for each letter, and the letters of padding that a kernel may add to a span's. */
+#define BORDER_BYTES 8
+#define BORDER_PADDING 40
+/* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. On a GPU those
+ * few alignments leave it nearly idle for some milliseconds, which only a long scan earns back. */
+#define MOST_VERIFIED_SHARE 0.08
+#define LEAST_SCREENED_CELLS_PER_GPU_UNIT 6e8
+#define LEAST_SPANS_PER_SCREENED_HIT 100
+
+/* The spans of one query that wait for a wider table. */
+struct overflow {
+    struct bytes spans; /* uint32_t, in order */
+    unsigned bits;
+};
+
+struct scan_run {
+    struct scan_job job;
+    uint32_t bias;
+    uint64_t rows;
+    struct best_hits *best;     /* For each query. */
+    struct overflow *overflows; /* Likewise. */
+    struct verification *verification;
+    size_t next_span; /* Of the job's, for the next first table. */
+
+    bool has_table;
+    struct scan_pass table; /* All of it as one pass. */
+    struct scan_pass pass;  /* The part that is being filled. */
+    struct pass_letters letters;
+    /* A first table takes every query and a range of spans; a wider one takes one query and a list. */
+    size_t table_query;
+    struct bytes listed_indexes, listed_spans;
+};
+
+static const struct scan_family *family_of(const struct device *device)
+{
+    return device->family == FAMILY_GPU ? &scan_gpu_family : &scan_cpu_family;
+}
+
+static atomic_bool *looseness_on(const struct scan_job *job, const struct device *device)
+{
+    return &job->hints->is_screen_loose[device->family == FAMILY_GPU];
+}
+
+static uint32_t longest_query(const struct scan_job *job)
+{
+    uint32_t longest = 0;
+
+    for (size_t i = 0; i < job->query_count; i++)
+        longest = MAX(longest, job->queries[i].length);
+    return longest;
+}
+
+/* A semiglobal cell is never below the cost of the whole query as one gap. */
+static int64_t bias_of(const struct scan_job *job)
+{
+    return job->mode == MODE_SEMIGLOBAL ? scoring_gap_cost(job->scoring, longest_query(job)) : 0;
+}
+
+bool scan_suits(const struct scan_job *job)
+{
+    const int64_t highest = bias_of(job) + (int64_t)longest_query(job) * MAX(job->scoring->best, 0);
+
+    return (job->mode == MODE_LOCAL || (job->mode == MODE_SEMIGLOBAL && highest <= SCORING_MOST)) &&
+           scan_gpu_family.highest_exact(job->scoring, 32) && job->part->count >= LEAST_SPANS &&
+           job->part->spans[job->first_span].length <= RESIDENT_PIECE_OVERLAP;
+}
+
+double scan_slice_rows(const struct device *device, const struct sequence_set *targets)
+{
+    const uint64_t gathered = scan_streams_from_pinned(device, targets) ? 0 : scan_streamed_letters(device, targets);
+
+    /* Runs that gather their letters should be about one pass each, so that the device's workers take turns. */
+    return family_of(device)->slice_rows(device) * (gathered ? 2.0 * RESIDENT_PIECE_LETTERS / (double)gathered : 1);
+}
+
+bool scan_warm_up(struct worker *worker, unsigned index)
+{
+    return family_of(worker_device(worker))->warm_up(worker, index);
+}
+
+struct scan_run *scan_run_create(const struct scan_job *job, struct error *err)
+{
+    struct scan_run *run = allocate(1, sizeof *run, err);
+
+    if (!run)
+        return NULL;
+    if (!(run->best = allocate(job->query_count, sizeof *run->best, err)) ||
+        !(run->overflows = allocate(job->query_count, sizeof *run->overflows, err))) {
+        scan_run_destroy(run);
+        return NULL;
+    }
+    run->job = *job;
+    run->bias = (uint32_t)bias_of(job);
+    for (size_t i = 0; i < job->query_count; i++) {
+        run->best[i] = (struct best_hits){ .least_score = job->queries[i].least_score, .keep = job->keep };
+        run->rows += job->queries[i].length;
+    }
+    return run;
+}
+
+static void end_pass(struct scan_run *run)
+{
+    buffer_release(run->pass.borders);
+    buffer_release(run->pass.border_starts);
+    pass_letters_clear(&run->letters);
+    free(run->pass.order);
+    run->pass = (struct scan_pass){ 0 };
+}
+
+static void end_table(struct scan_run *run)
+{
+    end_pass(run);
+    buffer_release(run->table.scores);
+    bytes_free(&run->listed_indexes);
+    bytes_free(&run->listed_spans);
+    run->table = (struct scan_pass){ 0 };
+    run->has_table = false;
+}
+
+void scan_run_destroy(struct scan_run *run)
+{
+    if (!run)
+        return;
+    end_table(run);
+    for (size_t i = 0; i < run->job.query_count; i++) {
+        bytes_free(&run->best[i].hits);
+        bytes_free(&run->overflows[i].spans);
+    }
+    verification_destroy(run->verification);
+    free(run->best);
+    free(run->overflows);
+    free(run);
+}
+
+/* The narrowest lanes from `bits` up that are of use. Semiglobal lanes must be proved wide enough, since only the
+ * last row is looked at. */
+static unsigned choose_bits(const struct scan_run *run, const struct scan_family *family, unsigned bits)
+{
+    const struct scan_job *job = &run->job;
+    const int64_t letters = job->mode == MODE_SEMIGLOBAL ? longest_query(job) : 8;
+    const int64_t needed = run->bias + letters * MAX(job->scoring->best, 1);
+
+    for (bits = MAX(bits, family->narrowest_bits); bits < 32 && family->highest_exact(job->scoring, bits) < needed;)
+        bits *= 2;
+    return bits;
+}
+
+static uint64_t working_memory(const struct device *device)
+{
+    return MIN(device->is_cpu ? MOST_SCRATCH_ON_CPU : device->memory_bytes / 16, device->max_buffer_bytes / 2);
+}
+
+/* A table's scores may take a quarter of the working memory. */
+static size_t most_table_spans(const struct scan_job *job, const struct device *device)
+{
+    const uint64_t scores = MIN(working_memory(device) / 4 / sizeof(uint32_t), UINT32_MAX);
+
+    return UNIT_SPANS * MAX(scores / UNIT_SPANS / MAX(job->query_count, 1), 1);
+}
+
+/* Takes as many of the table's spans from `first` as the rest of that memory holds the borders of; at least one unit.
+ */
+static void begin_pass(struct scan_run *run, size_t first, const struct device *device)
+{
+    const uint64_t most_borders = working_memory(device) / 4 * 3 / BORDER_BYTES;
+    const uint64_t streamed = scan_streamed_letters(device, run->job.targets),
+                   most_letters = streamed ? streamed : UINT64_MAX;
+    const struct span *spans = run->table.spans + first;
+    const size_t left = run->table.span_count - first;
+    size_t count = UNIT_SPANS;
+
+    for (uint64_t letters = (uint64_t)UNIT_SPANS * spans[0].length; count < left; count += UNIT_SPANS) {
+        letters += (uint64_t)UNIT_SPANS * spans[count].length;
+        if (letters + count * BORDER_PADDING > most_borders || letters > most_letters)
+            break;
+    }
+    run->pass = run->table;
+    run->pass.spans = spans;
+    run->pass.span_count = MIN(count, left);
+    run->pass.first_score = (uint32_t)first;
+}
+
+static bool should_screen(const struct scan_run *run, const struct device *device)
+{
+    const struct scan_family *family = family_of(device);
+    const struct scan_job *job = &run->job;
+    const struct scan_pass *table = &run->table;
+    const double cells = (double)run->rows * (double)spans_estimate_letters(table->spans, table->span_count);
+
+    return job->mode == MODE_LOCAL && table->bits == family->narrowest_bits && family->highest_bound(job->scoring) &&
+           job->span_count / LEAST_SPANS_PER_SCREENED_HIT >= job->keep && !atomic_load(looseness_on(job, device)) &&
+           (device->is_cpu || cells >= LEAST_SCREENED_CELLS_PER_GPU_UNIT * device->compute_units);
+}
+
+/* Sets up the next table, if there is one: overflowed spans first, so that a query has one list of them at a time. */
+static bool begin_table(struct scan_run *run, struct worker *worker, struct error *err)
+{
+    const struct device *device = worker_device(worker);
+    const struct scan_job *job = &run->job;
+    struct scan_pass *table = &run->table;
+    size_t query = 0;
+
+    while (query < job->query_count && !run->overflows[query].spans.size)
+        query++;
+    *table =
+        (struct scan_pass){ .scoring = job->scoring, .is_semiglobal = job->mode == MODE_SEMIGLOBAL, .bias = run->bias };
+    if (query < job->query_count) {
+        run->table_query = query;
+        run->listed_indexes = run->overflows[query].spans;
+        run->overflows[query].spans = (struct bytes){ 0 };
+        table->bits = choose_bits(run, family_of(device), 2 * run->overflows[query].bits);
+        table->query_count = 1;
+        table->span_count = BYTES_COUNT(&run->listed_indexes, uint32_t);
+        for (size_t i = 0; i < table->span_count; i++)
+            bytes_append(&run->listed_spans, &job->part->spans[BYTES_ITEMS(&run->listed_indexes, uint32_t)[i]],
+                         sizeof(struct span));
+        table->spans = BYTES_ITEMS(&run->listed_spans, struct span);
+    } else if (run->next_span < job->span_count) {
+        run->table_query = 0;
+        table->bits = choose_bits(run, family_of(device), atomic_load(&job->hints->least_bits));
+        table->query_count = job->query_count;
+        table->spans = job->part->spans + job->first_span + run->next_span;
+        table->span_count = MIN(job->span_count - run->next_span, most_table_spans(job, device));
+        table->is_screen = should_screen(run, device);
+        run->next_span += table->span_count;
+    } else {
+        return true;
+    }
+    table->queries = job->queries + run->table_query;
+    table->score_stride = (uint32_t)table->span_count;
+    run->has_table = true;
+
+    const size_t size = table->query_count * table->span_count * sizeof(uint32_t);
+    if (!bytes_check(&run->listed_spans, err) || !(table->scores = buffer_create(worker, size, err)))
+        return false;
+    begin_pass(run, 0, device);
+    return buffer_zero(worker, table->scores, size, err);
+}
+
+static bool collect_exact(struct scan_run *run, const struct score_table *table, struct worker *worker,
+                          struct error *err)
+{
+    uint32_t *least = allocate(table->query_count, sizeof *least, err);
+    struct bytes picked = { 0 };
+    size_t overflowed = 0;
+
+    for (size_t i = 0; least && i < table->query_count; i++)
+        least[i] = score_table_least(table, run->best[run->table_query + i].least_score + run->bias);
+    bool ok = least && select_scores(table, worker, run->job.keep, least, &picked, err);
+    for (size_t i = 0; ok && i < BYTES_COUNT(&picked, struct picked_score); i++) {
+        const struct picked_score found = BYTES_ITEMS(&picked, struct picked_score)[i];
+        const size_t query = run->table_query + found.query;
+        const uint32_t span = run->listed_indexes.size
+                                  ? BYTES_ITEMS(&run->listed_indexes, uint32_t)[found.span]
+                                  : (uint32_t)(run->table.spans - run->job.part->spans) + found.span;
+
+        if (found.score <= table->highest) {
+            best_hits_offer(&run->best[query], (struct scan_hit){ span, (int32_t)((int64_t)found.score - run->bias) });
+            continue;
+        }
+        run->overflows[query].bits = run->table.bits;
+        bytes_append(&run->overflows[query].spans, &span, sizeof span);
+        ok = bytes_check(&run->overflows[query].spans, err);
+        overflowed++;
+    }
+    /* Lanes twice as wide take twice as long, so beyond a half the narrow table is a loss. */
+    if (!run->listed_indexes.size && 2 * overflowed > table->query_count * table->span_count)
+        atomic_store(&run->job.hints->least_bits, 2 * run->table.bits);
+    bytes_free(&picked);
+    free(least);
+    return ok;
+}
+
+static bool collect_scores(struct scan_run *run, struct worker *worker, struct error *err)
+{
+    const struct scan_family *family = family_of(worker_device(worker));
+    struct scan_pass *whole = &run->table;
+    const struct score_table table = { whole->scores, whole->query_count, whole->span_count,
+                                       whole->is_screen ? family->highest_bound(whole->scoring)
+                                                        : family->highest_exact(whole->scoring, whole->bits) };
+
+    if (!whole->is_screen)
+        return collect_exact(run, &table, worker, err);
+    if (!worker_finish(worker, err))
+        return false;
+    whole->scores = NULL;
+    run->verification =
+        verification_create(&run->job, &table, (size_t)(whole->spans - run->job.part->spans), run->best, err);
+    return run->verification != NULL;
+}
+
+static bool advance_table(struct scan_run *run, struct worker *worker, struct error *err)
+{
+    const size_t mark = worker_mark(worker), pass_end = run->pass.first_score + run->pass.span_count;
+
+    if (!pass_letters_bind(&run->letters, &run->pass, &run->job, run->listed_indexes.size > 0, worker, err))
+        return false;
+    const enum step step = family_of(worker_device(worker))->launch(&run->pass, worker, err);
+    const bool is_full = step == STEP_DONE && pass_end == run->table.span_count;
+    if (step == STEP_FAILED || !(is_full ? collect_scores(run, worker, err) : worker_finish(worker, err)))
+        return false;
+    worker_rewind(worker, mark);
+    if (is_full) {
+        end_table(run);
+    } else if (step == STEP_DONE) {
+        end_pass(run);
+        begin_pass(run, pass_end, worker_device(worker));
+    }
+    return true;
+}
+
+static bool advance_verification(struct scan_run *run, struct worker *worker, double deadline, struct error *err)
+{
+    const enum step step = verification_step(run->verification, worker, deadline, err);
+
+    if (step == STEP_DONE) {
+        if (verification_share(run->verification) > MOST_VERIFIED_SHARE)
+            atomic_store(looseness_on(&run->job, worker_device(worker)), true);
+        verification_destroy(run->verification);
+        run->verification = NULL;
+    }
+    return step != STEP_FAILED;
+}
+
+static bool check_hits(const struct scan_run *run, struct error *err)
+{
+    for (size_t query = 0; query < run->job.query_count; query++)
+        if (!bytes_check(&run->best[query].hits, err))
+            return false;
+    return true;
+}
+
+enum step scan_run_step(struct scan_run *run, struct worker *worker, double deadline, struct error *err)
+{
+    const bool is_hurried = deadline - clock_seconds() < HURRIED_SECONDS;
+
+    for (bool is_first = true;; is_first = false) {
+        if (!run->has_table && !run->verification && !begin_table(run, worker, err))
+            return STEP_FAILED;
+        if (!run->has_table && !run->verification)
+            return check_hits(run, err) ? STEP_DONE : STEP_FAILED;
+        if (!is_first && clock_seconds() >= deadline)
+            return STEP_PAUSED;
+        run->pass.is_hurried = is_hurried;
+        if (!(run->has_table ? advance_table(run, worker, err) : advance_verification(run, worker, deadline, err)))
+            return STEP_FAILED;
+    }
+}
+
+double scan_run_progress(const struct scan_run *run)
+{
+    const struct scan_job *job = &run->job;
+    const double start = (double)span_part_letters_before(job->part, job->first_span);
+    double done = (double)span_part_letters_before(job->part, job->first_span + run->next_span);
+
+    if (run->has_table && !run->listed_indexes.size) {
+        const size_t first = (size_t)(run->pass.spans - job->part->spans);
+
+        done = (double)span_part_letters_before(job->part, first);
+        done += ((double)span_part_letters_before(job->part, first + run->pass.span_count) - done) *
+                (double)run->pass.rows_done / (double)run->rows;
+    }
+    return (done - start) / ((double)span_part_letters_before(job->part, job->first_span + job->span_count) - start);
+}
+
+const struct scan_hit *scan_run_hits(const struct scan_run *run, size_t query, size_t *count)
+{
+    *count = BYTES_COUNT(&run->best[query].hits, struct scan_hit);
+    return BYTES_ITEMS(&run->best[query].hits, struct scan_hit);
+}

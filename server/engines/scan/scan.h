@@ -1,0 +1,64 @@
+/* Exact local or semiglobal scores of a few queries against many spans, in slices of time.
+ *
+ * Scores are computed in the narrowest lanes that the scoring allows, and those that overflow again in wider ones.
+ * Where few of many spans are wanted, a cheaper screen may come first; see verify.h. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "device/worker.h"
+#include "engines/scan/spans.h"
+#include "score/scoring.h"
+#include "seq/alignment.h"
+
+struct scan_query {
+    const uint8_t *letters;
+    uint32_t length;
+    bool is_reverse;     /* Scan its reverse complement. */
+    int32_t least_score; /* Lower ones are not reported. */
+};
+
+/* What the runs of one search learn for each other. It changes no result. Starts as zeros. */
+struct scan_hints {
+    atomic_uint least_bits;         /* Narrower scores mostly overflow. */
+    atomic_bool is_screen_loose[2]; /* Bounds rule out too little, in the CPU family and in the GPU family. */
+};
+
+/* Everything it points to is borrowed until the run is destroyed. */
+struct scan_job {
+    const struct scoring *scoring;
+    enum alignment_mode mode;
+    const struct scan_query *queries;
+    size_t query_count;
+    const struct sequence_set *targets;
+    const struct span_part *part;
+    size_t first_span, span_count;
+    size_t keep; /* Each query's best so many, and all that tie with the last of them, are reported. More may be. */
+    struct scan_hints *hints;
+};
+
+struct scan_hit {
+    uint32_t span; /* Among the part's. */
+    int32_t score;
+};
+
+/* Whether the scan kernels can do this job, and have enough spans to be worth it. If not, use engines/pairs/pairs.h. */
+bool scan_suits(const struct scan_job *job);
+
+/* A run is efficient on `device` if it has enough spans that so many query rows fill a slice of time. */
+double scan_slice_rows(const struct device *device, const struct sequence_set *targets);
+
+struct scan_run;
+
+struct scan_run *scan_run_create(const struct scan_job *job, struct error *err);
+/* Works until clock_seconds() passes `deadline`, and always gets somewhere. Every step of a run must be on the same
+ * device, by any of its workers. */
+enum step scan_run_step(struct scan_run *run, struct worker *worker, double deadline, struct error *err);
+/* The share of the work that is done, from 0 to 1. */
+double scan_run_progress(const struct scan_run *run);
+/* After STEP_DONE: the hits of one query, in no order. */
+const struct scan_hit *scan_run_hits(const struct scan_run *run, size_t query, size_t *count);
+void scan_run_destroy(struct scan_run *run); /* Accepts NULL. */
+
+/* Builds the `index`th of the kernels that common jobs need on the worker's device; false when none is left. */
+bool scan_warm_up(struct worker *worker, unsigned index);

@@ -1,0 +1,181 @@
+#include "engines/scan/select.h"
+
+#include <stdlib.h>
+
+#define CLASSES 2048
+#define TEXT(number) #number
+#define OPTIONS(classes) "-DCLASSES=" TEXT(classes)
+#define GROUP_SIZE 64
+#define LISTED_PER_QUERY 1024
+
+static const struct kernel_name find_maxima = { "scan/select.cl", "find_maxima", OPTIONS(CLASSES) };
+static const struct kernel_name list_scores = { "scan/select.cl", "list_scores", OPTIONS(CLASSES) };
+
+bool select_warm_up(struct worker *worker, struct error *err)
+{
+    return worker_build(worker, &list_scores, err);
+}
+
+/* The first index from `index` whose score is `least` or more, or `count`. Most scores are of no interest, so they
+ * are passed over in blocks that the compiler turns into vectors. */
+static size_t skip_below(const uint32_t *scores, size_t index, size_t count, uint32_t least)
+{
+    enum { BLOCK = 32 };
+
+    for (; index + BLOCK <= count && scores[index] < least; index += BLOCK) {
+        uint32_t is_any = 0;
+
+        for (size_t i = 0; i < BLOCK; i++)
+            is_any |= scores[index + i] >= least;
+        if (is_any)
+            break;
+    }
+    while (index < count && scores[index] < least)
+        index++;
+    return index;
+}
+
+/* Replaces the lowest of a heap. */
+static void sift_down(uint32_t *heap, size_t size, uint32_t score)
+{
+    size_t at = 0;
+
+    for (size_t child; (child = 2 * at + 1) < size; at = child) {
+        child += child + 1 < size && heap[child + 1] < heap[child];
+        if (heap[child] >= score)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = score;
+}
+
+/* Raises `least` to the `keep`th best of the scores, or to `most` if that is lower. */
+static bool raise_least(const uint32_t *scores, size_t count, size_t keep, uint32_t most, uint32_t *least,
+                        struct error *err)
+{
+    if (keep > count)
+        return true;
+    uint32_t *heap = allocate(keep, sizeof *heap, err);
+    if (!heap)
+        return false;
+    for (size_t i = 0; i < keep; i++)
+        heap[i] = *least;
+    for (size_t i = 0; heap[0] < most && (i = skip_below(scores, i, count, heap[0] + 1)) < count; i++)
+        sift_down(heap, keep, scores[i]);
+    *least = MIN(heap[0], most);
+    free(heap);
+    return true;
+}
+
+static void pick(const struct score_table *table, struct picked_score score, struct bytes *picked)
+{
+    score.score = MIN(score.score, table->highest + 1);
+    bytes_append(picked, &score, sizeof score);
+}
+
+static bool select_on_host(const struct score_table *table, struct worker *worker, size_t keep, uint32_t *least,
+                           struct bytes *picked, struct error *err)
+{
+    const size_t count = table->span_count;
+    const uint32_t *scores = buffer_fetch(worker, table->scores, table->query_count * count * sizeof *scores, err);
+
+    for (uint32_t query = 0; scores && query < table->query_count; query++, scores += count) {
+        if (!raise_least(scores, count, keep, table->highest + 1, &least[query], err))
+            return false;
+        for (size_t span = 0; (span = skip_below(scores, span, count, least[query])) < count; span++)
+            pick(table, (struct picked_score){ query, (uint32_t)span, scores[span] }, picked);
+    }
+    return scores != NULL;
+}
+
+static bool raise_by_maxima(const struct score_table *table, struct worker *worker, size_t keep, uint32_t *least,
+                            struct error *err)
+{
+    const size_t items = table->query_count * CLASSES;
+    struct buffer *buffer = scratch_take(worker, items * sizeof(uint32_t), err);
+    const struct argument arguments[] = { ARG_BUFFER(table->scores), ARG_VALUE(uint32_t, table->span_count),
+                                          ARG_BUFFER(buffer) };
+    const uint32_t *maxima;
+
+    if (!buffer ||
+        !worker_launch(worker, &find_maxima, items / GROUP_SIZE, GROUP_SIZE, arguments, COUNT_OF(arguments), err) ||
+        !(maxima = buffer_fetch(worker, buffer, items * sizeof *maxima, err)))
+        return false;
+    for (size_t query = 0; query < table->query_count; query++)
+        if (!raise_least(maxima + query * CLASSES, CLASSES, keep, table->highest + 1, &least[query], err))
+            return false;
+    return true;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct picked_score *a = left, *b = right;
+
+    return a->query != b->query ? COMPARE(a->query, b->query) : COMPARE(a->span, b->span);
+}
+
+/* The device's list is in no order, and its thresholds were only near the true ones. */
+static bool pick_from_list(const struct score_table *table, struct bytes *list, size_t keep, uint32_t *least,
+                           struct bytes *picked, struct error *err)
+{
+    struct picked_score *listed = BYTES_ITEMS(list, struct picked_score);
+    const size_t count = BYTES_COUNT(list, struct picked_score);
+    uint32_t *scores = allocate(count, sizeof *scores, err);
+    bool ok = scores && bytes_check(list, err);
+
+    if (ok && count)
+        qsort(listed, count, sizeof *listed, compare_places);
+    for (size_t first = 0, end = 0; ok && first < count; first = end) {
+        const uint32_t query = listed[first].query;
+
+        for (; end < count && listed[end].query == query; end++)
+            scores[end] = listed[end].score;
+        ok = raise_least(scores + first, end - first, keep, table->highest + 1, &least[query], err);
+        for (size_t i = first; i < end; i++)
+            if (scores[i] >= least[query])
+                pick(table, listed[i], picked);
+    }
+    free(scores);
+    return ok;
+}
+
+static bool select_on_device(const struct score_table *table, struct worker *worker, size_t keep, uint32_t *least,
+                             struct bytes *picked, struct error *err)
+{
+    const size_t capacity = table->query_count * LISTED_PER_QUERY,
+                 size = sizeof(uint32_t) + capacity * sizeof(struct picked_score);
+    struct buffer *least_buffer, *list_buffer;
+    const uint32_t *fetched;
+    struct bytes list = { 0 };
+
+    if ((keep <= CLASSES && !raise_by_maxima(table, worker, keep, least, err)) ||
+        !(least_buffer = scratch_upload(worker, least, table->query_count * sizeof *least, err)) ||
+        !(list_buffer = scratch_zeroed(worker, size, err)))
+        return false;
+    const struct argument arguments[] = { ARG_BUFFER(table->scores), ARG_VALUE(uint32_t, table->span_count),
+                                          ARG_BUFFER(least_buffer), ARG_BUFFER(list_buffer),
+                                          ARG_VALUE(uint32_t, capacity) };
+    if (!worker_launch(worker, &list_scores, table->query_count * CLASSES / GROUP_SIZE, GROUP_SIZE, arguments,
+                       COUNT_OF(arguments), err) ||
+        !(fetched = buffer_fetch(worker, list_buffer, size, err)))
+        return false;
+    if (fetched[0] > capacity)
+        return select_on_host(table, worker, keep, least, picked, err);
+
+    bytes_append(&list, fetched + 1, fetched[0] * sizeof(struct picked_score));
+    const bool ok = pick_from_list(table, &list, keep, least, picked, err);
+    bytes_free(&list);
+    return ok;
+}
+
+bool select_scores(const struct score_table *table, struct worker *worker, size_t keep, uint32_t *least,
+                   struct bytes *picked, struct error *err)
+{
+    const struct device *device = worker_device(worker);
+    /* A small table arrives sooner than two more launches would end. */
+    const bool is_worth_launches =
+        device->family == FAMILY_GPU && table->span_count >= (size_t)512 * device->compute_units;
+
+    return (is_worth_launches ? select_on_device : select_on_host)(table, worker, keep, least, picked, err) &&
+           bytes_check(picked, err);
+}

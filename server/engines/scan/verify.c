@@ -1,0 +1,154 @@
+#include "engines/scan/verify.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "engines/pairs/pairs.h"
+
+#define MOST_PAIRS_AT_ONCE 16384
+#define ROUNDS 2
+
+struct verification {
+    const struct scan_job *job;
+    struct score_table bounds;
+    size_t first_span;
+    struct best_hits *best;
+    unsigned rounds_listed;
+    struct bytes listed; /* struct picked_score */
+    size_t listed_done;
+    struct pair_run *pairs;
+    double cells;
+    uint32_t least[]; /* For each round and query, the lowest bound that it lists. */
+};
+
+void verification_destroy(struct verification *verification)
+{
+    if (!verification)
+        return;
+    pair_run_destroy(verification->pairs);
+    bytes_free(&verification->listed);
+    buffer_release(verification->bounds.scores);
+    free(verification);
+}
+
+struct verification *verification_create(const struct scan_job *job, const struct score_table *bounds,
+                                         size_t first_span, struct best_hits *best, struct error *err)
+{
+    struct verification *verification =
+        allocate(1, sizeof *verification + ROUNDS * job->query_count * sizeof(uint32_t), err);
+
+    if (verification)
+        *verification = (struct verification){ .job = job, .bounds = *bounds, .first_span = first_span, .best = best };
+    else
+        buffer_release(bounds->scores);
+    return verification;
+}
+
+/* Lists the spans that could be hits: those with each query's best bounds in the first round, and then the rest. */
+static bool list_round(struct verification *verification, struct worker *worker, struct error *err)
+{
+    const struct scan_job *job = verification->job;
+    const bool is_first = verification->rounds_listed == 0;
+    const uint32_t *first_least = verification->least;
+    uint32_t *least = verification->least + verification->rounds_listed++ * job->query_count;
+    bool has_work = is_first;
+    size_t kept = 0;
+
+    verification->listed.size = verification->listed_done = 0;
+    for (size_t query = 0; query < job->query_count; query++) {
+        best_hits_prune(&verification->best[query]);
+        least[query] = score_table_least(&verification->bounds, verification->best[query].least_score);
+        has_work |= least[query] < first_least[query];
+    }
+    if (has_work && !select_scores(&verification->bounds, worker, is_first ? job->keep : SIZE_MAX, least,
+                                   &verification->listed, err))
+        return false;
+
+    struct picked_score *listed = BYTES_ITEMS(&verification->listed, struct picked_score);
+    for (size_t i = 0; i < BYTES_COUNT(&verification->listed, struct picked_score); i++)
+        if (is_first || listed[i].score < first_least[listed[i].query])
+            listed[kept++] = listed[i];
+    verification->listed.size = kept * sizeof *listed;
+    return true;
+}
+
+static size_t listed_left(const struct verification *verification)
+{
+    return BYTES_COUNT(&verification->listed, struct picked_score) - verification->listed_done;
+}
+
+static bool begin_pairs(struct verification *verification, struct error *err)
+{
+    const struct scan_job *job = verification->job;
+    const struct picked_score *listed =
+        BYTES_ITEMS(&verification->listed, struct picked_score) + verification->listed_done;
+    const size_t count = MIN(listed_left(verification), MOST_PAIRS_AT_ONCE);
+    struct pair *pairs = allocate(count, sizeof *pairs, err);
+
+    if (!pairs)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const struct scan_query *query = &job->queries[listed[i].query];
+        const struct span span = job->part->spans[verification->first_span + listed[i].span];
+
+        pairs[i] =
+            (struct pair){ query->letters,   job->part->letters + span.offset, query->length, span.length, MODE_LOCAL,
+                           query->is_reverse };
+        verification->cells += (double)query->length * span.length;
+    }
+    verification->pairs = pair_run_create(job->scoring, PAIR_SCORE, pairs, count, err);
+    free(pairs);
+    return verification->pairs != NULL;
+}
+
+static bool collect_pairs(struct verification *verification, struct error *err)
+{
+    const struct alignment_list *results = pair_run_results(verification->pairs);
+
+    for (size_t i = 0; i < alignment_list_count(results); i++) {
+        const struct picked_score bound =
+            BYTES_ITEMS(&verification->listed, struct picked_score)[verification->listed_done++];
+        const struct scan_hit hit = { (uint32_t)verification->first_span + bound.span,
+                                      alignment_list_at(results, i)->score };
+
+        if (hit.score > (int64_t)bound.score && bound.score <= verification->bounds.highest)
+            return error_set(err, ERROR_DEVICE, "a score of %d lies above its bound of %u", hit.score, bound.score);
+        best_hits_offer(&verification->best[bound.query], hit);
+    }
+    pair_run_destroy(verification->pairs);
+    verification->pairs = NULL;
+    return true;
+}
+
+enum step verification_step(struct verification *verification, struct worker *worker, double deadline,
+                            struct error *err)
+{
+    for (bool is_first = true;; is_first = false) {
+        while (!listed_left(verification) && verification->rounds_listed < ROUNDS)
+            if (!list_round(verification, worker, err))
+                return STEP_FAILED;
+        if (!listed_left(verification))
+            return STEP_DONE;
+        if (!is_first && clock_seconds() >= deadline)
+            return STEP_PAUSED;
+        if (!verification->pairs && !begin_pairs(verification, err))
+            return STEP_FAILED;
+
+        const enum step step = pair_run_step(verification->pairs, worker, deadline, err);
+        if (step != STEP_DONE)
+            return step;
+        if (!collect_pairs(verification, err))
+            return STEP_FAILED;
+    }
+}
+
+double verification_share(const struct verification *verification)
+{
+    const struct scan_job *job = verification->job;
+    double rows = 0;
+
+    for (size_t query = 0; query < job->query_count; query++)
+        rows += job->queries[query].length;
+    return verification->cells / rows /
+           (double)spans_estimate_letters(job->part->spans + verification->first_span, verification->bounds.span_count);
+}

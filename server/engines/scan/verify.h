@@ -1,0 +1,22 @@
+/* Exact scores for the spans that a screening pass could not rule out.
+ *
+ * A screen gives an upper bound on every score. The spans with a query's best bounds are aligned first, which sets the
+ * score that a hit needs. Then every other span whose bound reaches that score is aligned too. No span that is left
+ * out can be among the best, so the result is that of scoring them all exactly. */
+#pragma once
+
+#include "engines/scan/best_hits.h"
+#include "engines/scan/select.h"
+
+struct verification;
+
+/* Takes over the buffer of `bounds`, on failure too. They are those of the part's spans from `first_span`. Exact scores
+ * go to `best`, one for each query, which it borrows. */
+struct verification *verification_create(const struct scan_job *job, const struct score_table *bounds,
+                                         size_t first_span, struct best_hits *best, struct error *err);
+/* Works like scan_run_step(). */
+enum step verification_step(struct verification *verification, struct worker *worker, double deadline,
+                            struct error *err);
+/* About the share of the screened cells that had to be aligned again. */
+double verification_share(const struct verification *verification);
+void verification_destroy(struct verification *verification); /* Accepts NULL. */

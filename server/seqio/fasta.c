@@ -1,0 +1,43 @@
+#include "seqio/file_format.h"
+
+struct fasta_state {
+    bool is_in_record;
+    bool is_line_skipped; /* The rest of a header or a comment. */
+};
+
+static bool fasta_finish(void *opaque, struct set_builder *builder, struct error *err)
+{
+    const struct fasta_state *state = opaque;
+
+    return !state->is_in_record || set_builder_end(builder, err);
+}
+
+static bool fasta_take(void *opaque, struct set_builder *builder, const struct line *line, struct error *err)
+{
+    struct fasta_state *state = opaque;
+
+    if (!line->offset) {
+        const struct text_view text = span_skip_space(line->text);
+        const uint8_t first = text.size ? text.data[0] : 0;
+
+        state->is_line_skipped = first == '>' || first == ';';
+        if (first == '>') {
+            const bool ok = fasta_finish(state, builder, err);
+
+            state->is_in_record = true;
+            return ok && begin_record_at_header(builder, line, span_after(text, 1), err);
+        }
+    }
+    if (state->is_line_skipped)
+        return true;
+    if (!state->is_in_record) {
+        if (!span_skip_space(line->text).size)
+            return true;
+        state->is_in_record = true;
+        if (!set_builder_begin(builder, 0, text_view_of(""), text_view_of(""), err))
+            return false;
+    }
+    return set_builder_add_letters(builder, line, err);
+}
+
+const struct file_format fasta_format = { sizeof(struct fasta_state), fasta_take, fasta_finish, NULL };

@@ -1,0 +1,41 @@
+/* Reads a file of sequences, or raw text, from chunks of any size, plain or gzip.
+ *
+ * FASTA, FASTQ, GenBank, EMBL and a bare sequence are told apart by their content. With a sink, the heap stays under
+ * 64 MiB however long the input is. Errors name the record, line and letter, and leave `pointer` to the caller. */
+#pragma once
+
+#include "seq/sequence_set.h"
+#include "seqio/set_sink.h"
+#include "seqio/unzip.h"
+
+enum read_as {
+    READ_DETECT, /* Sequences; DNA or protein by their letters. */
+    READ_DNA,    /* Refuses a letter that is no IUPAC code. */
+    READ_PROTEIN,
+    READ_TEXT, /* Raw bytes. */
+};
+
+struct read_options {
+    enum read_as as;
+    const char *unnamed;        /* Records without an id are called this and their number; NULL for "sequence". */
+    struct byte_budget *budget; /* Borrowed; NULL for no bound. */
+    bool is_unzipped;           /* Take the bytes as they are, even if they start like gzip. */
+};
+
+struct sequence_reader;
+
+/* Copies `options` and `sink`, and borrows what they point to. Without a sink the set is built on the heap. */
+struct sequence_reader *sequence_reader_create(const struct read_options *options, const struct set_sink *sink,
+                                               struct error *err);
+/* After a failure the reader can only be destroyed. */
+MUST_USE bool sequence_reader_feed(struct sequence_reader *reader, const void *data, size_t size, struct error *err);
+/* Ends a reader that has a sink: writes out what is left and fills the type, counts, histogram and warnings of
+ * `summary`, whose pointers stay NULL. On success the caller owns the warnings. */
+MUST_USE bool sequence_reader_finish(struct sequence_reader *reader, struct sequence_set *summary, struct error *err);
+/* Ends a reader that has no sink. NULL on failure. */
+struct sequence_set *sequence_reader_finish_set(struct sequence_reader *reader, struct error *err);
+void sequence_reader_destroy(struct sequence_reader *reader); /* Finished or not. Accepts NULL. */
+
+/* A heap set from a whole input. NULL on failure. */
+struct sequence_set *sequence_set_read(const void *data, size_t size, const struct read_options *options,
+                                       struct error *err);
