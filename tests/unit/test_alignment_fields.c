@@ -332,7 +332,7 @@ static void test_table_keeps_a_targets_hits_together(void **state)
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(targets); i++)
-        hits[i] = (struct alignment){ .alignment.target_index = targets[i] };
+        hits[i] = (struct hit){ .alignment.target_index = targets[i] };
     report_order_table(hits, COUNT_OF(hits), &order);
     assert_int_equal(order.size, sizeof wanted);
     assert_memory_equal(order.data, wanted, sizeof wanted);
