@@ -94,9 +94,9 @@ static void test_shards_rounded_up_to_blocks_are_not_taken_for_a_fixed_cost(void
 /* Idle devices of the given rates, and a job at the start of its phase. */
 struct scene {
     struct scheduler scheduler;
-    struct lane lanes[2];
+    struct executor executors[2];
     struct device devices[2];
-    struct hand hands[2][2];
+    struct worker_thread threads[2][2];
     struct job *job;
 };
 
@@ -105,20 +105,20 @@ static struct scene *scene_create(double fast_rate, double slow_rate, uint64_t u
     struct scene *scene = calloc(1, sizeof *scene);
 
     EXPECT(scene, "out of memory");
-    scene->scheduler.lanes = scene->lanes;
-    scene->scheduler.lane_count = slow_rate > 0 ? 2 : 1;
+    scene->scheduler.executors = scene->executors;
+    scene->scheduler.executor_count = slow_rate > 0 ? 2 : 1;
     scene->scheduler.options.slice_seconds = SLICE;
     for (size_t i = 0; i < 2; i++) {
-        scene->lanes[i] = (struct lane){ &scene->scheduler,
-                                         &scene->devices[i],
-                                         i,
-                                         .hands = scene->hands[i],
-                                         .status = { .health = DEVICE_READY, .workers = 2 },
-                                         .idle_hands = 1 };
-        scene->lanes[i].paces[0][0] =
+        scene->executors[i] = (struct executor){ &scene->scheduler,
+                                                 &scene->devices[i],
+                                                 i,
+                                                 .threads = scene->threads[i],
+                                                 .status = { .health = DEVICE_READY, .workers = 2 },
+                                                 .idle_workers = 1 };
+        scene->executors[i].paces[0][0] =
             (struct pace){ .rate = i ? slow_rate : fast_rate, .overhead = 50e-6, .trusted_until = 1 };
     }
-    scene->job = calloc(1, sizeof *scene->job + 2 * sizeof scene->job->lanes[0]);
+    scene->job = calloc(1, sizeof *scene->job + 2 * sizeof scene->job->executors[0]);
     EXPECT(scene->job, "out of memory");
     scene->job->scheduler = &scene->scheduler;
     scene->job->task = fake_task(&(struct fake_spec){ .units = units });
@@ -136,14 +136,14 @@ static void scene_destroy(struct scene *scene)
     free(scene);
 }
 
-/* The units that the lane would take now; 0 if it declines. */
+/* The units that the device would take now; 0 if it declines. */
 static uint64_t units_taken(struct scene *scene, size_t index, double aim)
 {
-    struct lane *lane = &scene->lanes[index];
+    struct executor *executor = &scene->executors[index];
 
-    if (!job_has_step_for(scene->job, lane, 0))
+    if (!job_has_step_for(scene->job, executor, 0))
         return 0;
-    const struct range range = job_take_shard(scene->job, lane, aim, 0);
+    const struct range range = job_take_shard(scene->job, executor, aim, 0);
     job_put_back(scene->job, range);
     return range.count;
 }
@@ -186,25 +186,26 @@ static void test_a_node_takes_no_more_than_its_share_of_a_cluster(void **state)
             struct scene *scene = scene_create(1e9, 0, units);
 
             scene->job->remote_rate = 3e9;
-            scene->lanes[0].paces[0][0].least_cost = 1e9 * SLICE * slices;
+            scene->executors[0].paces[0][0].least_cost = 1e9 * SLICE * slices;
             assert_in_range(units_taken(scene, 0, SLICE), 1, units / 4);
             scene_destroy(scene);
         }
     }
 }
 
-/* Opens the lane's next shard in `piece`, as a worker would. */
-static void open_shard(struct scene *scene, size_t index, struct piece *piece)
+/* Opens the device's next shard in `active`, as a worker would. */
+static void open_shard(struct scene *scene, size_t index, struct active_shard *active)
 {
-    struct lane *lane = &scene->lanes[index];
+    struct executor *executor = &scene->executors[index];
     struct job *job = scene->job;
 
-    assert_true(job_has_step_for(job, lane, 0));
-    *piece = (struct piece){
-        .shard.range = job_take_shard(job, lane, 100 * SLICE, 0), .job = job, .lane = lane, .is_running = true
-    };
-    piece->sample.cost = task_range_cost(job->task, &job->phase, piece->shard.range);
-    LIST_INSERT_HEAD(&job->pieces, piece, link);
+    assert_true(job_has_step_for(job, executor, 0));
+    *active = (struct active_shard){ .shard.range = job_take_shard(job, executor, 100 * SLICE, 0),
+                                     .job = job,
+                                     .executor = executor,
+                                     .is_running = true };
+    active->sample.cost = task_range_cost(job->task, &job->phase, active->shard.range);
+    LIST_INSERT_HEAD(&job->active_shards, active, link);
 }
 
 /* A device whose share is too small to bother with gets one all the same while its rate is a guess, or stale. */
@@ -218,14 +219,14 @@ static void test_a_slow_device_gets_the_far_end(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct scene *scene = scene_create(1e9, cases[i].slow_rate, 3000);
-        struct piece fast, slow;
+        struct active_shard fast, slow;
 
-        scene->lanes[1].paces[0][0].trusted_until = cases[i].trusted_until;
+        scene->executors[1].paces[0][0].trusted_until = cases[i].trusted_until;
         open_shard(scene, 0, &fast);
         const uint64_t left = 3000 - fast.shard.range.count;
         EXPECT(left >= cases[i].least && left <= cases[i].most, "case %zu leaves %u", i, (unsigned)left);
         if (left) {
-            assert_false(job_has_step_for(scene->job, &scene->lanes[0], 0));
+            assert_false(job_has_step_for(scene->job, &scene->executors[0], 0));
             open_shard(scene, 1, &slow);
             assert_int_equal(slow.shard.range.first + slow.shard.range.count, 3000);
             assert_in_range(slow.shard.range.count, left / 2, left);
@@ -242,7 +243,7 @@ static void test_a_job_is_no_smaller_for_having_all_of_its_work_under_way(void *
         struct scene *scene = scene_create(1e9, 0, 30000);
         struct job *job = scene->job;
         struct owner owner = { 0 };
-        struct piece piece;
+        struct active_shard active;
 
         for (size_t i = 0; i < BAND_COUNT; i++)
             TAILQ_INIT(&owner.bands[i].jobs);
@@ -250,7 +251,7 @@ static void test_a_job_is_no_smaller_for_having_all_of_its_work_under_way(void *
         job->is_part = is_part;
         job->part_seconds = 10;
         job->part_cost = job->pending_cost;
-        open_shard(scene, 0, &piece);
+        open_shard(scene, 0, &active);
         queue_place(job);
         assert_true(job->pending_cost == 0 && job_is_long(job));
         scene_destroy(scene);
@@ -275,10 +276,10 @@ static void test_a_tiny_job_goes_where_it_finishes_soonest(void **state)
 
     (void)state;
     assert_true(units_taken(scene, 0, SLICE) == 1 && units_taken(scene, 1, SLICE) == 0);
-    scene->hands[0][0].slice_expected = SLICE;
+    scene->threads[0][0].slice_expected = SLICE;
     assert_true(units_taken(scene, 0, SLICE) == 0 && units_taken(scene, 1, SLICE) == 1);
-    scene->hands[0][0].slice_expected = 0;
-    scene->lanes[0].paces[0][0].overhead = 200e-6;
+    scene->threads[0][0].slice_expected = 0;
+    scene->executors[0].paces[0][0].overhead = 200e-6;
     assert_true(units_taken(scene, 0, SLICE) == 0 && units_taken(scene, 1, SLICE) == 1);
     scene_destroy(scene);
 }
@@ -292,7 +293,7 @@ static void test_only_a_cpu_leaves_half_for_its_other_worker(void **state)
     assert_int_equal(units_taken(scene, 0, SLICE), 1000);
     scene->devices[0].is_cpu = true;
     assert_int_equal(units_taken(scene, 0, SLICE), 500);
-    scene->lanes[0].running_slices = 1;
+    scene->executors[0].running_slices = 1;
     assert_int_equal(units_taken(scene, 0, SLICE), 1000);
     scene_destroy(scene);
 }
