@@ -30,14 +30,14 @@ static bool outranks(const char *record, const char *other)
 
 static const char *known_record(const struct cluster *cluster, const char *name)
 {
-    return json_string_value(json_object_get(cluster->catalogue, name));
+    return json_string_value(json_object_get(cluster->dataset_names, name));
 }
 
 static void learn(struct cluster *cluster, const char *name, const char *record)
 {
     if (strspn(record, "0123456789") >= TIME_DIGITS && strchr(record, ' ') &&
         outranks(record, known_record(cluster, name)))
-        json_object_set_new(cluster->catalogue, name, json_string(record));
+        json_object_set_new(cluster->dataset_names, name, json_string(record));
 }
 
 static void learn_dataset(struct cluster *cluster, const struct dataset *dataset, bool is_deleted)
@@ -116,7 +116,7 @@ static void learn_own_datasets(struct cluster *cluster)
 
 static bool publish(struct cluster *cluster, const char *key, const char *name, const char *record)
 {
-    char revision[sizeof cluster->catalogue_revision];
+    char revision[sizeof cluster->names_revision];
 
     hex_write_random(revision, sizeof revision - 1);
     return broker_run(&cluster->directory, "EVAL %s 1 %s %s %s %s", publish_if_greater, key, name, record, revision);
@@ -128,12 +128,12 @@ static bool reconcile(struct cluster *cluster, const char *key, const json_t *th
     json_t *value;
     void *next;
 
-    json_object_foreach_safe (cluster->catalogue, next, name, value) {
+    json_object_foreach_safe (cluster->dataset_names, next, name, value) {
         const char *record = json_string_value(value);
 
         if (!apply(cluster, name, record)) {
             broker_run(&cluster->directory, "HDEL %s %s", key, name);
-            json_object_del(cluster->catalogue, name);
+            json_object_del(cluster->dataset_names, name);
         } else if (outranks(record, json_string_value(json_object_get(theirs, name))) &&
                    !publish(cluster, key, name, record)) {
             return false;
@@ -142,15 +142,15 @@ static bool reconcile(struct cluster *cluster, const char *key, const json_t *th
     return true;
 }
 
-bool catalogue_exchange(struct cluster *cluster)
+bool dataset_names_exchange(struct cluster *cluster)
 {
     char key[KEY_BYTES];
     const redisReply *reply =
         broker_run(&cluster->directory, "HGET %s " REVISION_FIELD, cluster_key(cluster, "datasets", "", key));
 
-    if (!reply || (cluster->catalogue_revision[0] && strcmp(answer_text(reply), cluster->catalogue_revision) == 0))
+    if (!reply || (cluster->names_revision[0] && strcmp(answer_text(reply), cluster->names_revision) == 0))
         return reply;
-    char revision[sizeof cluster->catalogue_revision];
+    char revision[sizeof cluster->names_revision];
     snprintf(revision, sizeof revision, "%s", answer_text(reply));
     if (!(reply = broker_run(&cluster->directory, "HGETALL %s", key)))
         return false;
@@ -169,7 +169,7 @@ bool catalogue_exchange(struct cluster *cluster)
     const bool ok = reconcile(cluster, key, theirs);
     json_decref(theirs);
     if (ok)
-        memcpy(cluster->catalogue_revision, revision, sizeof revision);
+        memcpy(cluster->names_revision, revision, sizeof revision);
     return ok;
 }
 
@@ -184,7 +184,7 @@ static void spread_change(struct cluster *cluster, const struct dataset *dataset
     if (!is_deleted && known && strncmp(known + TIME_DIGITS, DELETED, strlen(DELETED)) == 0)
         version.created = MAX(version.created, created_of(known) + 1);
     learn_dataset(cluster, &version, is_deleted);
-    cluster->catalogue_revision[0] = '\0';
+    cluster->names_revision[0] = '\0';
     pthread_mutex_unlock(&cluster->directory_lock);
     if (cluster_is_connected(cluster)) {
         cluster_refresh(cluster);
@@ -207,7 +207,7 @@ static struct sequence_set *fetch(void *cluster, const struct set_key *key, stru
     return transfer_set(cluster, key, "", err);
 }
 
-void catalogue_attach(struct cluster *cluster)
+void dataset_names_attach(struct cluster *cluster)
 {
     const struct dataset_peers peers = {
         .context = cluster, .was_put = was_put, .was_deleted = was_deleted, .fetch = fetch

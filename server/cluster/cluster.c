@@ -54,7 +54,7 @@ const char *cluster_key(struct cluster *cluster, const char *name, const char *d
 
 static bool exchange_with_broker(struct cluster *cluster)
 {
-    return identity_settle(cluster) && members_exchange(cluster, true) && catalogue_exchange(cluster);
+    return identity_settle(cluster) && members_exchange(cluster, true) && dataset_names_exchange(cluster);
 }
 
 void cluster_refresh(struct cluster *cluster)
@@ -77,7 +77,7 @@ void cluster_refresh(struct cluster *cluster)
     pthread_mutex_unlock(&cluster->directory_lock);
 }
 
-static void *keeper_main(void *context)
+static void *timer_main(void *context)
 {
     struct cluster *cluster = context;
     bool is_introduced = false;
@@ -149,18 +149,18 @@ static bool join(struct cluster *cluster, const struct cluster_options *options,
 {
     if (options->lease_seconds < 1 || options->lease_seconds > 3600)
         return error_set(err, ERROR_INVALID, "--cluster-lease-seconds must be from 1 to 3600");
-    if (!(cluster->catalogue = json_object()))
+    if (!(cluster->dataset_names = json_object()))
         return error_no_memory(err);
     if (!(cluster->client = peer_client_create(err)) ||
         !broker_address_parse(options->broker, &cluster->address, err) || !read_own_url(cluster, options->url, err) ||
         !identity_read_secret(cluster, options->secret_file, err))
         return false;
     cluster_refresh(cluster); /* So that the first request already sees what changed while this node was away. */
-    if (!start_threads(cluster, 1, "cluster", keeper_main, err) ||
+    if (!start_threads(cluster, 1, "cluster", timer_main, err) ||
         !start_threads(cluster, LENDER_COUNT, "lender", lender_main, err) ||
         !start_threads(cluster, HELPER_COUNT, "helper", helper_main, err))
         return false;
-    catalogue_attach(cluster);
+    dataset_names_attach(cluster);
     scheduler_watch_large_jobs(cluster->scheduler, LEAST_SHARED_SECONDS, lender_announce, cluster);
     return true;
 }
@@ -213,7 +213,7 @@ void cluster_destroy(struct cluster *cluster)
     cluster_stop(cluster);
     peer_client_destroy(cluster->client);
     broker_close(&cluster->directory);
-    json_decref(cluster->catalogue);
+    json_decref(cluster->dataset_names);
     bytes_free(&cluster->members);
     bytes_free(&cluster->announced_jobs);
     free(cluster);

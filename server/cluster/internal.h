@@ -50,8 +50,8 @@ struct cluster {
     struct broker directory;
     char secret[DIGEST_TEXT_LENGTH + 1];
     bool has_reported_outage;
-    json_t *catalogue;
-    char catalogue_revision[33]; /* The broker's, when the two last agreed; "" after a change here. */
+    json_t *dataset_names;
+    char names_revision[33]; /* The broker's, when the two last agreed; "" after a change here. */
 
     pthread_mutex_t guest_lock;
     pthread_cond_t guest_prepared;
@@ -88,10 +88,10 @@ size_t members_count_helpers(struct cluster *cluster);
 /* Has each of them call cluster_refresh(), and waits briefly for that. */
 void members_notify(struct cluster *cluster);
 
-/* catalogue.c */
-void catalogue_attach(struct cluster *cluster);
+/* dataset_names.c */
+void dataset_names_attach(struct cluster *cluster);
 /* Under `directory_lock`: makes the datasets' names here and in the broker agree. */
-MUST_USE bool catalogue_exchange(struct cluster *cluster);
+MUST_USE bool dataset_names_exchange(struct cluster *cluster);
 
 /* transfer.c */
 /* The set from this node's store, or else from another's; `holder` is the id of one to ask first, or "". */

@@ -174,7 +174,7 @@ bool job_enlist(struct job *job, const char *owner, struct error *err)
 
 struct job *job_create(struct scheduler *scheduler, const struct task *task, struct error *err)
 {
-    struct job *job = allocate(1, sizeof *job + scheduler->lane_count * sizeof job->lanes[0], err);
+    struct job *job = allocate(1, sizeof *job + scheduler->executor_count * sizeof job->executors[0], err);
 
     if (job) {
         job->scheduler = scheduler;

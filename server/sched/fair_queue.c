@@ -5,7 +5,7 @@
 
 #include "sched/internal.h"
 
-/* Jobs at the head of a band that may decline a lane before the band is passed over. Bounds the time under the lock. */
+/* Jobs at the head of a band that may decline a device before the band is passed over. Bounds the time locked. */
 #define MOST_DECLINES 64
 #define FIRST_LONG_BAND 4 /* More than four slices. */
 
@@ -114,13 +114,13 @@ static double owner_tag(const struct scheduler *scheduler, const struct owner *o
     return MAX(owner->tag, scheduler->owner_tag_served);
 }
 
-static struct job *next_in_band(const struct band *band, struct lane *lane, double now)
+static struct job *next_in_band(const struct band *band, struct executor *executor, double now)
 {
     unsigned declines = 0;
     struct job *job;
 
     TAILQ_FOREACH (job, &band->jobs, in_band) {
-        if (job_has_step_for(job, lane, now))
+        if (job_has_step_for(job, executor, now))
             return job;
         if (!job->busy_steps && ++declines == MOST_DECLINES)
             break;
@@ -128,12 +128,12 @@ static struct job *next_in_band(const struct band *band, struct lane *lane, doub
     return NULL;
 }
 
-static struct job *next_of_owner(const struct owner *owner, struct lane *lane, double now)
+static struct job *next_of_owner(const struct owner *owner, struct executor *executor, double now)
 {
     struct job *best = NULL;
 
     for (const struct band *band = owner->bands; band < owner->bands + BAND_COUNT; band++) {
-        struct job *job = !best || band->tag < best->band->tag ? next_in_band(band, lane, now) : NULL;
+        struct job *job = !best || band->tag < best->band->tag ? next_in_band(band, executor, now) : NULL;
 
         if (job)
             best = job;
@@ -141,16 +141,16 @@ static struct job *next_of_owner(const struct owner *owner, struct lane *lane, d
     return best;
 }
 
-struct job *queue_next(struct lane *lane, double now)
+struct job *queue_next(struct executor *executor, double now)
 {
     const struct owner *owner;
     struct job *best = NULL;
 
-    if (!lane->scheduler->queued_jobs)
+    if (!executor->scheduler->queued_jobs)
         return NULL;
-    LIST_FOREACH (owner, &lane->scheduler->owners, link) {
+    LIST_FOREACH (owner, &executor->scheduler->owners, link) {
         const bool is_ahead = owner->queued_jobs && (!best || owner->tag < best->owner->tag);
-        struct job *job = is_ahead ? next_of_owner(owner, lane, now) : NULL;
+        struct job *job = is_ahead ? next_of_owner(owner, executor, now) : NULL;
 
         if (job)
             best = job;

@@ -11,52 +11,52 @@
 #include "sched/pace.h"
 #include "sched/remote.h"
 
-#define MOST_LANES 64 /* The bits of a mask. */
+#define MOST_DEVICES 64 /* The bits of a mask. */
 #define MOST_KINDS 16
 #define BAND_COUNT 14
 
-/* An open shard: running, or paused until a worker of its lane takes it up again. */
-struct piece {
+/* An open shard: running, or paused until a worker of its device takes it up again. */
+struct active_shard {
     struct shard shard; /* Belongs to the worker while `is_running`. */
     struct job *job;
-    struct lane *lane;
+    struct executor *executor;
     bool is_running;
     double progress;
     struct pace_sample sample;                      /* Its cost, and its time so far. */
     double total_cost_before, total_seconds_before; /* Its pace's, when it opened. */
-    LIST_ENTRY(piece) link;
+    LIST_ENTRY(active_shard) link;
 };
-LIST_HEAD(piece_list, piece);
+LIST_HEAD(active_shard_list, active_shard);
 
-/* A thread of the pool. */
-struct hand {
-    struct lane *lane;
-    pthread_t thread;
-    bool has_thread;
+/* A thread of the pool, and the device's worker that it owns. */
+struct worker_thread {
+    struct executor *executor;
+    pthread_t id;
+    bool is_started;
     struct worker *worker; /* The thread's own. */
     uint64_t failures_seen;
     struct job *job;                    /* What it works on, or NULL. */
-    double slice_began, slice_expected; /* On the lane's share clock; `slice_expected` is 0 outside a slice. */
+    double slice_began, slice_expected; /* On the device's share clock; `slice_expected` is 0 outside a slice. */
 };
 
-/* A device, as the scheduler sees it. */
-struct lane {
+/* A device and its worker threads, as the scheduler sees them. */
+struct executor {
     struct scheduler *scheduler;
     struct device *device;
     size_t index;
     struct device_status status;
-    struct hand *hands;
+    struct worker_thread *threads;
     pthread_cond_t wake;
-    unsigned idle_hands;
-    bool is_waking; /* A hand has been signalled and has not looked yet. */
+    unsigned idle_workers;
+    bool is_waking; /* A worker has been signalled and has not looked yet. */
 
     /* Advances by 1/n of real time while n slices run, so that a slice is charged for its part of the device. */
     double share_clock, share_clock_at;
     unsigned running_slices;
-    /* Once tiny jobs meet long ones here, more are likely to come. Until then long ones pause sooner; and until the
-     * second, they leave a hand free. Both cost them a little speed. */
-    double hurried_until, hand_kept_until;
-    double idle_at; /* When it will count as idle; 0 once it does. */
+    /* Once tiny jobs meet long ones here, more are likely to come. Both of these cost long jobs a little speed. */
+    double hurried_until;         /* Until then, long jobs pause sooner. */
+    double worker_reserved_until; /* Until then, long jobs leave one worker idle for short ones. */
+    double idle_at;               /* When it will count as idle; 0 once it does. */
     struct pace paces[MOST_KINDS][PHASE_RATE_CLASSES];
 
     size_t next_test; /* The kind to test next in this round of self-tests. */
@@ -64,8 +64,8 @@ struct lane {
     bool is_in_round, has_been_tested;
     struct error round_error;
     double retest_at;
-    pthread_t warmer;
-    bool has_warmer;
+    pthread_t warm_up_thread;
+    bool has_warm_up_thread;
 };
 
 /* Owners share the machine, and an owner's bands of job size share its part, each by start-time fair queueing: the
@@ -84,7 +84,7 @@ struct owner {
     LIST_ENTRY(owner) link;
 };
 
-struct job_on_lane {
+struct job_on_executor {
     uint64_t shards;
     bool is_unfit; /* By the kind's runs_on(). */
     unsigned strikes, shards_since_strike;
@@ -93,7 +93,7 @@ struct job_on_lane {
 /* A device of another node that ran some of a job. */
 struct contribution {
     char name[128], node[128];
-    uint64_t lane, shards;
+    uint64_t device_index, shards;
 };
 
 enum job_stage {
@@ -123,7 +123,7 @@ struct job {
     struct bytes pending; /* Of struct range: what nobody has taken, the next one last. */
     double pending_cost, merged_cost;
     uint64_t unmerged_units;
-    struct piece_list pieces;
+    struct active_shard_list active_shards;
 
     enum job_stage stage;
     unsigned busy_steps; /* Plans, slices, merges and discards under way outside the lock. */
@@ -150,7 +150,7 @@ struct job {
     double remote_rate, remote_cost;
     struct bytes contributions;
 
-    struct job_on_lane lanes[];
+    struct job_on_executor executors[];
 };
 
 struct scheduler {
@@ -160,8 +160,8 @@ struct scheduler {
     _Atomic uint64_t references;
     struct scheduler_options options;
     char node[128];
-    struct lane *lanes;
-    size_t lane_count;
+    struct executor *executors;
+    size_t executor_count;
     struct {
         const struct job_kind *kind;
         uint32_t first_class; /* Of its latest job's first phase: the guess for a job that is not planned yet. */
@@ -181,8 +181,8 @@ struct scheduler {
     void *announce_context;
     double announce_seconds;
 
-    uint64_t lanes_to_wake;
-    struct piece_list dropped_pieces;
+    uint64_t executors_to_wake;
+    struct active_shard_list dropped_shards;
     struct job_queue ended_jobs;
 };
 
@@ -191,7 +191,7 @@ struct scheduler {
 /* scheduler.c */
 void scheduler_lock(struct scheduler *scheduler);
 void scheduler_unlock(struct scheduler *scheduler);
-bool scheduler_has_chores(const struct scheduler *scheduler);
+bool scheduler_has_deferred_work(const struct scheduler *scheduler);
 void scheduler_wait(struct scheduler *scheduler, pthread_cond_t *condition, double until); /* 0: for ever. */
 void scheduler_unreference(struct scheduler *scheduler, uint64_t count);                   /* Without the lock. */
 
@@ -216,8 +216,8 @@ struct range job_take_range(struct job *job, struct budget budget);
 struct range job_take_last(struct job *job, double wanted);
 void job_count_merged(struct job *job, struct range range, double cost);
 void job_update_progress(struct job *job);
-/* Hands a paused piece to scheduler_unlock(), and its range back to the job. */
-void piece_drop(struct piece *piece);
+/* Passes a paused shard to scheduler_unlock(), and its range back to the job. */
+void active_shard_drop(struct active_shard *active);
 
 static inline struct range *job_next_range(const struct job *job)
 {
@@ -225,12 +225,12 @@ static inline struct range *job_next_range(const struct job *job)
                              : NULL;
 }
 
-static inline struct pace *job_pace(const struct job *job, struct lane *lane)
+static inline struct pace *job_pace(const struct job *job, struct executor *executor)
 {
     const uint32_t rate_class =
         job->phase_number ? job->phase.rate_class : job->scheduler->kinds[job->kind_slot].first_class;
 
-    return &lane->paces[job->kind_slot][rate_class % PHASE_RATE_CLASSES];
+    return &executor->paces[job->kind_slot][rate_class % PHASE_RATE_CLASSES];
 }
 
 /* fair_queue.c */
@@ -239,8 +239,8 @@ void owners_free(struct scheduler *scheduler);
 /* Puts the job in the band for its size, or moves it there. */
 void queue_place(struct job *job);
 void queue_remove(struct job *job);
-/* The job whose turn it is among those that have a step for `lane`, or NULL. */
-struct job *queue_next(struct lane *lane, double now);
+/* The job whose turn it is among those that have a step for `executor`, or NULL. */
+struct job *queue_next(struct executor *executor, double now);
 /* Notes that `job` takes its turn. */
 void queue_serve(struct job *job);
 /* `seconds` of the whole machine; negative to correct an earlier charge. */
@@ -250,22 +250,22 @@ bool job_is_long(const struct job *job);
 bool owners_have_long_job(const struct scheduler *scheduler);
 
 /* placement.c */
-bool lane_may_run(const struct lane *lane, const struct job *job);
+bool executor_may_run(const struct executor *executor, const struct job *job);
 /* The cost a second of all devices that may run the job. */
 double job_machine_rate(const struct job *job);
-/* What is left of the job's open shards on `lane`, or on all lanes for NULL. */
-double job_open_cost(const struct job *job, const struct lane *lane);
-struct piece *job_paused_piece(const struct job *job, const struct lane *lane);
-bool job_has_step_for(const struct job *job, struct lane *lane, double now);
-/* How long a full shard from the job's next unit should last on `lane`. */
-double shard_aim(const struct job *job, struct lane *lane);
+/* What is left of the job's open shards on `executor`, or on all devices for NULL. */
+double job_open_cost(const struct job *job, const struct executor *executor);
+struct active_shard *job_paused_shard(const struct job *job, const struct executor *executor);
+bool job_has_step_for(const struct job *job, struct executor *executor, double now);
+/* How long a full shard from the job's next unit should last on `executor`. */
+double shard_aim(const struct job *job, struct executor *executor);
 double shard_least_seconds(const struct job *job, double aim);
-struct range job_take_shard(struct job *job, struct lane *lane, double aim, double now);
-double lane_share_clock(const struct lane *lane, double now);
+struct range job_take_shard(struct job *job, struct executor *executor, double aim, double now);
+double executor_share_clock(const struct executor *executor, double now);
 
 /* pool.c */
-void *hand_main(void *argument); /* A struct hand. */
-/* Has scheduler_unlock() wake a hand of each lane that has something to do. */
+void *worker_thread_main(void *argument); /* A struct worker_thread. */
+/* Has scheduler_unlock() wake a worker of each device that has something to do. */
 void pool_wake(struct scheduler *scheduler);
 
 /* joint.c */
@@ -274,21 +274,21 @@ bool joint_try(struct job *first);
 
 /* health.c */
 /* Runs a self-test or waits for the next round, with the lock released meanwhile. */
-void health_step(struct hand *hand);
-/* A slice of `job` failed on `lane` in a way that is the device's doing. */
-void health_strike(struct lane *lane, struct job *job, const struct error *cause);
-void health_forgive(struct lane *lane, struct job *job);
-bool lane_is_barred(const struct lane *lane, const struct job *job);
+void health_step(struct worker_thread *thread);
+/* A slice of `job` failed on `executor` in a way that is the device's doing. */
+void health_strike(struct executor *executor, struct job *job, const struct error *cause);
+void health_forgive(struct executor *executor, struct job *job);
+bool executor_is_barred(const struct executor *executor, const struct job *job);
 /* False, with ERROR_UNAVAILABLE, when every device has failed its self-test again and again. */
 MUST_USE bool health_check_hope(const struct scheduler *scheduler, struct error *err);
 /* Notes which devices the kind rules out for a new job. False, with the kind's reason, if no working one is left. */
 MUST_USE bool health_check_fit(struct job *job, struct error *err);
-/* Makes sure that the hand has a worker made since its device last failed. Without the lock. */
-MUST_USE bool hand_prepare(struct hand *hand, uint64_t failures, struct error *err);
-void *warmer_main(void *argument); /* A struct lane. */
+/* Makes sure that the thread has a worker made since its device last failed. Without the lock. */
+MUST_USE bool worker_thread_prepare(struct worker_thread *thread, uint64_t failures, struct error *err);
+void *warm_up_main(void *argument); /* A struct executor. */
 
 /* remote.c */
-void part_collect(struct job *job, const struct piece *piece); /* Under `state_lock` alone. */
+void part_collect(struct job *job, const struct active_shard *active); /* Under `state_lock` alone. */
 /* Before each new shard: tells the cluster of a job that is worth sharing. */
 void remote_consider(struct job *job);
 /* After each finished shard: a part that is out of time gives up what it has not begun. */

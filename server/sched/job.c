@@ -111,10 +111,10 @@ void job_end(struct job *job, const struct error *reason)
     if (reason)
         job->error = *reason;
     queue_remove(job);
-    for (struct piece *piece = LIST_FIRST(&job->pieces), *next; piece; piece = next) {
-        next = LIST_NEXT(piece, link);
-        if (!piece->is_running)
-            piece_drop(piece);
+    for (struct active_shard *active = LIST_FIRST(&job->active_shards), *next; active; active = next) {
+        next = LIST_NEXT(active, link);
+        if (!active->is_running)
+            active_shard_drop(active);
     }
     if (!job->busy_steps)
         conclude(job);
@@ -262,23 +262,23 @@ void job_count_merged(struct job *job, struct range range, double cost)
 void job_update_progress(struct job *job)
 {
     double done = job->merged_cost;
-    const struct piece *piece;
+    const struct active_shard *active;
 
-    LIST_FOREACH (piece, &job->pieces, link)
-        done += piece->progress * piece->sample.cost;
+    LIST_FOREACH (active, &job->active_shards, link)
+        done += active->progress * active->sample.cost;
     const double progress = job->task->cost > 0 ? MIN(done / job->task->cost, 0.999) : 0;
     if (progress > job->progress)
         job->progress = progress;
 }
 
-void piece_drop(struct piece *piece)
+void active_shard_drop(struct active_shard *active)
 {
-    struct job *job = piece->job;
+    struct job *job = active->job;
 
-    LIST_REMOVE(piece, link);
-    LIST_INSERT_HEAD(&job->scheduler->dropped_pieces, piece, link);
+    LIST_REMOVE(active, link);
+    LIST_INSERT_HEAD(&job->scheduler->dropped_shards, active, link);
     job->busy_steps++;
-    job_put_back(job, piece->shard.range);
+    job_put_back(job, active->shard.range);
 }
 
 enum job_state job_state(const struct job *job)

@@ -61,7 +61,7 @@ static bool take_share(struct job *member, const struct job *joint, size_t index
     return false;
 }
 
-static void hand_out_results(struct job *joint, void *context)
+static void distribute_results(struct job *joint, void *context)
 {
     struct scheduler *scheduler = joint->scheduler;
 
@@ -73,8 +73,8 @@ static void hand_out_results(struct job *joint, void *context)
 
         scheduler_lock(scheduler);
         if (has_share && member->stage == STAGE_JOINED) {
-            for (size_t lane = 0; lane < scheduler->lane_count; lane++)
-                member->lanes[lane].shards = joint->lanes[lane].shards;
+            for (size_t device = 0; device < scheduler->executor_count; device++)
+                member->executors[device].shards = joint->executors[device].shards;
             scheduler->status.jobs_joined++;
             job_end(member, NULL);
         } else {
@@ -103,7 +103,7 @@ static struct job *create_joint(struct job *const *members, size_t count)
         task_destroy(task);
         return NULL;
     }
-    joint->submission = (struct submission){ .task = task, .on_finish = hand_out_results };
+    joint->submission = (struct submission){ .task = task, .on_finish = distribute_results };
     joint->is_internal = true;
     bytes_append(&joint->members, members, count * sizeof *members);
     return joint;

@@ -10,7 +10,7 @@
 struct report_entry {
     struct range range;
     uint64_t size;
-    uint64_t lane;
+    uint64_t device_index;
     char device[128];
 };
 
@@ -63,7 +63,7 @@ void job_outlook(struct job *job, double remote_rate, double remote_cost, struct
         .pending_cost = has_pending ? job->pending_cost : 0,
         .open_cost = job_open_cost(job, NULL),
         .rate = job_machine_rate(job),
-        .shard_seconds = has_pending ? shard_aim(job, job->scheduler->lanes) : 0,
+        .shard_seconds = has_pending ? shard_aim(job, job->scheduler->executors) : 0,
     };
     outlook->least_seconds = shard_least_seconds(job, outlook->shard_seconds);
     scheduler_unlock(job->scheduler);
@@ -144,12 +144,12 @@ static bool merge_reported(struct job *job, const struct reported *items, size_t
 static void credit_device(struct job *job, const char *node, const struct report_entry *entry)
 {
     struct contribution *all = BYTES_ITEMS(&job->contributions, struct contribution);
-    struct contribution added = { .lane = entry->lane, .shards = 1 };
+    struct contribution added = { .device_index = entry->device_index, .shards = 1 };
 
     snprintf(added.name, sizeof added.name, "%s", entry->device);
     snprintf(added.node, sizeof added.node, "%s", node);
     for (size_t i = 0; i < BYTES_COUNT(&job->contributions, struct contribution); i++) {
-        if (all[i].lane == added.lane && strcmp(all[i].node, added.node) == 0) {
+        if (all[i].device_index == added.device_index && strcmp(all[i].node, added.node) == 0) {
             all[i].shards++;
             return;
         }
@@ -238,12 +238,14 @@ struct job *scheduler_run_part(struct scheduler *scheduler, const struct part *p
     return NULL;
 }
 
-void part_collect(struct job *job, const struct piece *piece)
+void part_collect(struct job *job, const struct active_shard *active)
 {
-    const struct bytes *partial = &piece->shard.partial;
-    struct report_entry entry = { .range = piece->shard.range, .size = partial->size, .lane = piece->lane->index };
+    const struct bytes *partial = &active->shard.partial;
+    struct report_entry entry = { .range = active->shard.range,
+                                  .size = partial->size,
+                                  .device_index = active->executor->index };
 
-    snprintf(entry.device, sizeof entry.device, "%s", piece->lane->device->name);
+    snprintf(entry.device, sizeof entry.device, "%s", active->executor->device->name);
     bytes_append(&job->collected, &entry, sizeof entry);
     bytes_append(&job->collected, partial->data, partial->size);
 }

@@ -1,4 +1,4 @@
-/* A finished job's result, piece by piece, with the envelope that all kinds share around JSON. */
+/* A finished job's result, chunk by chunk, with the envelope that all kinds share around JSON. */
 #include "base/text_out.h"
 #include "sched/internal.h"
 
@@ -35,8 +35,8 @@ static void write_devices(const struct job *job, struct bytes *out)
     bool is_first = true;
 
     bytes_append_byte(out, '[');
-    for (size_t i = 0; i < scheduler->lane_count; i++)
-        write_device(scheduler->lanes[i].device->name, scheduler->node, job->lanes[i].shards, &is_first, out);
+    for (size_t i = 0; i < scheduler->executor_count; i++)
+        write_device(scheduler->executors[i].device->name, scheduler->node, job->executors[i].shards, &is_first, out);
     for (size_t i = 0; i < BYTES_COUNT(&job->contributions, struct contribution); i++)
         write_device(remote[i].name, remote[i].node, remote[i].shards, &is_first, out);
     bytes_append_byte(out, ']');

@@ -16,20 +16,21 @@ void scheduler_lock(struct scheduler *scheduler)
     pthread_mutex_lock(&scheduler->lock);
 }
 
-bool scheduler_has_chores(const struct scheduler *scheduler)
+bool scheduler_has_deferred_work(const struct scheduler *scheduler)
 {
-    return scheduler->lanes_to_wake || !LIST_EMPTY(&scheduler->dropped_pieces) || !TAILQ_EMPTY(&scheduler->ended_jobs);
+    return scheduler->executors_to_wake || !LIST_EMPTY(&scheduler->dropped_shards) ||
+           !TAILQ_EMPTY(&scheduler->ended_jobs);
 }
 
-static void free_dropped_pieces(struct scheduler *scheduler)
+static void free_dropped_shards(struct scheduler *scheduler)
 {
-    for (struct piece *piece; (piece = LIST_FIRST(&scheduler->dropped_pieces));) {
-        LIST_REMOVE(piece, link); /* NOLINT(clang-analyzer-unix.Malloc): it takes the freed piece off the head. */
+    for (struct active_shard *active; (active = LIST_FIRST(&scheduler->dropped_shards));) {
+        LIST_REMOVE(active, link); /* NOLINT(clang-analyzer-unix.Malloc): it takes the freed shard off the head. */
         pthread_mutex_unlock(&scheduler->lock);
-        shard_clear(&piece->shard);
+        shard_clear(&active->shard);
         pthread_mutex_lock(&scheduler->lock);
-        job_step_returned(piece->job);
-        free(piece);
+        job_step_returned(active->job);
+        free(active);
     }
 }
 
@@ -37,14 +38,14 @@ void scheduler_unlock(struct scheduler *scheduler)
 {
     struct job_queue ended = TAILQ_HEAD_INITIALIZER(ended);
 
-    free_dropped_pieces(scheduler);
+    free_dropped_shards(scheduler);
     TAILQ_CONCAT(&ended, &scheduler->ended_jobs, in_scheduler);
-    uint64_t to_wake = scheduler->lanes_to_wake;
-    scheduler->lanes_to_wake = 0;
+    uint64_t to_wake = scheduler->executors_to_wake;
+    scheduler->executors_to_wake = 0;
     pthread_mutex_unlock(&scheduler->lock);
 
     for (; to_wake; to_wake &= to_wake - 1)
-        pthread_cond_signal(&scheduler->lanes[__builtin_ctzll(to_wake)].wake);
+        pthread_cond_signal(&scheduler->executors[__builtin_ctzll(to_wake)].wake);
     for (struct job *job = TAILQ_FIRST(&ended), *next; job; job = next) {
         next = TAILQ_NEXT(job, in_scheduler);
         job_tell_owner(job);
@@ -66,14 +67,14 @@ void scheduler_unreference(struct scheduler *scheduler, uint64_t count)
 {
     if (!count || atomic_fetch_sub(&scheduler->references, count) != count)
         return;
-    for (size_t i = 0; i < scheduler->lane_count; i++) {
-        pthread_cond_destroy(&scheduler->lanes[i].wake);
-        free(scheduler->lanes[i].hands);
+    for (size_t i = 0; i < scheduler->executor_count; i++) {
+        pthread_cond_destroy(&scheduler->executors[i].wake);
+        free(scheduler->executors[i].threads);
     }
     owners_free(scheduler);
     pthread_cond_destroy(&scheduler->changed);
     pthread_mutex_destroy(&scheduler->lock);
-    free(scheduler->lanes);
+    free(scheduler->executors);
     free(scheduler);
 }
 
@@ -101,24 +102,24 @@ static void settle_options(struct scheduler *scheduler, const struct scheduler_o
         gethostname(scheduler->node, sizeof scheduler->node - 1);
 }
 
-static bool add_lane(struct scheduler *scheduler, struct device *device, struct error *err)
+static bool add_executor(struct scheduler *scheduler, struct device *device, struct error *err)
 {
-    struct lane *lane = &scheduler->lanes[scheduler->lane_count];
+    struct executor *executor = &scheduler->executors[scheduler->executor_count];
 
-    lane->scheduler = scheduler;
-    lane->device = device;
-    lane->index = scheduler->lane_count++;
-    lane->status = (struct device_status){ .device = device, .health = DEVICE_TESTING, .is_warming = true };
-    clock_condition_init(&lane->wake);
+    executor->scheduler = scheduler;
+    executor->device = device;
+    executor->index = scheduler->executor_count++;
+    executor->status = (struct device_status){ .device = device, .health = DEVICE_TESTING, .is_warming = true };
+    clock_condition_init(&executor->wake);
     for (size_t kind = 0; kind < MOST_KINDS; kind++)
         for (size_t rate_class = 0; rate_class < PHASE_RATE_CLASSES; rate_class++)
-            lane->paces[kind][rate_class] = pace_guess(device);
-    lane->hands = allocate(scheduler->options.workers_per_device, sizeof *lane->hands, err);
-    if (!lane->hands)
+            executor->paces[kind][rate_class] = pace_guess(device);
+    executor->threads = allocate(scheduler->options.workers_per_device, sizeof *executor->threads, err);
+    if (!executor->threads)
         return false;
-    lane->status.workers = scheduler->options.workers_per_device;
-    for (unsigned i = 0; i < lane->status.workers; i++)
-        lane->hands[i].lane = lane;
+    executor->status.workers = scheduler->options.workers_per_device;
+    for (unsigned i = 0; i < executor->status.workers; i++)
+        executor->threads[i].executor = executor;
     return true;
 }
 
@@ -136,23 +137,24 @@ static bool start_thread(pthread_t *thread, const char *name, void *(*run)(void 
     return true;
 }
 
-static bool start_lane(struct lane *lane, struct error *err)
+static bool start_executor(struct executor *executor, struct error *err)
 {
-    for (struct hand *hand = lane->hands; hand < lane->hands + lane->status.workers; hand++) {
-        hand->has_thread = start_thread(&hand->thread, "worker", hand_main, hand, err);
-        if (!hand->has_thread)
+    for (struct worker_thread *thread = executor->threads; thread < executor->threads + executor->status.workers;
+         thread++) {
+        thread->is_started = start_thread(&thread->id, "worker", worker_thread_main, thread, err);
+        if (!thread->is_started)
             return false;
     }
-    lane->has_warmer = start_thread(&lane->warmer, "warm-up", warmer_main, lane, err);
-    return lane->has_warmer;
+    executor->has_warm_up_thread = start_thread(&executor->warm_up_thread, "warm-up", warm_up_main, executor, err);
+    return executor->has_warm_up_thread;
 }
 
 struct scheduler *scheduler_create(const struct device_list *devices, const struct scheduler_options *options,
                                    struct error *err)
 {
-    if (!devices->count || devices->count > MOST_LANES) {
+    if (!devices->count || devices->count > MOST_DEVICES) {
         error_fill(err, ERROR_INVALID, "", "%zu devices are selected; from 1 to %d can be used", devices->count,
-                   MOST_LANES);
+                   MOST_DEVICES);
         return NULL;
     }
     struct scheduler *scheduler = allocate(1, sizeof *scheduler, err);
@@ -164,13 +166,13 @@ struct scheduler *scheduler_create(const struct device_list *devices, const stru
     TAILQ_INIT(&scheduler->jobs);
     TAILQ_INIT(&scheduler->ended_jobs);
     settle_options(scheduler, options);
-    scheduler->lanes = allocate(devices->count, sizeof *scheduler->lanes, err);
+    scheduler->executors = allocate(devices->count, sizeof *scheduler->executors, err);
 
-    bool ok = scheduler->lanes;
+    bool ok = scheduler->executors;
     for (size_t i = 0; ok && i < devices->count; i++)
-        ok = add_lane(scheduler, devices->devices[i], err);
+        ok = add_executor(scheduler, devices->devices[i], err);
     for (size_t i = 0; ok && i < devices->count; i++)
-        ok = start_lane(&scheduler->lanes[i], err);
+        ok = start_executor(&scheduler->executors[i], err);
     if (ok)
         return scheduler;
     scheduler_destroy(scheduler);
@@ -191,13 +193,14 @@ bool scheduler_drain(struct scheduler *scheduler, double seconds)
     return is_empty;
 }
 
-static void join_lane(struct lane *lane)
+static void join_executor(struct executor *executor)
 {
-    for (struct hand *hand = lane->hands; hand < lane->hands + lane->status.workers; hand++)
-        if (hand->has_thread)
-            pthread_join(hand->thread, NULL);
-    if (lane->has_warmer)
-        pthread_join(lane->warmer, NULL);
+    for (struct worker_thread *thread = executor->threads; thread < executor->threads + executor->status.workers;
+         thread++)
+        if (thread->is_started)
+            pthread_join(thread->id, NULL);
+    if (executor->has_warm_up_thread)
+        pthread_join(executor->warm_up_thread, NULL);
 }
 
 void scheduler_destroy(struct scheduler *scheduler)
@@ -214,13 +217,13 @@ void scheduler_destroy(struct scheduler *scheduler)
         job_end(job, &reason);
     }
     scheduler->is_stopping = true;
-    for (size_t i = 0; i < scheduler->lane_count; i++)
-        pthread_cond_broadcast(&scheduler->lanes[i].wake);
+    for (size_t i = 0; i < scheduler->executor_count; i++)
+        pthread_cond_broadcast(&scheduler->executors[i].wake);
     scheduler_unlock(scheduler);
 
     scheduler_drain(scheduler, INFINITY);
-    for (size_t i = 0; i < scheduler->lane_count; i++)
-        join_lane(&scheduler->lanes[i]);
+    for (size_t i = 0; i < scheduler->executor_count; i++)
+        join_executor(&scheduler->executors[i]);
     scheduler_unreference(scheduler, 1);
 }
 
@@ -234,7 +237,7 @@ void scheduler_status(struct scheduler *scheduler, struct scheduler_status *stat
     scheduler_lock(scheduler);
     *status = scheduler->status;
     scheduler_unlock(scheduler);
-    status->device_count = scheduler->lane_count;
+    status->device_count = scheduler->executor_count;
     status->memory_held = scheduler->memory_held;
     status->memory_budget = scheduler->options.max_memory;
     status->is_draining = scheduler->is_draining;
@@ -243,6 +246,6 @@ void scheduler_status(struct scheduler *scheduler, struct scheduler_status *stat
 void scheduler_device_status(struct scheduler *scheduler, size_t index, struct device_status *status)
 {
     scheduler_lock(scheduler);
-    *status = scheduler->lanes[index].status;
+    *status = scheduler->executors[index].status;
     scheduler_unlock(scheduler);
 }

@@ -91,20 +91,20 @@ const struct error *job_error(const struct job *job);
 /* The tag of the one job that has started and not ended; 0 if there are none or several. Async-signal-safe. */
 uint64_t scheduler_sole_tag(const struct scheduler *scheduler);
 
-/* The result of a job that succeeded, piece by piece: for JSON the whole envelope, otherwise the kind's document.
+/* The result of a job that succeeded, chunk by chunk: for JSON the whole envelope, otherwise the kind's document.
  * Several streams may read one job at once. */
 struct result_stream {
     struct job *job;
     enum result_format format;
     struct render_cursor cursor;
-    struct bytes chunk; /* The piece that result_stream_next() made. */
+    struct bytes chunk; /* The chunk that result_stream_next() made. */
     bool has_begun, is_done;
 };
 
 /* Retains `job`. `format` must be among its task's `formats`. */
 void result_stream_open(struct result_stream *stream, struct job *job, enum result_format format);
-/* Replaces `chunk` with the next piece, of about RENDER_CHUNK_BYTES, and sets `is_done` with the last one. A small
- * result is one piece. Only the last may be empty. */
+/* Replaces `chunk` with the next chunk, of about RENDER_CHUNK_BYTES, and sets `is_done` with the last one. A small
+ * result is one chunk. Only the last may be empty. */
 MUST_USE bool result_stream_next(struct result_stream *stream, struct error *err);
 void result_stream_close(struct result_stream *stream); /* Accepts a zeroed stream. */
 
