@@ -1,4 +1,4 @@
-/* The parts of a multipart form, and their conversion to a request by the kind's table of fields. */
+/* The parts of a multipart form, held until they can become a request. */
 #pragma once
 
 #include "api/http/claim.h"
@@ -25,8 +25,7 @@ MUST_USE bool form_append(struct form *form, const void *data, size_t size, stru
 /* The text of the field `name`, or NULL. */
 const char *form_text(struct form *form, const char *name);
 
-/* Fills the zeroed `request` and frees each part once it is read. A stored input becomes {"dataset": name}, as in JSON.
- * Parts that the kind does not know become fields, for task_parse() to refuse. */
+/* Fills the zeroed `request` with field_read(), and frees each part once it is read. */
 MUST_USE bool form_convert(struct form *form, const struct job_kind *kind, const struct limits *limits,
                            struct memory_claim *claim, struct request *request, struct error *err);
 /* Leaves the claim to the caller. */

@@ -19,10 +19,21 @@ enum field_type {
     FIELD_BYTES,     /* May be attached. In a form, kept as raw text. */
 };
 
+/* A row of a kind's table of fields. Both command lines are made from these rows.
+ *
+ * A field of JSON, sequences or bytes is an operand, in the table's order; any other is an option of the field's name.
+ * A later operand with the same `value` stands in for the earlier one, under a switch of its name. */
 struct field_spec {
     const char *name;
     enum field_type type;
+    const char *value; /* What stands for the value in the help, such as "N" or "QUERY". NULL for a boolean. */
+    const char *help;  /* One line, with the default in brackets. */
 };
+
+static inline bool field_is_attachable(const struct field_spec *field)
+{
+    return field->type == FIELD_SEQUENCES || field->type == FIELD_BYTES;
+}
 
 #define REQUEST_MOST_ATTACHMENTS 4
 
@@ -41,5 +52,12 @@ struct request {
 MUST_USE bool request_attach(struct request *request, const char *field, struct sequence_set *set, struct error *err);
 /* Borrowed; NULL if nothing is attached under that name. */
 struct sequence_set *request_attachment(const struct request *request, const char *field);
+
+/* A new reference to the dataset `name`, or NULL. */
+typedef struct sequence_set *dataset_opener(void *context, const char *name, struct error *err);
+/* Replaces each input of the table `fields` that is {"dataset": name} with that dataset, attached. */
+MUST_USE bool request_attach_datasets(struct request *request, const struct field_spec *fields, dataset_opener *open,
+                                      void *context, struct error *err);
+
 /* Releases the fields and the attachments, and leaves the request empty. */
 void request_clear(struct request *request);
