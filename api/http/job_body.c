@@ -45,28 +45,9 @@ static bool take_kind(struct request *request, const struct job_kind **kind, str
     return true;
 }
 
-static bool attach_dataset(struct store *store, struct request *request, const char *field, struct error *err)
+static struct sequence_set *open_dataset(void *exchange, const char *name, struct error *err)
 {
-    static const char *const members[] = { "dataset", NULL };
-    const json_t *value = json_object_get(request->fields, field);
-    const char *name = "";
-    char pointer[sizeof err->pointer / 2], name_pointer[sizeof err->pointer];
-
-    if (!json_object_get(value, "dataset"))
-        return true;
-    snprintf(pointer, sizeof pointer, "/%s", field);
-    snprintf(name_pointer, sizeof name_pointer, "%s/dataset", pointer);
-    if (request_attachment(request, field))
-        return error_at(err, ERROR_INVALID, pointer, "give either %s or %s_dataset, not both", field, field);
-    if (!fields_check_known(value, pointer, members, err))
-        return false;
-    struct sequence_set *set = NULL;
-    if (field_string(value, "dataset", &name, err) && dataset_check_name(name, err))
-        set = dataset_open(store, name, err);
-    if (!set)
-        return error_at(err, err->code, name_pointer, "%s", err->message);
-    json_object_del(request->fields, field);
-    return request_attach(request, field, set, err);
+    return dataset_check_name(name, err) ? dataset_open(exchange_service(exchange)->store, name, err) : NULL;
 }
 
 bool exchange_read_job(struct exchange *exchange, const struct job_kind **kind, struct request *request,
@@ -81,13 +62,8 @@ bool exchange_read_job(struct exchange *exchange, const struct job_kind **kind, 
              form_convert(&intake->form, *kind, service->limits, &intake->claim, request, err);
     else
         ok = read_json(intake, service->limits, request, err);
-    if (!ok || !take_kind(request, kind, err))
-        return false;
-    for (const struct field_spec *spec = (*kind)->fields; spec->name; spec++)
-        if ((spec->type == FIELD_SEQUENCES || spec->type == FIELD_BYTES) &&
-            !attach_dataset(service->store, request, spec->name, err))
-            return false;
-    return true;
+    return ok && take_kind(request, kind, err) &&
+           request_attach_datasets(request, (*kind)->fields, open_dataset, exchange, err);
 }
 
 uint64_t exchange_take_input_memory(struct exchange *exchange)

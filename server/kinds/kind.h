@@ -66,6 +66,7 @@ struct known_answer {
 
 struct job_kind {
     const char *name;
+    const char *summary;             /* One line, for the help of both command lines. */
     const char *work_name;           /* "cells", or what stands for it in `stats`. */
     const struct field_spec *fields; /* Ends in a NULL name. Unknown fields are refused before parse(). */
     struct known_answer self_test;   /* Run on each device before it takes jobs. */

@@ -191,10 +191,15 @@ static void vector_clear_state(void *opaque)
     free(state->sums);
 }
 
-static const struct field_spec vector_fields[] = { { "a", FIELD_JSON }, { "b", FIELD_JSON }, { 0 } };
+static const struct field_spec vector_fields[] = {
+    { "a", FIELD_JSON, "A", "A JSON array of integers" },
+    { "b", FIELD_JSON, "B", "Another, as long" },
+    { 0 },
+};
 
 const struct job_kind vector_add_kind = {
     .name = "vector-add",
+    .summary = "Add two JSON arrays of integers",
     .work_name = "cells",
     .fields = vector_fields,
     .self_test = { "{\"a\":[1,-2,4294967295],\"b\":[10,-20,1]}", "[11,-22,4294967296]" },

@@ -72,7 +72,7 @@ int fstatvfs(int descriptor, struct statvfs *disk)
 #define JOB_ID "0123456789abcdef0123456789abcdef"
 #define RESULT_BYTES 300000
 
-static const struct field_spec test_fields[] = { { "query", FIELD_SEQUENCES }, { NULL, FIELD_STRING } };
+static const struct field_spec test_fields[] = { { "query", .type = FIELD_SEQUENCES }, { 0 } };
 static const struct job_kind test_kind = { .name = "test", .fields = test_fields };
 
 static bool replace_dataset(struct store *store, struct error *err)

@@ -158,11 +158,15 @@ static void align_write_scoring(const struct task *task, struct bytes *out)
 }
 
 static const struct field_spec fields[] = {
-    ALIGNMENT_INPUT_FIELDS, ALIGNMENT_OPTION_FIELDS, { "pairing", FIELD_STRING }, { 0 }
+    ALIGNMENT_INPUT_FIELDS,
+    ALIGNMENT_OPTION_FIELDS,
+    { "pairing", FIELD_STRING, "HOW", "all (default) or zip" },
+    { 0 },
 };
 
 const struct job_kind align_kind = {
     .name = "align",
+    .summary = "Align each query with each target",
     .work_name = "cells",
     .fields = fields,
     .self_test = { "{\"query\":\"TTGACCTGAAGCTTAGC\",\"target\":\"CCGACCTGAGCTAAGCAA\"}",

@@ -7,9 +7,15 @@
 
 /* clang-format off */
 #define ALIGNMENT_INPUT_FIELDS                                                                                         \
-    { "query", FIELD_SEQUENCES }, { "target", FIELD_SEQUENCES }, { "alphabet", FIELD_STRING },                         \
-    { "preset", FIELD_STRING }, { "matrix", FIELD_STRING }, { "match", FIELD_NUMBER }, { "mismatch", FIELD_NUMBER },   \
-    { "gap_open", FIELD_NUMBER }, { "gap_extend", FIELD_NUMBER }
+    { "query", FIELD_SEQUENCES, "QUERY", "The queries" },                                                              \
+    { "target", FIELD_SEQUENCES, "TARGET", "The targets" },                                                            \
+    { "alphabet", FIELD_STRING, "NAME", "auto (default), dna or protein" },                                            \
+    { "preset", FIELD_STRING, "NAME", "Scoring: blast, emboss or ssearch" },                                           \
+    { "matrix", FIELD_STRING, "NAME", "BLOSUM45/50/62/80/90, PAM30/70/250 or EDNAFULL" },                              \
+    { "match", FIELD_NUMBER, "S", "The score of two equal letters" },                                                  \
+    { "mismatch", FIELD_NUMBER, "S", "The score of two others; negative or zero" },                                    \
+    { "gap_open", FIELD_NUMBER, "COST", "The cost of a gap's first letter" },                                          \
+    { "gap_extend", FIELD_NUMBER, "COST", "The cost of each further letter" }
 /* clang-format on */
 
 struct alignment_inputs {

@@ -6,7 +6,10 @@
 
 /* clang-format off */
 #define ALIGNMENT_OPTION_FIELDS                                                                                        \
-    { "mode", FIELD_STRING }, { "free_ends", FIELD_WORDS }, { "strand", FIELD_STRING }, { "detail", FIELD_STRING }
+    { "mode", FIELD_STRING, "MODE", "local (default), global, semiglobal or overlap" },                                \
+    { "free_ends", FIELD_WORDS, "LIST", "Any of query_start,query_end,target_start,target_end" },                      \
+    { "strand", FIELD_STRING, "WHICH", "forward or both" },                                                            \
+    { "detail", FIELD_STRING, "LEVEL", "score, cigar (default) or full" }
 /* clang-format on */
 
 struct alignment_options {

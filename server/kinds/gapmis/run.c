@@ -287,11 +287,16 @@ static void gapmis_write_scoring(const struct task *task, struct bytes *out)
 }
 
 static const struct field_spec gapmis_fields[] = {
-    ALIGNMENT_INPUT_FIELDS, { "max_gap", FIELD_NUMBER }, { "pairing", FIELD_STRING }, { "detail", FIELD_STRING }, { 0 },
+    ALIGNMENT_INPUT_FIELDS,
+    { "max_gap", FIELD_NUMBER, "N", "The longest gap (10)" },
+    { "pairing", FIELD_STRING, "HOW", "all (default), zip or best" },
+    { "detail", FIELD_STRING, "LEVEL", "score, cigar (default) or full" },
+    { 0 },
 };
 
 const struct job_kind gapmis_kind = {
     .name = "gapmis",
+    .summary = "Align from the first letter, with one gap at most",
     .work_name = "cells",
     .fields = gapmis_fields,
     .self_test = { "{\"query\":\"ACGTTGCATC\",\"target\":[\"ACGTAGGTTCCA\",\"ACGTCCTGGATCAA\"],\"max_gap\":3,"

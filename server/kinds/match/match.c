@@ -145,15 +145,21 @@ static bool match_warm_up(struct worker *worker, unsigned index)
 }
 
 static const struct field_spec match_fields[] = {
-    { "patterns", FIELD_BYTES },        { "text", FIELD_BYTES },
-    { "target", FIELD_SEQUENCES },      { "alphabet", FIELD_STRING },
-    { "strand", FIELD_STRING },         { "ignore_case", FIELD_BOOLEAN },
-    { "max_mismatches", FIELD_NUMBER }, { "algorithm", FIELD_STRING },
-    { "max_positions", FIELD_NUMBER },  { 0 },
+    { "patterns", FIELD_BYTES, "PATTERNS", "One pattern a line, or FASTA" },
+    { "target", FIELD_SEQUENCES, "TARGET", "The sequences to look in" },
+    { "text", FIELD_BYTES, "TARGET", "TARGET is raw bytes, not sequences" },
+    { "alphabet", FIELD_STRING, "NAME", "auto (default), dna or protein" },
+    { "strand", FIELD_STRING, "WHICH", "forward or both" },
+    { "ignore_case", FIELD_BOOLEAN, NULL, "With --text: ASCII letters match in either case" },
+    { "max_mismatches", FIELD_NUMBER, "N", "Letters that may differ (0)" },
+    { "algorithm", FIELD_STRING, "NAME", "auto (default), quick-search or set-horspool" },
+    { "max_positions", FIELD_NUMBER, "N", "Positions for each pattern (0: counts only)" },
+    { 0 },
 };
 
 const struct job_kind match_kind = {
     .name = "match",
+    .summary = "Count and locate patterns",
     .work_name = "bytes",
     .fields = match_fields,
     .self_test = { "{\"target\":\"ttGAATTCgaauucAGGTCC\",\"patterns\":[\"GAATTC\",\"GGACC\",\"RAWT\"]}",

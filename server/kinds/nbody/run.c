@@ -230,14 +230,19 @@ static bool nbody_warm_up(struct worker *worker, unsigned index)
 }
 
 static const struct field_spec nbody_fields[] = {
-    { "bodies", FIELD_JSON },         { "dt", FIELD_NUMBER },
-    { "steps", FIELD_NUMBER },        { "softening", FIELD_NUMBER },
-    { "integrator", FIELD_STRING },   { "precision", FIELD_STRING },
-    { "sample_every", FIELD_NUMBER }, { 0 },
+    { "bodies", FIELD_JSON, "BODIES", "A JSON array of bodies" },
+    { "dt", FIELD_NUMBER, "TIME", "The length of a step" },
+    { "steps", FIELD_NUMBER, "N", "The number of steps" },
+    { "softening", FIELD_NUMBER, "LENGTH", "Plummer softening (0)" },
+    { "integrator", FIELD_STRING, "NAME", "leapfrog (default) or single-step" },
+    { "precision", FIELD_STRING, "NAME", "double (default) or single" },
+    { "sample_every", FIELD_NUMBER, "N", "Steps between samples of the trajectory (0: none)" },
+    { 0 },
 };
 
 const struct job_kind nbody_kind = {
     .name = "nbody",
+    .summary = "Move a JSON array of bodies under gravity",
     .work_name = "interactions",
     .fields = nbody_fields,
     .self_test = { "{\"bodies\":[{\"mass\":1,\"position\":[0,0,0]},{\"mass\":4,\"position\":[1,2,2]}],"

@@ -233,15 +233,16 @@ static bool search_split(const struct task *base, const void *joint_opaque, size
 static const struct field_spec search_fields[] = {
     ALIGNMENT_INPUT_FIELDS,
     ALIGNMENT_OPTION_FIELDS,
-    { "top", FIELD_NUMBER },
-    { "min_score", FIELD_NUMBER },
-    { "max_evalue", FIELD_NUMBER },
-    { "hits_per_target", FIELD_NUMBER },
+    { "top", FIELD_NUMBER, "N", "Hits for each query (10)" },
+    { "min_score", FIELD_NUMBER, "S", "Leave out hits that score less" },
+    { "max_evalue", FIELD_NUMBER, "E", "Leave out hits with a larger E-value" },
+    { "hits_per_target", FIELD_NUMBER, "N", "Hits within one target (1)" },
     { 0 },
 };
 
 const struct job_kind search_kind = {
     .name = "search",
+    .summary = "Find each query's best hits among the targets",
     .work_name = "cells",
     .fields = search_fields,
     /* Five pairs at 2; and six, less a gap of one letter at 3. Eight targets are enough for the scan. */
