@@ -4,8 +4,12 @@
 #include "seq/alignment.h"
 
 struct hit {
-    struct alignment alignment; /* Its score is the raw one. */
-    double bits, evalue;        /* NAN where the scoring or the mode has no statistics. */
+    /* Its score is the raw one. On a translated side its range counts the codons of that frame, and `is_reverse` is
+     * false. On a circular target the range begins inside the target, and may go on past its end. */
+    struct alignment alignment;
+    double bits, evalue; /* With the bias taken off; NAN where the scoring or the mode has no statistics. */
+    double bias;         /* In bits. */
+    int8_t query_frame, target_frame; /* 0 on a side that is not translated. */
 };
 
 /* Hits with their CIGARs. Starts as { 0 }. */
@@ -41,6 +45,7 @@ void hit_list_free(struct hit_list *list);
 /* Where one query's hits stand in a list, best first. */
 struct query_hits {
     size_t first, count;
+    bool is_truncated; /* A limit left out a significant hit. */
 };
 
 /* What a search found. Starts as { 0 }. */

@@ -42,8 +42,8 @@ static struct hit assess(const struct search_task *task, const struct alignment 
     const double score = (double)alignment->score / inputs->scoring.scale;
 
     if (!inputs->statistics || task->options.mode != MODE_LOCAL)
-        return (struct hit){ *alignment, NAN, NAN };
-    return (struct hit){ *alignment, statistics_bits(inputs->statistics, score),
+        return (struct hit){ *alignment, .bits = NAN, .evalue = NAN };
+    return (struct hit){ *alignment, .bits = statistics_bits(inputs->statistics, score),
                          statistics_evalue(inputs->statistics, score,
                                            sequence_length(inputs->queries, alignment->query_index),
                                            inputs->targets->letter_count) };
