@@ -2,7 +2,7 @@
  *
  * With PTX a warp is the hardware's, and a work-group may hold several. In the portable form a work-group must be
  * exactly one warp, every work-item must reach each exchange, and values travel through local memory: a kernel
- * declares WARP_EXCHANGE(name) and hands `name` to the functions here. */
+ * declares WARP_EXCHANGE(name) and passes `name` to the functions here. */
 #ifndef GPU_WARP_H
 #define GPU_WARP_H
 

@@ -5,10 +5,12 @@
  * two sides differ only in which sequence is shifted, so one sweep serves both, with the table transposed. */
 #include "letters.h"
 
+#include "gapmis/layout.h"
+
 #if GPU_FAMILY
 
 #define LANES 1 /* Diagonals in a work-item. */
-#define TEAM 32 /* Work-items that share a strip. */
+#define WARP 32 /* Work-items that share a strip. */
 typedef int ints;
 
 #else
@@ -16,7 +18,7 @@ typedef int ints;
 #include "cpu_vectors.h"
 
 #define LANES INT_LANES
-#define TEAM 1
+#define WARP 1
 typedef int_vector ints;
 
 #endif
@@ -24,19 +26,6 @@ typedef int_vector ints;
 union lanes {
     ints whole;
     int lane[LANES];
-};
-
-/* As in server/engines/gapmis/place.c. */
-struct strip {
-    long first_diagonal;
-    long window;        /* The text's letter j is at window + j, for those that gaps in the pattern reach. */
-    uint pattern, text; /* Where the first `length` letters of each are. */
-    int length, diagonal_count;
-};
-
-struct placement {
-    int score;
-    uint text_used, gap_position;
 };
 
 /* What one sweep reads: `fixed` is paired with `aligned` before the gap and with `shifted` after it. */
@@ -108,19 +97,19 @@ INLINE struct diagonals run_sweep(const struct sweep *sweep, int pairs, const bo
     return state;
 }
 
-INLINE struct placement better(struct placement a, struct placement b)
+INLINE struct gapmis_placement better(struct gapmis_placement a, struct gapmis_placement b)
 {
     return b.score > a.score || (b.score == a.score && b.text_used < a.text_used) ? b : a;
 }
 
 /* The best of this work-item's share of the gaps of `first` to `last` letters on one side. */
-INLINE struct placement best_on_side(struct sweep sweep, int length, long first, long last, const bool is_in_text,
-                                     int gap_open, int gap_extend)
+INLINE struct gapmis_placement best_on_side(struct sweep sweep, int length, long first, long last,
+                                            const bool is_in_text, int gap_open, int gap_extend)
 {
     global const uchar *unshifted = sweep.shifted;
-    struct placement best = { INT_MIN };
+    struct gapmis_placement best = { INT_MIN };
 
-    for (long shortest = first + get_local_id(0) * LANES; shortest <= last; shortest += TEAM * LANES) {
+    for (long shortest = first + get_local_id(0) * LANES; shortest <= last; shortest += WARP * LANES) {
         sweep.shifted = unshifted + shortest;
 
         const struct diagonals end = run_sweep(&sweep, is_in_text ? length - shortest : length, is_in_text);
@@ -131,15 +120,15 @@ INLINE struct placement best_on_side(struct sweep sweep, int length, long first,
 
             /* A score below 32 bits loses to the alignment without a gap anyway. */
             if (score >= best.score)
-                best =
-                    better(best, (struct placement){ score, length + (is_in_text ? -gap : gap), gap_position.lane[i] });
+                best = better(
+                    best, (struct gapmis_placement){ score, length + (is_in_text ? -gap : gap), gap_position.lane[i] });
         }
     }
     return best;
 }
 
-INLINE struct placement best_in_strip(struct strip strip, global const uchar *letters, global const int *tables,
-                                      int gap_open, int gap_extend)
+INLINE struct gapmis_placement best_in_strip(struct gapmis_strip strip, global const uchar *letters,
+                                             global const int *tables, int gap_open, int gap_extend)
 {
     global const uchar *pattern = letters + strip.pattern, *text = letters + strip.text;
     const struct sweep in_text = { text, pattern, pattern, tables + SCORING_ROW * SCORING_ROW };
@@ -152,20 +141,20 @@ INLINE struct placement best_in_strip(struct strip strip, global const uchar *le
 
 /* `tables` holds the substitutions by [pattern][text], then by [text][pattern]. The GPU family runs a work-group for
  * each strip. */
-kernel void gapmis_place(global const struct strip *strips, uint strip_count, global const uchar *letters,
-                         global const int *tables, int gap_open, int gap_extend, global struct placement *placements,
-                         global uint *strips_taken)
+kernel void gapmis_place(global const struct gapmis_strip *strips, uint strip_count, global const uchar *letters,
+                         global const int *tables, int gap_open, int gap_extend,
+                         global struct gapmis_placement *placements, global uint *strips_taken)
 {
 #if GPU_FAMILY
-    local struct placement shares[TEAM];
-    const uint member = get_local_id(0), strip = get_group_id(0);
+    local struct gapmis_placement shares[WARP];
+    const uint lane = get_local_id(0), strip = get_group_id(0);
 
-    shares[member] = best_in_strip(strips[strip], letters, tables, gap_open, gap_extend);
+    shares[lane] = best_in_strip(strips[strip], letters, tables, gap_open, gap_extend);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (member == 0) {
-        struct placement best = shares[0];
+    if (lane == 0) {
+        struct gapmis_placement best = shares[0];
 
-        for (int i = 1; i < TEAM; i++)
+        for (int i = 1; i < WARP; i++)
             best = better(best, shares[i]);
         placements[strip] = best;
     }

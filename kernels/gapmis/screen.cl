@@ -7,12 +7,13 @@
  * admits gaps in the text which hang over the end, but each scores no more than the shorter gap that stops at it. */
 #include "letters.h"
 
+#include "gapmis/layout.h"
+
 #if GPU_FAMILY
 
 #include "gpu_warp.h"
 
-#define LANES 2   /* Queries in a work-item. */
-#define TEAM WARP /* Work-items that share a group of queries. */
+#define LANES 2 /* Queries in a work-item. */
 typedef uint word;
 typedef short2 scores;
 #define SCORES_OF(value) as_short2(value)
@@ -25,7 +26,7 @@ typedef short2 scores;
 #include "cpu_vectors.h"
 
 #define LANES SHORT_LANES
-#define TEAM 1
+#define WARP 1 /* Work-items that share a group of queries. */
 typedef short_vector word;
 typedef short_vector scores;
 #define SCORES_OF(value) (value)
@@ -35,22 +36,13 @@ typedef short_vector scores;
 
 #endif
 
-#define GROUP_QUERIES (LANES * TEAM)
-#define CHUNK 10 /* Gap lengths that one sweep keeps in registers; a short last sweep takes half as many. */
+#define GROUP_QUERIES (LANES * WARP)
+#define CHUNK SCREEN_CHUNK /* A short last sweep takes half as many gap lengths. */
 #define NO_SCORE ((scores)SHRT_MIN)
 
-/* As in server/engines/gapmis/screen.c. */
-struct screen_shape {
-    uint query_count, target_count;
-    uint rows, columns; /* Bytes from one query, and from one target, to the next. */
-    uint run;           /* Targets in a piece of work. */
-    uint target_codes;  /* A bit for each letter code that the targets hold. */
-    int max_gap, gap_open, gap_extend;
-};
-
 /* A group of queries against one target. */
-struct meeting {
-    global const word *profile; /* [letter code][row][TEAM], from this work-item's word on. */
+struct comparison {
+    global const word *profile; /* [letter code][row][WARP], from this work-item's word on. */
     uint plane_words;
     global const uchar *text;
     int longest;  /* Of the queries. */
@@ -66,11 +58,11 @@ union lanes {
 kernel void gapmis_profile(global const uchar *queries, global const int *substitution, struct screen_shape shape,
                            global scores *profiles)
 {
-    const uint member = get_local_id(0), group = get_group_id(0) / shape.rows, row = get_group_id(0) % shape.rows;
+    const uint item = get_local_id(0), group = get_group_id(0) / shape.rows, row = get_group_id(0) % shape.rows;
     uint table_rows[LANES];
 
     for (int i = 0; i < LANES; i++)
-        table_rows[i] = (queries[(group * GROUP_QUERIES + member * LANES + i) * shape.rows + row] & 31) * SCORING_ROW;
+        table_rows[i] = (queries[(group * GROUP_QUERIES + item * LANES + i) * shape.rows + row] & 31) * SCORING_ROW;
     for (uint code = 0; code < LETTER_CODES; code++) {
         union lanes entry;
 
@@ -79,14 +71,14 @@ kernel void gapmis_profile(global const uchar *queries, global const int *substi
 #pragma unroll
         for (int i = 0; i < LANES; i++)
             entry.lane[i] = substitution[table_rows[i] + code];
-        profiles[((group * LETTER_CODES + code) * shape.rows + row) * TEAM + member] = entry.whole;
+        profiles[((group * LETTER_CODES + code) * shape.rows + row) * WARP + item] = entry.whole;
     }
 }
 
 /* Where the profile scores the text's letter `column` against `row`. */
-INLINE global const word *profile_at(const struct meeting *meeting, int column, int row)
+INLINE global const word *profile_at(const struct comparison *comparison, int column, int row)
 {
-    return meeting->profile + ((meeting->text[column] & 31) * meeting->plane_words + row * TEAM);
+    return comparison->profile + ((comparison->text[column] & 31) * comparison->plane_words + row * WARP);
 }
 
 INLINE scores less_gap_cost(word sum, int length, const struct screen_shape *shape)
@@ -95,19 +87,20 @@ INLINE scores less_gap_cost(word sum, int length, const struct screen_shape *sha
 }
 
 /* The best score with a gap in the text of `first` to first + count - 1 letters. Walks along the text. */
-INLINE scores gaps_in_text(const struct meeting *meeting, const struct screen_shape *shape, int first, const int count)
+INLINE scores gaps_in_text(const struct comparison *comparison, const struct screen_shape *shape, int first,
+                           const int count)
 {
     word ungapped = 0, gapped[CHUNK] = { 0 };
     scores best = NO_SCORE;
 
-    for (int column = 0; column < meeting->longest - first; column++) {
-        global const word *diagonal = profile_at(meeting, column, column), *shifted = diagonal + first * TEAM;
+    for (int column = 0; column < comparison->longest - first; column++) {
+        global const word *diagonal = profile_at(comparison, column, column), *shifted = diagonal + first * WARP;
 
         ungapped = ADD(ungapped, *diagonal);
 #pragma unroll
         for (int i = 0; i < CHUNK; i++)
             if (i < count)
-                gapped[i] = ADD_MAX(gapped[i], shifted[i * TEAM], ungapped);
+                gapped[i] = ADD_MAX(gapped[i], shifted[i * WARP], ungapped);
     }
 #pragma unroll
     for (int i = 0; i < CHUNK; i++)
@@ -118,7 +111,7 @@ INLINE scores gaps_in_text(const struct meeting *meeting, const struct screen_sh
 
 /* The same for gaps in the pattern, or none. Walks along the queries; `window` slides over the text's letters, and
  * the rows are unrolled so that sliding is only a renaming of registers. */
-INLINE scores gaps_in_pattern(const struct meeting *meeting, const struct screen_shape *shape, int first,
+INLINE scores gaps_in_pattern(const struct comparison *comparison, const struct screen_shape *shape, int first,
                               const int count)
 {
     global const word *window[CHUNK];
@@ -126,18 +119,18 @@ INLINE scores gaps_in_pattern(const struct meeting *meeting, const struct screen
 
 #pragma unroll
     for (int i = 0; i < CHUNK; i++)
-        window[i] = profile_at(meeting, first + i, i);
-    for (int top = 0; top < meeting->longest; top += CHUNK) {
+        window[i] = profile_at(comparison, first + i, i);
+    for (int top = 0; top < comparison->longest; top += CHUNK) {
 #pragma unroll
         for (int down = 0; down < CHUNK; down++) {
             const int row = top + down;
 
-            ungapped = ADD(ungapped, *profile_at(meeting, row, row));
+            ungapped = ADD(ungapped, *profile_at(comparison, row, row));
 #pragma unroll
             for (int i = 0; i < CHUNK; i++)
                 if (i < count)
-                    gapped[i] = ADD_MAX(gapped[i], window[(down + i) % CHUNK][-i * TEAM], ungapped);
-            window[down] = profile_at(meeting, first + row + CHUNK, row + CHUNK);
+                    gapped[i] = ADD_MAX(gapped[i], window[(down + i) % CHUNK][-i * WARP], ungapped);
+            window[down] = profile_at(comparison, first + row + CHUNK, row + CHUNK);
         }
     }
 
@@ -145,25 +138,27 @@ INLINE scores gaps_in_pattern(const struct meeting *meeting, const struct screen
 #pragma unroll
     for (int i = 0; i < CHUNK; i++)
         if (i < count && first + i <= shape->max_gap)
-            best = meeting->spare >= (short)(first + i) ? SCORES_MAX(best, less_gap_cost(gapped[i], first + i, shape))
-                                                        : best;
+            best = comparison->spare >= (short)(first + i)
+                       ? SCORES_MAX(best, less_gap_cost(gapped[i], first + i, shape))
+                       : best;
     return best;
 }
 
 /* NO_SCORE for a query that is longer than the target. */
-INLINE scores best_of_meeting(const struct meeting *meeting, const struct screen_shape *shape, int most_spare)
+INLINE scores best_of_comparison(const struct comparison *comparison, const struct screen_shape *shape, int most_spare)
 {
-    const int most_in_text = min(shape->max_gap, meeting->longest);
+    const int most_in_text = min(shape->max_gap, comparison->longest);
     const int most_in_pattern = max(min(shape->max_gap, most_spare), 1); /* One sweep at least, for no gap. */
     scores best = NO_SCORE;
 
     for (int first = 1; first <= most_in_text; first += CHUNK)
-        best = SCORES_MAX(best, most_in_text - first < CHUNK / 2 ? gaps_in_text(meeting, shape, first, CHUNK / 2)
-                                                                 : gaps_in_text(meeting, shape, first, CHUNK));
+        best = SCORES_MAX(best, most_in_text - first < CHUNK / 2 ? gaps_in_text(comparison, shape, first, CHUNK / 2)
+                                                                 : gaps_in_text(comparison, shape, first, CHUNK));
     for (int first = 1; first <= most_in_pattern; first += CHUNK)
-        best = SCORES_MAX(best, most_in_pattern - first < CHUNK / 2 ? gaps_in_pattern(meeting, shape, first, CHUNK / 2)
-                                                                    : gaps_in_pattern(meeting, shape, first, CHUNK));
-    return meeting->spare >= (short)0 ? best : NO_SCORE;
+        best =
+            SCORES_MAX(best, most_in_pattern - first < CHUNK / 2 ? gaps_in_pattern(comparison, shape, first, CHUNK / 2)
+                                                                 : gaps_in_pattern(comparison, shape, first, CHUNK));
+    return comparison->spare >= (short)0 ? best : NO_SCORE;
 }
 
 /* A key orders by score, then by the earlier target, and is 0 for none. */
@@ -176,24 +171,24 @@ INLINE void offer_keys(global uint *keys, scores best, scores best_target)
             atomic_max(keys + i, (uint)(score.lane[i] - SHRT_MIN) << 16 | (ushort)~target.lane[i]);
 }
 
-/* Queries come in order of length, and fill whole groups. A piece of work is one group and one run of targets. */
+/* Queries come in order of length, and fill whole groups. A task is one group and one run of targets. */
 kernel void gapmis_screen(global const word *profiles, global const short *query_lengths, global const uchar *targets,
                           global const short *target_lengths, struct screen_shape shape, global uint *keys,
-                          global uint *pieces_taken)
+                          global uint *tasks_taken)
 {
     const uint runs = (shape.target_count + shape.run - 1) / shape.run;
-    const uint pieces = shape.query_count / GROUP_QUERIES * runs, member = get_global_id(0) % TEAM;
+    const uint tasks = shape.query_count / GROUP_QUERIES * runs, item = get_global_id(0) % WARP;
 
 #if GPU_FAMILY
-    for (uint piece = get_global_id(0) / TEAM; piece < pieces; piece += get_global_size(0) / TEAM) {
+    for (uint task = get_global_id(0) / WARP; task < tasks; task += get_global_size(0) / WARP) {
 #else
-    for (uint piece = atomic_inc(pieces_taken); piece < pieces; piece = atomic_inc(pieces_taken)) {
+    for (uint task = atomic_inc(tasks_taken); task < tasks; task = atomic_inc(tasks_taken)) {
 #endif
-        const uint group = piece / runs, first = piece % runs * shape.run;
+        const uint group = task / runs, first = task % runs * shape.run;
         global const short *lengths = query_lengths + group * GROUP_QUERIES;
-        struct meeting meeting = { .profile = profiles + group * LETTER_CODES * shape.rows * TEAM + member,
-                                   .plane_words = shape.rows * TEAM,
-                                   .longest = lengths[GROUP_QUERIES - 1] };
+        struct comparison comparison = { .profile = profiles + group * LETTER_CODES * shape.rows * WARP + item,
+                                         .plane_words = shape.rows * WARP,
+                                         .longest = lengths[GROUP_QUERIES - 1] };
         scores best = NO_SCORE, best_target = 0;
 
         for (uint target = first; target < min(first + shape.run, shape.target_count); target++) {
@@ -201,13 +196,13 @@ kernel void gapmis_screen(global const word *profiles, global const short *query
 
             if (most_spare < 0)
                 continue;
-            meeting.text = targets + target * shape.columns;
-            meeting.spare = target_lengths[target] - ((global const scores *)lengths)[member];
+            comparison.text = targets + target * shape.columns;
+            comparison.spare = target_lengths[target] - ((global const scores *)lengths)[item];
 
-            const scores score = best_of_meeting(&meeting, &shape, most_spare);
+            const scores score = best_of_comparison(&comparison, &shape, most_spare);
             best_target = score > best ? (scores)(short)target : best_target;
             best = SCORES_MAX(best, score);
         }
-        offer_keys(keys + group * GROUP_QUERIES + member * LANES, best, best_target);
+        offer_keys(keys + group * GROUP_QUERIES + item * LANES, best, best_target);
     }
 }

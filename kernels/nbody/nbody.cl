@@ -5,6 +5,8 @@
  * the group's warps hold the same block and share out the tiles, so that a few thousand bodies fill the device. */
 #include "vendor.h"
 
+#include "nbody/layout.h"
+
 #if DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define REAL double
@@ -13,30 +15,30 @@
 #endif
 
 #if GPU_FAMILY
-#define LANE_BYTES 16
-#define TEAM 32 /* Work-items across which a block lies. */
-#define TEAMS 8 /* In a work-group. */
+#define ITEM_BYTES GPU_ITEM_BYTES
+#define WARP GPU_WARP /* Work-items across which a block lies. */
+#define GROUP_WARPS GPU_GROUP_WARPS
 #define TILE 32
 #define UNROLLED 8
 #else
-#define LANE_BYTES VECTOR_BYTES
-#define TEAM 1
-#define TEAMS 1
+#define ITEM_BYTES VECTOR_BYTES
+#define WARP 1
+#define GROUP_WARPS 1
 #define TILE 256
 #define UNROLLED 2
 #endif
 
-#if LANE_BYTES >> DOUBLE == 64
+#if ITEM_BYTES >> DOUBLE == 64
 #define LANES 16
-#elif LANE_BYTES >> DOUBLE == 32
+#elif ITEM_BYTES >> DOUBLE == 32
 #define LANES 8
-#elif LANE_BYTES >> DOUBLE == 16
+#elif ITEM_BYTES >> DOUBLE == 16
 #define LANES 4
 #else
 #define LANES 2
 #endif
 
-#define BLOCK (LANES * TEAM)
+#define BLOCK (LANES * WARP)
 
 typedef REAL real;
 typedef JOIN(REAL, 3) real3;
@@ -96,7 +98,7 @@ INLINE reals inverse_root(reals value)
 
 INLINE uint own_body(uint first, int lane)
 {
-    return first + get_local_id(0) % TEAM * LANES + lane;
+    return first + get_local_id(0) % WARP * LANES + lane;
 }
 
 INLINE struct vectors gather(global const real4 *values, uint first, uint end)
@@ -188,18 +190,18 @@ INLINE struct vectors sum_tile(const struct block *block, const struct sources *
     return sums;
 }
 
-/* Every work-item of the group must call this. Only the first team's result is whole. */
+/* Every work-item of the group must call this. Only the first warp's result is whole. */
 INLINE struct vectors sum_sources(const struct block *block, const struct sources *sources,
                                   local struct vectors *shares, const bool is_measuring)
 {
     struct vectors sums = { 0 };
 
-    for (uint first = get_local_id(0) / TEAM * TILE; first < sources->count; first += TEAMS * TILE)
+    for (uint first = get_local_id(0) / WARP * TILE; first < sources->count; first += GROUP_WARPS * TILE)
         sums = combine(sums, sum_tile(block, sources, first, is_measuring));
 #if GPU_FAMILY
     shares[get_local_id(0)] = sums;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint other = get_local_id(0) + TEAM; get_local_id(0) < TEAM && other < TEAMS * TEAM; other += TEAM)
+    for (uint other = get_local_id(0) + WARP; get_local_id(0) < WARP && other < GROUP_WARPS * WARP; other += WARP)
         sums = combine(sums, shares[other]);
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
@@ -210,7 +212,7 @@ INLINE struct vectors sum_sources(const struct block *block, const struct source
 kernel void nbody_measure(global const real4 *bodies, uint count, uint first, uint end, real softening_squared,
                           global real *measures)
 {
-    local struct vectors shares[TEAMS * TEAM];
+    local struct vectors shares[GROUP_WARPS * WARP];
     const struct sources sources = { bodies, bodies + count, count, softening_squared };
     struct block block = load_block(bodies, first + get_group_id(0) * BLOCK, end);
 
@@ -218,21 +220,11 @@ kernel void nbody_measure(global const real4 *bodies, uint count, uint first, ui
 
     const struct vectors sums = sum_sources(&block, &sources, shares, true);
     const union lanes potentials = { sums.x }, rates = { sums.w };
-    for (int i = 0; i < LANES && get_local_id(0) < TEAM && own_body(block.first, i) < end; i++) {
+    for (int i = 0; i < LANES && get_local_id(0) < WARP && own_body(block.first, i) < end; i++) {
         measures[2 * (own_body(block.first, i) - first)] = potentials.lane[i];
         measures[2 * (own_body(block.first, i) - first) + 1] = rates.lane[i];
     }
 }
-
-/* As in server/engines/nbody/nbody.c. A pass computes every force once, from the positions of the step of its number.
- */
-struct passes {
-    ulong first, steps;
-    ulong sample_every, first_sample; /* `samples` starts at the sample of this number. */
-    uint count, since_check;          /* Passes in this launch, and since `fault` was last zeroed. */
-    uint body_count, first_body, end_body;
-    uint is_leapfrog;
-};
 
 struct motion {
     global const real4 *from;
@@ -277,7 +269,7 @@ INLINE void move_body(const struct passes *passes, uint pass_in_launch, const st
 kernel void nbody_advance(global real4 *current, global real4 *other, global real4 *velocities, struct passes passes,
                           real dt, real softening_squared, real most, global real4 *samples, global uint *fault)
 {
-    local struct vectors shares[TEAMS * TEAM];
+    local struct vectors shares[GROUP_WARPS * WARP];
 
     for (uint pass = 0; pass < passes.count; pass++) {
         const struct motion motion = {
@@ -291,7 +283,7 @@ kernel void nbody_advance(global real4 *current, global real4 *other, global rea
             const struct vectors sums = sum_sources(&block, &sources, shares, false);
             const union lanes x = { sums.x }, y = { sums.y }, z = { sums.z };
 
-            for (int i = 0; i < LANES && get_local_id(0) < TEAM && own_body(first, i) < block.end; i++)
+            for (int i = 0; i < LANES && get_local_id(0) < WARP && own_body(first, i) < block.end; i++)
                 move_body(&passes, pass, &motion, own_body(first, i), (real3)(x.lane[i], y.lane[i], z.lane[i]));
 #if GPU_FAMILY
             barrier(CLK_GLOBAL_MEM_FENCE);

@@ -61,33 +61,33 @@ INLINE uint draw_ticket(global struct pair_output *output, uint count)
 }
 
 /* A walk and the operations that it has found. The newest is still growing. */
-struct trail {
+struct traceback {
     struct pair_walk walk;
     global uint *operations;
     uint count, newest;
 };
 
-INLINE struct trail trail_from(struct pair_walk walk, global uchar *scratch)
+INLINE struct traceback traceback_from(struct pair_walk walk, global uchar *scratch)
 {
-    const struct trail trail = { walk, (global uint *)scratch, 0, 0 };
+    const struct traceback traceback = { walk, (global uint *)scratch, 0, 0 };
 
-    return trail;
+    return traceback;
 }
 
-INLINE void trail_add(struct trail *trail, uint kind)
+INLINE void traceback_add(struct traceback *traceback, uint kind)
 {
-    if ((trail->newest & 3) != kind) {
-        if (trail->newest >> 2)
-            trail->operations[trail->count++] = trail->newest;
-        trail->newest = kind;
+    if ((traceback->newest & 3) != kind) {
+        if (traceback->newest >> 2)
+            traceback->operations[traceback->count++] = traceback->newest;
+        traceback->newest = kind;
     }
-    trail->newest += 4;
+    traceback->newest += 4;
 }
 
 /* Takes a step back into a gap, or on through one, if these bits call for it. Leaving a gap is charged its opening. */
-INLINE bool trail_step_in_gap(struct trail *trail, global const struct pair_scoring *scoring, uint bits)
+INLINE bool traceback_step_in_gap(struct traceback *traceback, global const struct pair_scoring *scoring, uint bits)
 {
-    struct pair_walk *walk = &trail->walk;
+    struct pair_walk *walk = &traceback->walk;
 
     if (walk->gap && !(bits & (walk->gap == OPERATION_DELETION ? BIT_DELETION_EXTENDS : BIT_INSERTION_EXTENDS))) {
         walk->score += scoring->gap_open - scoring->gap_extend;
@@ -100,39 +100,41 @@ INLINE bool trail_step_in_gap(struct trail *trail, global const struct pair_scor
     walk->score += scoring->gap_extend;
     walk->row -= walk->gap == OPERATION_INSERTION;
     walk->column -= walk->gap == OPERATION_DELETION;
-    trail_add(trail, walk->gap);
+    traceback_add(traceback, walk->gap);
     return true;
 }
 
 /* Takes one step back from a cell with these bits. Most steps are pairs, and a CPU runs ahead on that guess. */
-INLINE void trail_step(struct trail *trail, const struct sides *sides, uint bits)
+INLINE void traceback_step(struct traceback *traceback, const struct sides *sides, uint bits)
 {
     global const struct pair_scoring *scoring = sides->scoring;
-    struct pair_walk *walk = &trail->walk;
+    struct pair_walk *walk = &traceback->walk;
 
-    if (walk->gap | (bits & (BIT_DELETION | BIT_INSERTION)) && trail_step_in_gap(trail, scoring, bits))
+    if (walk->gap | (bits & (BIT_DELETION | BIT_INSERTION)) && traceback_step_in_gap(traceback, scoring, bits))
         return;
     const uint query = query_code(sides, --walk->row), target = scoring->codes[0][sides->target[--walk->column]];
 
     walk->score -= scoring->substitution[query][target];
-    trail_add(trail, scoring->identity[query] == scoring->identity[target] ? OPERATION_SAME : OPERATION_DIFFERENT);
+    traceback_add(traceback,
+                  scoring->identity[query] == scoring->identity[target] ? OPERATION_SAME : OPERATION_DIFFERENT);
 }
 
 /* Moves the operations to the launch's output, where they lie without holes so that little is read back. */
-INLINE void trail_publish(struct trail *trail, global struct pair_output *output, uint outcome_count, uint index)
+INLINE void traceback_publish(struct traceback *traceback, global struct pair_output *output, uint outcome_count,
+                              uint index)
 {
     global struct pair_outcome *outcome = outcomes_of(output) + index;
 
-    if (trail->newest >> 2)
-        trail->operations[trail->count++] = trail->newest;
-    const uint first = atomic_add(&output->operation_count, trail->count);
+    if (traceback->newest >> 2)
+        traceback->operations[traceback->count++] = traceback->newest;
+    const uint first = atomic_add(&output->operation_count, traceback->count);
     global uint *published = (global uint *)(outcomes_of(output) + outcome_count) + first;
 
-    for (uint i = 0; i < trail->count; i++)
-        published[i] = trail->operations[i];
-    outcome->walk = trail->walk;
+    for (uint i = 0; i < traceback->count; i++)
+        published[i] = traceback->operations[i];
+    outcome->walk = traceback->walk;
     outcome->first_operation = first;
-    outcome->operation_count = trail->count;
+    outcome->operation_count = traceback->count;
 }
 
 #endif

@@ -9,15 +9,15 @@ INLINE struct pair_end end_of_lane(const struct batch *batch, const struct sides
     return end_with_borders(end, &sides->job, sides->scoring->gap_open, sides->scoring->gap_extend);
 }
 
-INLINE void walk_lane(const struct batch *batch, const struct sides *sides, uint lane, struct trail *trail)
+INLINE void walk_lane(const struct batch *batch, const struct sides *sides, uint lane, struct traceback *traceback)
 {
     global const ushort *bits = (global const ushort *)batch->bits + lane;
 
-    while (!walk_is_out(trail->walk, sides->job.mode, 0, 0)) {
-        const uint row = trail->walk.row - 1, column = trail->walk.column - 1;
+    while (!walk_is_out(traceback->walk, sides->job.mode, 0, 0)) {
+        const uint row = traceback->walk.row - 1, column = traceback->walk.column - 1;
         const uint found = bits[(column / BLOCK * batch->rows + row) * LANES] >> column % BLOCK * 4;
 
-        trail_step(trail, sides, found & BIT_DELETION ? found & ~BIT_INSERTION : found);
+        traceback_step(traceback, sides, found & BIT_DELETION ? found & ~BIT_INSERTION : found);
     }
 }
 
@@ -31,10 +31,10 @@ INLINE void report_batch(const struct batch *batch, uint first, uint count, PAIR
         if (batch->is_declined.at[lane]) {
             end.score = SCORE_NONE;
         } else if (traces) {
-            struct trail trail = trail_from(walk_from(end), scratch);
+            struct traceback traceback = traceback_from(walk_from(end), scratch);
 
-            walk_lane(batch, &sides, lane, &trail);
-            trail_publish(&trail, output, launch.outcome_count, first + lane);
+            walk_lane(batch, &sides, lane, &traceback);
+            traceback_publish(&traceback, output, launch.outcome_count, first + lane);
         }
         outcomes_of(output)[first + lane].end = end;
     }

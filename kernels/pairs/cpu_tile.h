@@ -22,23 +22,24 @@ typedef int score;
 typedef SCORES scores;
 
 #define SPREAD(value) ((scores)((score)(value)))
-#define CREW_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-#define CREW(name) struct crew name = { scratch + get_global_id(0) * launch.scratch_bytes, launch.most_operations }
-#define CREW_FOR_EACH(ticket) for (uint ticket; (ticket = draw_ticket(output, launch.count)) < launch.count;)
+#define WARP_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+#define DECLARE_WARP(name)                                                                                             \
+    struct warp name = { scratch + get_global_id(0) * launch.scratch_bytes, launch.most_operations }
+#define WARP_FOR_EACH(ticket) for (uint ticket; (ticket = draw_ticket(output, launch.count)) < launch.count;)
 
-struct crew {
+struct warp {
     global uchar *scratch;
     uint most_operations;
     uint segments;      /* Of the last tile filled. */
     global uchar *bits; /* Likewise; a byte a cell. */
 };
 
-INLINE bool crew_leads(void)
+INLINE bool warp_leads(void)
 {
     return true;
 }
 
-INLINE struct pair_walk crew_share(struct crew *crew, struct pair_walk walk)
+INLINE struct pair_walk warp_share(struct warp *warp, struct pair_walk walk)
 {
     return walk;
 }
@@ -120,7 +121,7 @@ INLINE struct border_cell tile_left(const struct tile *tile, uint index)
     return tile->left ? tile->left[index] : matrix_border(tile, FREE_QUERY_START, tile->row + index);
 }
 
-/* The column in hand. In 16 bits, scores are kept relative to the tile's corner. */
+/* The current column. In 16 bits, scores are kept relative to the tile's corner. */
 struct stripes {
     global scores *paired, *deletion; /* The score of ending in a pair (or in nothing, if local), and E. */
     global scores *last_row;          /* H and the next F, of the segment with the tile's last row. */
@@ -159,10 +160,10 @@ INLINE void scan_insertions(struct stripes *stripes, const struct tile *tile, sc
 }
 
 /* Lays out the scratch memory and begins the first column. Rows of padding score 0 against every letter. */
-INLINE struct stripes begin_stripes(struct crew *crew, const struct tile *tile)
+INLINE struct stripes begin_stripes(struct warp *warp, const struct tile *tile)
 {
     const uint segments = (tile->rows + LANES - 1) / LANES;
-    global scores *memory = (global scores *)(crew->scratch + crew->most_operations * sizeof(uint));
+    global scores *memory = (global scores *)(warp->scratch + warp->most_operations * sizeof(uint));
     struct stripes stripes = { .last_row = memory,
                                .paired = memory + 2,
                                .deletion = memory + 2 + segments,
@@ -173,8 +174,8 @@ INLINE struct stripes begin_stripes(struct crew *crew, const struct tile *tile)
                                .last_lane = (tile->rows - 1) / segments,
                                .base = SCORE_BITS == 16 ? tile_left(tile, 0).best : 0 };
 
-    crew->segments = segments;
-    crew->bits = (global uchar *)(stripes.profiles + LETTER_CODES * segments);
+    warp->segments = segments;
+    warp->bits = (global uchar *)(stripes.profiles + LETTER_CODES * segments);
     for (uint lane = 0, row = 0; lane < LANES; lane++)
         for (uint at = lane; at < segments * LANES; at += LANES, row++) {
             const bool is_real = row < tile->rows;
@@ -327,22 +328,22 @@ INLINE void read_last_column(const struct stripes *stripes, const struct tile *t
 }
 
 /* Returns the better of `end`, which must lie left of the tile, and the ends inside it. */
-INLINE struct pair_end crew_fill(struct crew *crew, const struct tile *tile, struct pair_end end, bool wants_ends,
+INLINE struct pair_end warp_fill(struct warp *warp, const struct tile *tile, struct pair_end end, bool wants_ends,
                                  const bool keeps_bits)
 {
-    struct stripes stripes = begin_stripes(crew, tile);
+    struct stripes stripes = begin_stripes(warp, tile);
 
     if (tile->sides.job.mode == MODE_LOCAL)
-        fill_columns(&stripes, tile, crew->bits, wants_ends, &end, true, keeps_bits);
+        fill_columns(&stripes, tile, warp->bits, wants_ends, &end, true, keeps_bits);
     else
-        fill_columns(&stripes, tile, crew->bits, wants_ends, &end, false, keeps_bits);
+        fill_columns(&stripes, tile, warp->bits, wants_ends, &end, false, keeps_bits);
     read_last_column(&stripes, tile, &end);
     return end;
 }
 
-INLINE uint crew_bits(const struct crew *crew, uint row, uint column)
+INLINE uint warp_bits(const struct warp *warp, uint row, uint column)
 {
-    return crew->bits[(column * crew->segments + row % crew->segments) * LANES + row / crew->segments];
+    return warp->bits[(column * warp->segments + row % warp->segments) * LANES + row / warp->segments];
 }
 
 #endif

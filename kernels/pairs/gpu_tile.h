@@ -1,6 +1,6 @@
 /* Fills a tile on a GPU, in 32 bits. Built with ROWS, an even number up to 16.
  *
- * Each work-item of a warp keeps ROWS rows in registers and runs one column behind the one before it, which hands down
+ * Each work-item of a warp keeps ROWS rows in registers and runs one column behind the one before it, which passes down
  * H, F and the target's letter. The tiles of a grid are a multiple of ROWS high, but for the last strip. */
 #ifndef PAIRS_GPU_TILE_H
 #define PAIRS_GPU_TILE_H
@@ -20,17 +20,17 @@
 #define USES_BASES HAS_DPX
 #endif
 
-#define CREW_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_WARPS * WARP, 1, 1)))
-#define CREW(name)                                                                                                     \
+#define WARP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_WARPS * WARP, 1, 1)))
+#define DECLARE_WARP(name)                                                                                             \
     WARP_EXCHANGE(exchange);                                                                                           \
     local int table[SCORING_ROW * TABLE_ROW];                                                                          \
     local int4 entries[GROUP_WARPS * WARP];                                                                            \
-    struct crew name = begin_crew(scoring, scratch + get_global_id(0) / WARP * launch.scratch_bytes,                   \
+    struct warp name = begin_warp(scoring, scratch + get_global_id(0) / WARP * launch.scratch_bytes,                   \
                                   launch.most_operations, exchange, table, entries)
-#define CREW_FOR_EACH(ticket)                                                                                          \
+#define WARP_FOR_EACH(ticket)                                                                                          \
     for (uint ticket = get_global_id(0) / WARP; ticket < launch.count; ticket += get_global_size(0) / WARP)
 
-struct crew {
+struct warp {
     global uchar *scratch;
     global uint2 *bits; /* Four a cell, by step and then lane. */
     local uint *exchange;
@@ -44,10 +44,10 @@ INLINE uint table_offset(uint code)
     return (code * TABLE_ROW + (code & 6) * 4) * sizeof(int);
 }
 
-INLINE struct crew begin_crew(global const struct pair_scoring *scoring, global uchar *scratch, uint most_operations,
+INLINE struct warp begin_warp(global const struct pair_scoring *scoring, global uchar *scratch, uint most_operations,
                               local uint *exchange, local int *table, local int4 *entries)
 {
-    const struct crew crew = { scratch, (global uint2 *)(scratch + most_operations * sizeof(uint)), exchange, table,
+    const struct warp warp = { scratch, (global uint2 *)(scratch + most_operations * sizeof(uint)), exchange, table,
                                entries + get_local_id(0) / WARP * WARP };
 
 #pragma unroll UNROLLED
@@ -57,7 +57,7 @@ INLINE struct crew begin_crew(global const struct pair_scoring *scoring, global 
         table[table_offset(target) / sizeof(int) + query] = scoring->substitution[query][target];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    return crew;
+    return warp;
 }
 
 INLINE uint own_lane(void)
@@ -65,18 +65,18 @@ INLINE uint own_lane(void)
     return get_local_id(0) % WARP;
 }
 
-INLINE bool crew_leads(void)
+INLINE bool warp_leads(void)
 {
     return own_lane() == 0;
 }
 
 /* The leader's walk. Its reads of the bits are over before anyone writes them again. */
-INLINE struct pair_walk crew_share(struct crew *crew, struct pair_walk walk)
+INLINE struct pair_walk warp_share(struct warp *warp, struct pair_walk walk)
 {
     warp_fence();
-    walk.score = warp_from_lane(crew->exchange, walk.score, 0);
-    walk.row = warp_from_lane(crew->exchange, walk.row, 0);
-    walk.column = warp_from_lane(crew->exchange, walk.column, 0);
+    walk.score = warp_from_lane(warp->exchange, walk.score, 0);
+    walk.row = warp_from_lane(warp->exchange, walk.row, 0);
+    walk.column = warp_from_lane(warp->exchange, walk.column, 0);
     return walk;
 }
 
@@ -101,9 +101,9 @@ INLINE int best_of(int e, int f, int paired, const bool is_local)
 
 /* `diagonal` plus the score of a pair of letters. Where a tile's query is plain bases, `target` has the scores against
  * the four bases in its bytes and `query` a 1 in one of them. Otherwise they add up to an offset into the table. */
-INLINE int add_pair(const struct crew *crew, int diagonal, uint query, uint target, const bool has_bases)
+INLINE int add_pair(const struct warp *warp, int diagonal, uint query, uint target, const bool has_bases)
 {
-    int sum = has_bases ? 0 : *(local const int *)((local const uchar *)crew->table + (query + target));
+    int sum = has_bases ? 0 : *(local const int *)((local const uchar *)warp->table + (query + target));
 #if HAS_DPX
     if (has_bases)
         __asm__ volatile("dp4a.s32.s32 %0,%1,%2,%3;" : "=r"(sum) : "r"(query), "r"(target), "r"(diagonal));
@@ -118,7 +118,7 @@ INLINE int add_pair(const struct crew *crew, int diagonal, uint query, uint targ
 }
 
 /* One lane's rows. Those of padding score 0 against every letter. */
-struct band {
+struct lane_rows {
     int best[ROWS], deletion[ROWS]; /* H of the last column, and E of the next. */
     uint query[ROWS];               /* For add_pair(). */
     int diagonal, insertion;        /* H above the last column, and F below it. */
@@ -132,57 +132,57 @@ INLINE uint border_index(const struct tile *tile, uint lane, uint r)
 }
 
 /* Its loads are free of branches, so that all of them are under way at once. */
-INLINE void read_left_border(struct band *band, const struct tile *tile)
+INLINE void read_left_border(struct lane_rows *own, const struct tile *tile)
 {
     const uint lane = min(own_lane(), (tile->rows - 1) / ROWS), last = min(tile->rows - lane * ROWS, (uint)ROWS) - 1;
 
     if (tile->left) {
-        band->diagonal = tile->left[lane ? border_index(tile, lane - 1, ROWS - 1) : 0].best;
+        own->diagonal = tile->left[lane ? border_index(tile, lane - 1, ROWS - 1) : 0].best;
 #pragma unroll UNROLLED
         for (uint r = 0; r < ROWS; r++) {
             const int2 left = ((global const int2 *)tile->left)[border_index(tile, lane, min(r, last))];
 
-            band->best[r] = left.x;
-            band->deletion[r] = left.y;
+            own->best[r] = left.x;
+            own->deletion[r] = left.y;
         }
         return;
     }
-    band->diagonal = matrix_border(tile, FREE_QUERY_START, tile->row + lane * ROWS).best;
+    own->diagonal = matrix_border(tile, FREE_QUERY_START, tile->row + lane * ROWS).best;
 #pragma unroll UNROLLED
     for (uint r = 0; r < ROWS; r++) {
         const struct border_cell left =
             matrix_border(tile, FREE_QUERY_START, tile->row + lane * ROWS + min(r, last) + 1);
 
-        band->best[r] = left.best;
-        band->deletion[r] = left.gap;
+        own->best[r] = left.best;
+        own->deletion[r] = left.gap;
     }
 }
 
 /* Returns whether the whole tile's query is plain bases, if `may_have_bases`. */
-INLINE bool begin_band(struct band *band, struct crew *crew, const struct tile *tile, bool may_have_bases)
+INLINE bool begin_rows(struct lane_rows *own, struct warp *warp, const struct tile *tile, bool may_have_bases)
 {
     uint codes = 0;
 
-    band->first_row = own_lane() * ROWS;
-    band->insertion = 0;
-    read_left_border(band, tile);
+    own->first_row = own_lane() * ROWS;
+    own->insertion = 0;
+    read_left_border(own, tile);
 #pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++) {
-        const uint code = query_code(&tile->sides, tile->row + min(band->first_row + r, tile->rows - 1));
+        const uint code = query_code(&tile->sides, tile->row + min(own->first_row + r, tile->rows - 1));
 
-        band->query[r] = band->first_row + r < tile->rows ? code : LETTER_PAD;
+        own->query[r] = own->first_row + r < tile->rows ? code : LETTER_PAD;
         codes |= 1u << code;
     }
 #pragma unroll 1
     for (uint distance = 1; distance < WARP; distance *= 2)
-        codes |= warp_from_lane(crew->exchange, codes, own_lane() ^ distance);
+        codes |= warp_from_lane(warp->exchange, codes, own_lane() ^ distance);
     const bool has_bases = may_have_bases && !(codes & ~tile->sides.scoring->base_codes);
 
 #pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++) {
-        const uint code = band->query[r];
+        const uint code = own->query[r];
 
-        band->query[r] = has_bases ? min(code, 1u) << 8 * base_of(code) : code * (uint)sizeof(int);
+        own->query[r] = has_bases ? min(code, 1u) << 8 * base_of(code) : code * (uint)sizeof(int);
     }
     return has_bases;
 }
@@ -192,20 +192,20 @@ struct form {
     bool is_local, wants_ends, has_bases, keeps_bits;
 };
 
-/* Moves the band one column on, and returns that column's bits. `entry` is H and F from above and the letter. */
-INLINE uint2 advance(const struct crew *crew, struct band *band, const struct tile *tile, int4 entry,
+/* Moves the rows one column on, and returns that column's bits. `entry` is H and F from above and the letter. */
+INLINE uint2 advance(const struct warp *warp, struct lane_rows *own, const struct tile *tile, int4 entry,
                      const struct form form)
 {
-    int paired = add_pair(crew, band->diagonal, band->query[0], entry.z, form.has_bases), f = entry.y;
+    int paired = add_pair(warp, own->diagonal, own->query[0], entry.z, form.has_bases), f = entry.y;
     uint bits[2] = { 0, 0 };
 
-    band->diagonal = entry.x;
+    own->diagonal = entry.x;
 #pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++) {
-        const int e = band->deletion[r];
+        const int e = own->deletion[r];
         const int next_paired =
-            r + 1 < ROWS ? add_pair(crew, band->best[r], band->query[(r + 1) % ROWS], entry.z, form.has_bases) : 0;
-        const int opened = (band->best[r] = best_of(e, f, paired, form.is_local)) - tile->gap_open;
+            r + 1 < ROWS ? add_pair(warp, own->best[r], own->query[(r + 1) % ROWS], entry.z, form.has_bases) : 0;
+        const int opened = (own->best[r] = best_of(e, f, paired, form.is_local)) - tile->gap_open;
 
         if (form.keeps_bits) {
             /* A deletion goes on through a tie where stopping would lead into an insertion. */
@@ -217,40 +217,40 @@ INLINE uint2 advance(const struct crew *crew, struct band *band, const struct ti
                            << r % 8 * 4;
         }
         paired = next_paired;
-        band->deletion[r] = max(e - tile->gap_extend, opened);
+        own->deletion[r] = max(e - tile->gap_extend, opened);
         f = max(f - tile->gap_extend, opened);
     }
-    band->insertion = f;
+    own->insertion = f;
     return (uint2)(bits[0], bits[1]);
 }
 
-INLINE void offer_peak(const struct band *band, const struct tile *tile, uint column, bool wants_ends,
+INLINE void offer_peak(const struct lane_rows *own, const struct tile *tile, uint column, bool wants_ends,
                        struct pair_end *end)
 {
     int peak = end->score;
 
 #pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r += 2)
-        peak = max(max(peak, band->best[r]), band->best[r + 1]);
+        peak = max(max(peak, own->best[r]), own->best[r + 1]);
     if (wants_ends && peak > end->score) {
         uint row = 0;
 
 #pragma unroll UNROLLED
         for (int r = ROWS - 1; r >= 0; r--)
-            row = band->best[r] == peak ? r : row;
-        end->row = tile->row + band->first_row + row + 1;
+            row = own->best[r] == peak ? r : row;
+        end->row = tile->row + own->first_row + row + 1;
         end->column = tile->column + column + 1;
     }
     end->score = peak;
 }
 
-INLINE void offer_last_row(const struct band *band, const struct tile *tile, uint column, struct pair_end *end)
+INLINE void offer_last_row(const struct lane_rows *own, const struct tile *tile, uint column, struct pair_end *end)
 {
     int score = 0;
 
 #pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++)
-        score = band->first_row + r + 1 == tile->rows ? band->best[r] : score;
+        score = own->first_row + r + 1 == tile->rows ? own->best[r] : score;
     tile_offer(tile, end, score, tile->rows - 1, column);
 }
 
@@ -263,7 +263,7 @@ INLINE int4 entry_at(const struct tile *tile, uint column)
     return (int4)(top.best, top.gap, tile->sides.target[tile->column + index], 0);
 }
 
-INLINE void fill_columns(struct crew *crew, struct band *band, const struct tile *tile, struct pair_end *end,
+INLINE void fill_columns(struct warp *warp, struct lane_rows *own, const struct tile *tile, struct pair_end *end,
                          const struct form form)
 {
     const uint lane = own_lane(), last_lane = (tile->rows - 1) / ROWS, steps = tile->columns + last_lane;
@@ -277,84 +277,84 @@ INLINE void fill_columns(struct crew *crew, struct band *band, const struct tile
 
         coming.z = form.has_bases ? tile->sides.scoring->base_scores[code] : table_offset(code);
         warp_fence();
-        crew->entries[lane] = coming;
+        warp->entries[lane] = coming;
         warp_fence();
         coming = entry_at(tile, first_step + WARP + lane);
         for (uint step = 0; step < count; step++) {
             const uint column = first_step + step - lane;
 
-            entry.x = warp_from_previous(crew->exchange, band->best[ROWS - 1], WARP);
-            entry.y = warp_from_previous(crew->exchange, band->insertion, WARP);
-            entry.z = warp_from_previous(crew->exchange, entry.z, WARP);
+            entry.x = warp_from_previous(warp->exchange, own->best[ROWS - 1], WARP);
+            entry.y = warp_from_previous(warp->exchange, own->insertion, WARP);
+            entry.z = warp_from_previous(warp->exchange, entry.z, WARP);
             if (lane == 0)
-                entry = crew->entries[step];
+                entry = warp->entries[step];
             if (column < columns) {
-                const uint2 bits = advance(crew, band, tile, entry, form);
+                const uint2 bits = advance(warp, own, tile, entry, form);
 
                 if (form.keeps_bits)
-                    crew->bits[(first_step + step) * WARP + lane] = bits;
+                    warp->bits[(first_step + step) * WARP + lane] = bits;
                 if (writes_bottom)
-                    ((global int2 *)tile->bottom)[column] = (int2)(band->best[ROWS - 1], band->insertion);
+                    ((global int2 *)tile->bottom)[column] = (int2)(own->best[ROWS - 1], own->insertion);
                 if (form.is_local)
-                    offer_peak(band, tile, column, form.wants_ends, end);
+                    offer_peak(own, tile, column, form.wants_ends, end);
                 else if (column >= first_ending_column)
-                    offer_last_row(band, tile, column, end);
+                    offer_last_row(own, tile, column, end);
             }
         }
     }
 }
 
-INLINE void read_last_column(const struct band *band, const struct tile *tile, struct pair_end *end)
+INLINE void read_last_column(const struct lane_rows *own, const struct tile *tile, struct pair_end *end)
 {
     const bool may_end = tile_ends_in_last_column(tile);
 
-    if (tile->right && crew_leads())
-        ((global int2 *)tile->right)[0] = (int2)(band->diagonal, 0);
+    if (tile->right && warp_leads())
+        ((global int2 *)tile->right)[0] = (int2)(own->diagonal, 0);
 #pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++) {
-        const uint row = band->first_row + r;
+        const uint row = own->first_row + r;
 
         if (tile->right && row < tile->rows)
-            ((global int2 *)tile->right)[border_index(tile, own_lane(), r)] = (int2)(band->best[r], band->deletion[r]);
+            ((global int2 *)tile->right)[border_index(tile, own_lane(), r)] = (int2)(own->best[r], own->deletion[r]);
         if (may_end && row < tile->rows)
-            tile_offer(tile, end, band->best[r], row, tile->columns - 1);
+            tile_offer(tile, end, own->best[r], row, tile->columns - 1);
     }
 }
 
 /* With PTX each form gets a loop of its own. The portable loop has barriers, which are safest outside any branch. */
-INLINE void fill_in_form(struct crew *crew, struct band *band, const struct tile *tile, struct pair_end *end,
+INLINE void fill_in_form(struct warp *warp, struct lane_rows *own, const struct tile *tile, struct pair_end *end,
                          bool wants_ends, const bool has_bases, const bool keeps_bits)
 {
     const bool is_local = tile->sides.job.mode == MODE_LOCAL;
 
     if (!HAS_PTX)
-        fill_columns(crew, band, tile, end, (struct form){ is_local, wants_ends, has_bases, keeps_bits });
+        fill_columns(warp, own, tile, end, (struct form){ is_local, wants_ends, has_bases, keeps_bits });
     else if (is_local && !wants_ends)
-        fill_columns(crew, band, tile, end, (struct form){ true, false, has_bases, keeps_bits });
+        fill_columns(warp, own, tile, end, (struct form){ true, false, has_bases, keeps_bits });
     else if (is_local)
-        fill_columns(crew, band, tile, end, (struct form){ true, true, has_bases, keeps_bits });
+        fill_columns(warp, own, tile, end, (struct form){ true, true, has_bases, keeps_bits });
     else
-        fill_columns(crew, band, tile, end, (struct form){ false, true, has_bases, keeps_bits });
+        fill_columns(warp, own, tile, end, (struct form){ false, true, has_bases, keeps_bits });
 }
 
 /* Returns to every lane the better of `end`, which must lie left of the tile, and the ends inside it. */
-INLINE struct pair_end crew_fill(struct crew *crew, const struct tile *tile, struct pair_end end, bool wants_ends,
+INLINE struct pair_end warp_fill(struct warp *warp, const struct tile *tile, struct pair_end end, bool wants_ends,
                                  const bool keeps_bits)
 {
-    struct band band;
-    const bool has_bases = begin_band(&band, crew, tile, USES_BASES && !keeps_bits);
+    struct lane_rows own;
+    const bool has_bases = begin_rows(&own, warp, tile, USES_BASES && !keeps_bits);
 
     if (HAS_DPX && has_bases)
-        fill_in_form(crew, &band, tile, &end, wants_ends, true, keeps_bits);
+        fill_in_form(warp, &own, tile, &end, wants_ends, true, keeps_bits);
     else
-        fill_in_form(crew, &band, tile, &end, wants_ends, !HAS_DPX && has_bases, keeps_bits);
-    read_last_column(&band, tile, &end);
+        fill_in_form(warp, &own, tile, &end, wants_ends, !HAS_DPX && has_bases, keeps_bits);
+    read_last_column(&own, tile, &end);
 #pragma unroll 1
     for (uint distance = 1; distance < WARP; distance *= 2) {
         const uint other = own_lane() ^ distance;
-        const struct pair_end theirs = { warp_from_lane(crew->exchange, end.score, other),
-                                         warp_from_lane(crew->exchange, end.row, other),
-                                         warp_from_lane(crew->exchange, end.column, other) };
+        const struct pair_end theirs = { warp_from_lane(warp->exchange, end.score, other),
+                                         warp_from_lane(warp->exchange, end.row, other),
+                                         warp_from_lane(warp->exchange, end.column, other) };
 
         end = end_better(end, theirs);
     }
@@ -362,11 +362,11 @@ INLINE struct pair_end crew_fill(struct crew *crew, const struct tile *tile, str
     return end;
 }
 
-INLINE uint crew_bits(const struct crew *crew, uint row, uint column)
+INLINE uint warp_bits(const struct warp *warp, uint row, uint column)
 {
     const uint lane = row / ROWS, r = row % ROWS;
 
-    return ((global const uint *)(crew->bits + (column + lane) * WARP + lane))[r / 8] >> r % 8 * 4;
+    return ((global const uint *)(warp->bits + (column + lane) * WARP + lane))[r / 8] >> r % 8 * 4;
 }
 
 #endif

@@ -67,7 +67,7 @@ struct pair_output {
 };
 
 struct pair_launch {
-    uint64_t scratch_bytes;   /* For each crew: room for `most_operations`, then the kernel's own. */
+    uint64_t scratch_bytes;   /* For each warp: room for `most_operations`, then the kernel's own. */
     uint64_t target_origin;   /* Of grids: the offset at which the buffer of targets begins. */
     uint32_t most_operations; /* A multiple of 32. */
     uint32_t first, count;    /* The jobs, grids or strips to work on. */
@@ -78,7 +78,7 @@ struct pair_launch {
     uint32_t width;      /* Work-items that share a register's two pairs. */
 };
 
-/* H of a cell on a tile's border, and the E or F that it hands across. */
+/* H of a cell on a tile's border, and the E or F that it passes on. */
 struct border_cell {
     int best, gap;
 };

@@ -1,4 +1,4 @@
-/* A rectangle of one pair's matrix, which one crew fills: a work-item on a CPU, a warp on a GPU. */
+/* A rectangle of one pair's matrix, which one warp fills. On a CPU a warp is one work-item, with vectors. */
 #ifndef PAIRS_TILE_H
 #define PAIRS_TILE_H
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "device/worker.h"
+#include "kernels/gapmis/layout.h"
 #include "score/scoring.h"
 #include "seq/sequence_set.h"
 
@@ -18,12 +19,6 @@ struct gapmis_rules {
 struct gapmis_pair {
     const uint8_t *query, *target;        /* Letters as uploaded. */
     uint32_t query_length, target_length; /* 1 <= query_length <= target_length */
-};
-
-struct gapmis_placement {
-    int32_t score;         /* Scaled. */
-    uint32_t text_used;    /* Under the query's length for a gap in the text, over it for one in the pattern. */
-    uint32_t gap_position; /* Pairs before the gap, if there is one. */
 };
 
 /* A pair too large for one launch, part of the way through. Starts as zeros. */

@@ -5,6 +5,8 @@
 
 #include "engines/gapmis/gapmis.h"
 
+#define WARP 32
+
 static inline const char *gapmis_build_options(const struct device *device)
 {
     return device->family == FAMILY_GPU ? "-DGPU_FAMILY=1" : "-DGPU_FAMILY=0";
@@ -14,7 +16,7 @@ static inline const char *gapmis_build_options(const struct device *device)
  * GPU takes a warp's lanes one by one. */
 static inline uint64_t gapmis_launch_steps(const struct device *device, uint64_t steps_per_unit)
 {
-    return device->compute_units * steps_per_unit / (device->is_cpu && device->family == FAMILY_GPU ? 32 : 1);
+    return device->compute_units * steps_per_unit / (device->is_cpu && device->family == FAMILY_GPU ? WARP : 1);
 }
 
 /* Sends staged letters. Kernels take a letter's low five bits for its code, which is wrong only for `*`. */

@@ -3,30 +3,22 @@
  * Only the letters that a launch's strips reach are sent, so a long target with a long gap costs no extra memory. */
 #include "engines/gapmis/launch.h"
 
-#define GPU_TEAM 32
-#define STRIP_CELLS (1 << 17) /* A strip has about this many, but GPU_TEAM diagonals at least. */
+#define STRIP_CELLS (1 << 17) /* A strip has about this many, but WARP diagonals at least. */
 #define MOST_STRIPS (1 << 16)
 #define MOST_LETTERS (8 << 20)
 #define CPU_STEPS_PER_UNIT (4 << 20)
 #define GPU_STEPS_PER_UNIT (8 << 20)
 #define LOAD_SLACK 64 /* Lanes without a diagonal read on past the letters. */
 
-/* As in the kernel. */
-struct strip {
-    int64_t first_diagonal, window;
-    uint32_t pattern, text;
-    int32_t length, diagonal_count;
-};
-
 /* The run of one pair's diagonals that a launch covers. */
-struct piece {
+struct diagonal_range {
     int64_t first_diagonal;
     uint32_t diagonal_count;
 };
 
-/* Piece i belongs to pair i. All but the last reach their pair's end. */
+/* Range i belongs to pair i. All but the last reach their pair's end. */
 struct batch {
-    struct bytes pieces;
+    struct bytes ranges;
     size_t strip_count, letter_count;
 };
 
@@ -42,28 +34,28 @@ static int64_t diagonals_end(const struct gapmis_rules *rules, const struct gapm
 
 static uint32_t strip_diagonals(const struct gapmis_pair *pair)
 {
-    return GPU_TEAM * MAX(STRIP_CELLS / GPU_TEAM / pair->query_length, 1);
+    return WARP * MAX(STRIP_CELLS / WARP / pair->query_length, 1);
 }
 
 /* The text's letters come in two runs. The head is what the alignment without a gap reads. The window is what the
- * piece's gaps in the pattern read, less any part of that which is in the head, which it then continues. */
-static uint64_t window_start(const struct gapmis_pair *pair, const struct piece *piece)
+ * range's gaps in the pattern read, less any part of that which is in the head, which it then continues. */
+static uint64_t window_start(const struct gapmis_pair *pair, const struct diagonal_range *range)
 {
-    return (uint64_t)MAX(piece->first_diagonal, (int64_t)pair->query_length);
+    return (uint64_t)MAX(range->first_diagonal, (int64_t)pair->query_length);
 }
 
-static size_t window_length(const struct gapmis_pair *pair, const struct piece *piece)
+static size_t window_length(const struct gapmis_pair *pair, const struct diagonal_range *range)
 {
-    const int64_t last_diagonal = piece->first_diagonal + piece->diagonal_count - 1;
+    const int64_t last_diagonal = range->first_diagonal + range->diagonal_count - 1;
 
-    return last_diagonal > 0 ? (uint64_t)last_diagonal + pair->query_length - window_start(pair, piece) : 0;
+    return last_diagonal > 0 ? (uint64_t)last_diagonal + pair->query_length - window_start(pair, range) : 0;
 }
 
 static void plan_batch(const struct device *device, const struct gapmis_rules *rules, const struct gapmis_pair *pairs,
                        size_t count, uint64_t diagonals_done, struct batch *batch)
 {
     const bool is_gpu = device->family == FAMILY_GPU;
-    const uint64_t lanes = is_gpu ? GPU_TEAM : device->vector_bytes / sizeof(int32_t);
+    const uint64_t lanes = is_gpu ? WARP : device->vector_bytes / sizeof(int32_t);
     const uint64_t most_cells = lanes * gapmis_launch_steps(device, is_gpu ? GPU_STEPS_PER_UNIT : CPU_STEPS_PER_UNIT);
     uint64_t cells = 0;
 
@@ -72,11 +64,11 @@ static void plan_batch(const struct device *device, const struct gapmis_rules *r
         const uint64_t left = (uint64_t)(diagonals_end(rules, pair) - first), width = strip_diagonals(pair);
         const uint64_t room = MIN((most_cells - cells) / pair->query_length, MOST_LETTERS);
         const uint64_t taken = MIN(left, MAX(room / width, device->compute_units) * width);
-        const struct piece piece = { first, (uint32_t)taken };
+        const struct diagonal_range range = { first, (uint32_t)taken };
 
-        bytes_append(&batch->pieces, &piece, sizeof piece);
+        bytes_append(&batch->ranges, &range, sizeof range);
         batch->strip_count += divide_up(taken, width);
-        batch->letter_count += 2 * (size_t)pair->query_length + window_length(pair, &piece);
+        batch->letter_count += 2 * (size_t)pair->query_length + window_length(pair, &range);
         cells += (taken + lanes) * pair->query_length;
         if (taken < left || cells >= most_cells || batch->strip_count >= MOST_STRIPS ||
             batch->letter_count >= MOST_LETTERS)
@@ -84,28 +76,28 @@ static void plan_batch(const struct device *device, const struct gapmis_rules *r
     }
 }
 
-static void fill_batch(const struct batch *batch, const struct gapmis_pair *pair, struct strip *strips,
+static void fill_batch(const struct batch *batch, const struct gapmis_pair *pair, struct gapmis_strip *strips,
                        uint8_t *letters)
 {
-    const struct piece *pieces = BYTES_ITEMS(&batch->pieces, struct piece);
+    const struct diagonal_range *ranges = BYTES_ITEMS(&batch->ranges, struct diagonal_range);
     size_t filled = 0;
 
-    for (size_t i = 0; i < BYTES_COUNT(&batch->pieces, struct piece); i++, pair++) {
-        const struct piece *piece = &pieces[i];
+    for (size_t i = 0; i < BYTES_COUNT(&batch->ranges, struct diagonal_range); i++, pair++) {
+        const struct diagonal_range *range = &ranges[i];
         const size_t length = pair->query_length, text = filled + length, window = text + length;
         const uint32_t width = strip_diagonals(pair);
 
         memcpy(letters + filled, pair->query, length);
         memcpy(letters + text, pair->target, length);
-        memcpy(letters + window, pair->target + window_start(pair, piece), window_length(pair, piece));
-        for (uint32_t done = 0; done < piece->diagonal_count; done += width)
-            *strips++ = (struct strip){ .first_diagonal = piece->first_diagonal + done,
-                                        .window = (int64_t)window - (int64_t)window_start(pair, piece),
-                                        .pattern = (uint32_t)filled,
-                                        .text = (uint32_t)text,
-                                        .length = (int32_t)length,
-                                        .diagonal_count = (int32_t)MIN(width, piece->diagonal_count - done) };
-        filled = window + window_length(pair, piece);
+        memcpy(letters + window, pair->target + window_start(pair, range), window_length(pair, range));
+        for (uint32_t done = 0; done < range->diagonal_count; done += width)
+            *strips++ = (struct gapmis_strip){ .first_diagonal = range->first_diagonal + done,
+                                               .window = (int64_t)window - (int64_t)window_start(pair, range),
+                                               .pattern = (uint32_t)filled,
+                                               .text = (uint32_t)text,
+                                               .length = (int32_t)length,
+                                               .diagonal_count = (int32_t)MIN(width, range->diagonal_count - done) };
+        filled = window + window_length(pair, range);
     }
     memset(letters + filled, LETTER_PAD, LOAD_SLACK);
 }
@@ -113,7 +105,7 @@ static void fill_batch(const struct batch *batch, const struct gapmis_pair *pair
 static bool send_batch(struct worker *worker, const struct batch *batch, const struct gapmis_pair *pairs,
                        struct buffer **strips, struct buffer **letters, struct error *err)
 {
-    const size_t strips_size = batch->strip_count * sizeof(struct strip);
+    const size_t strips_size = batch->strip_count * sizeof(struct gapmis_strip);
     const size_t letters_size = batch->letter_count + LOAD_SLACK;
     void *staged_strips, *staged_letters;
 
@@ -161,7 +153,7 @@ static const struct gapmis_placement *run_batch(struct worker *worker, const str
                                           ARG_BUFFER(placements),
                                           ARG_BUFFER(counter) };
     if (!worker_launch(worker, &kernel, is_gpu ? batch->strip_count : MIN(device->compute_units, batch->strip_count),
-                       is_gpu ? GPU_TEAM : 1, arguments, COUNT_OF(arguments), err))
+                       is_gpu ? WARP : 1, arguments, COUNT_OF(arguments), err))
         return NULL;
     return buffer_fetch(worker, placements, size, err);
 }
@@ -171,15 +163,15 @@ static size_t take_best(const struct gapmis_rules *rules, const struct batch *ba
                         const struct gapmis_placement *found, struct gapmis_unfinished *unfinished,
                         struct gapmis_placement *placements)
 {
-    const size_t count = BYTES_COUNT(&batch->pieces, struct piece);
+    const size_t count = BYTES_COUNT(&batch->ranges, struct diagonal_range);
 
     for (size_t i = 0; i < count; i++) {
-        const struct piece *piece = BYTES_ITEMS(&batch->pieces, struct piece) + i;
+        const struct diagonal_range *range = BYTES_ITEMS(&batch->ranges, struct diagonal_range) + i;
         const int64_t lowest = lowest_diagonal(rules, &pairs[i]), total = diagonals_end(rules, &pairs[i]) - lowest;
-        const int64_t done = piece->first_diagonal + piece->diagonal_count - lowest;
+        const int64_t done = range->first_diagonal + range->diagonal_count - lowest;
         struct gapmis_placement best = unfinished->diagonals_done ? unfinished->best : *found;
 
-        for (uint32_t covered = 0; covered < piece->diagonal_count; covered += strip_diagonals(&pairs[i]), found++)
+        for (uint32_t covered = 0; covered < range->diagonal_count; covered += strip_diagonals(&pairs[i]), found++)
             if (found->score > best.score)
                 best = *found;
         if (done < total) {
@@ -203,8 +195,8 @@ bool gapmis_place(struct worker *worker, const struct gapmis_rules *rules, const
     if (count == 0)
         return true;
     plan_batch(worker_device(worker), rules, pairs, count, unfinished->diagonals_done, &batch);
-    if (bytes_check(&batch.pieces, err) && (found = run_batch(worker, rules->scoring, &batch, pairs, err)))
+    if (bytes_check(&batch.ranges, err) && (found = run_batch(worker, rules->scoring, &batch, pairs, err)))
         *finished = take_best(rules, &batch, pairs, found, unfinished, placements);
-    bytes_free(&batch.pieces);
+    bytes_free(&batch.ranges);
     return found != NULL;
 }

@@ -1,7 +1,6 @@
 /* The host side of kernels/gapmis/screen.cl. */
 #include "engines/gapmis/launch.h"
 
-#define CHUNK 10 /* As in the kernel. A sweep may read this many rows and columns past those it needs, twice over. */
 #define MOST_QUERY_LENGTH 2048
 #define MOST_GAP 4096
 #define MOST_PAIR_CELLS (1 << 20) /* So that one target never makes a long launch. */
@@ -9,16 +8,6 @@
 #define MOST_TARGET_BYTES (16 << 20)
 #define STEPS_PER_UNIT (20 << 20)
 #define GPU_GROUP_SIZE 128
-#define WARP 32
-
-/* As in the kernel. */
-struct screen_shape {
-    uint32_t query_count, target_count;
-    uint32_t rows, columns;
-    uint32_t run;
-    uint32_t target_codes;
-    int32_t max_gap, gap_open, gap_extend;
-};
 
 /* Sequences at a fixed stride, cut or padded with code 0 to fit, and their lengths as cut. */
 struct grid {
@@ -56,8 +45,9 @@ static struct screen_shape choose_shape(const struct device *device, const struc
 {
     const uint64_t longest = sequence_length(screening->queries, screening->query_indexes[screening->query_count - 1]);
     const uint64_t groups = divide_up(screening->query_count, group_queries(device));
-    const uint64_t target_steps = groups * (longest + CHUNK) * (MIN(rules->max_gap, longest) + rules->max_gap + CHUNK);
-    const uint64_t rows = longest + 2 * CHUNK, columns = rows + rules->max_gap + 1;
+    const uint64_t target_steps =
+        groups * (longest + SCREEN_CHUNK) * (MIN(rules->max_gap, longest) + rules->max_gap + SCREEN_CHUNK);
+    const uint64_t rows = longest + 2 * SCREEN_CHUNK, columns = rows + rules->max_gap + 1;
     const uint64_t by_time = MAX(gapmis_launch_steps(device, STEPS_PER_UNIT) / target_steps, 1);
     const uint64_t targets = MIN(MIN(screening->target_count, MOST_TARGETS), MIN(by_time, MOST_TARGET_BYTES / columns));
     /* Longer runs save atomic operations, as long as there are enough of them to even out the load. */
@@ -133,7 +123,7 @@ static const uint32_t *find_keys(struct worker *worker, struct buffer *profiles,
 {
     const struct device *device = worker_device(worker);
     const struct kernel_name kernel = { "gapmis/screen.cl", "gapmis_screen", gapmis_build_options(device) };
-    const size_t pieces = shape->query_count / group_queries(device) * divide_up(shape->target_count, shape->run);
+    const size_t tasks = shape->query_count / group_queries(device) * divide_up(shape->target_count, shape->run);
     const size_t size = shape->query_count * sizeof(uint32_t);
     const bool is_gpu = device->family == FAMILY_GPU;
     struct buffer *keys, *counter = NULL;
@@ -146,7 +136,7 @@ static const uint32_t *find_keys(struct worker *worker, struct buffer *profiles,
                                           ARG_BUFFER(targets->letters), ARG_BUFFER(targets->lengths),
                                           ARG_STRUCT(*shape),           ARG_BUFFER(keys),
                                           ARG_BUFFER(counter) };
-    if (!worker_launch(worker, &kernel, is_gpu ? divide_up(pieces * WARP, GPU_GROUP_SIZE) : device->compute_units,
+    if (!worker_launch(worker, &kernel, is_gpu ? divide_up(tasks * WARP, GPU_GROUP_SIZE) : device->compute_units,
                        is_gpu ? GPU_GROUP_SIZE : 1, arguments, COUNT_OF(arguments), err))
         return NULL;
     return buffer_fetch(worker, keys, size, err);

@@ -5,21 +5,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define GPU_GROUP_SIZE 256
-#define GPU_BLOCK_BYTES (32 * 16)
+#include "kernels/nbody/layout.h"
+
+#define GPU_GROUP_SIZE (GPU_GROUP_WARPS * GPU_WARP)
+#define GPU_BLOCK_BYTES (GPU_WARP * GPU_ITEM_BYTES)
 #define SMALL_SYSTEM 256 /* Up to this many bodies, a pass takes one work-group less time than a launch would. */
 #define MOST_PASSES_IN_LAUNCH 4096
 #define MOST_LAUNCHES_UNCHECKED 128
 #define SAMPLED_BODIES (1 << 16) /* What the device holds of the trajectory, unless one sample is larger. */
-
-/* As in the kernel. */
-struct passes {
-    uint64_t first, steps;
-    uint64_t sample_every, first_sample;
-    uint32_t count, since_check;
-    uint32_t body_count, first_body, end_body;
-    uint32_t is_leapfrog;
-};
 
 struct nbody_run {
     const struct nbody_system *system;
@@ -68,7 +61,8 @@ static struct layout layout_on(const struct device *device, const struct nbody_s
                             .unit_interactions = interactions };
 }
 
-/* How many of the `left` bodies one launch takes: whole blocks, enough to fill the device, and no crumb at the end. */
+/* How many of the `left` bodies one launch takes: whole blocks, enough to fill the device, and no small remainder at
+ * the end. */
 static uint32_t bodies_in_launch(const struct device *device, const struct layout *layout, uint32_t count,
                                  uint32_t left)
 {

@@ -14,7 +14,7 @@
 struct long_pair {
     size_t index;
     size_t first_level; /* In the batch's `levels`. */
-    unsigned depth;     /* The level in hand. */
+    unsigned depth;     /* The current level. */
     bool needs_sweep;
     struct pair_outcome outcome;
     struct bytes operations; /* Last one first. */
@@ -47,7 +47,7 @@ struct grid_batch {
          (pair) < BYTES_ITEMS(&(batch)->pairs, struct long_pair) + BYTES_COUNT(&(batch)->pairs, struct long_pair);     \
          (pair)++)
 
-static struct pair_grid *grid_in_hand(const struct grid_batch *batch, const struct long_pair *pair)
+static struct pair_grid *current_grid(const struct grid_batch *batch, const struct long_pair *pair)
 {
     return BYTES_ITEMS(&batch->levels, struct pair_grid) + pair->first_level + pair->depth;
 }
@@ -266,7 +266,7 @@ static bool begin_sweep(struct grid_batch *batch, struct worker *worker, struct 
 
     FOR_EACH_PAIR(pair, batch)
     {
-        struct pair_grid *grid = grid_in_hand(batch, pair);
+        struct pair_grid *grid = current_grid(batch, pair);
 
         if (!pair->needs_sweep)
             continue;
@@ -315,7 +315,7 @@ static void take_ends(struct grid_batch *batch, const struct scoring *scoring, c
 {
     FOR_EACH_PAIR(pair, batch)
     {
-        const struct pair_grid *grid = grid_in_hand(batch, pair);
+        const struct pair_grid *grid = current_grid(batch, pair);
         struct pair_end end = end_initial(grid->job.mode);
 
         for (uint32_t strip = 0; strip < grid->down; strip++)
@@ -383,9 +383,9 @@ static bool settle_levels(struct grid_batch *batch)
 
     FOR_EACH_PAIR(pair, batch)
     {
-        while (pair->depth && has_left(grid_in_hand(batch, pair), pair->outcome.walk))
+        while (pair->depth && has_left(current_grid(batch, pair), pair->outcome.walk))
             pair->depth--;
-        struct pair_grid *grid = grid_in_hand(batch, pair);
+        struct pair_grid *grid = current_grid(batch, pair);
 
         if (has_left(grid, pair->outcome.walk))
             continue;
@@ -409,7 +409,7 @@ static bool send_walks(const struct pair_run *run, struct worker *worker, struct
 
     FOR_EACH_PAIR(pair, run->grids)
     {
-        const struct pair_grid *grid = grid_in_hand(run->grids, pair);
+        const struct pair_grid *grid = current_grid(run->grids, pair);
         const uint64_t most = MIN(pair_most_operations(&run->pairs[pair->index]),
                                   (uint64_t)call->launch.most_tiles * (grid->tile_rows + grid->tile_columns));
 
@@ -425,7 +425,7 @@ static bool send_walks(const struct pair_run *run, struct worker *worker, struct
     *output = (struct pair_output){ 0 };
     FOR_EACH_PAIR(pair, run->grids)
     {
-        *grids++ = *grid_in_hand(run->grids, pair);
+        *grids++ = *current_grid(run->grids, pair);
         *outcome++ = pair->outcome;
     }
     return buffer_send(worker, call->jobs, count * sizeof *grids, err) &&
@@ -436,7 +436,7 @@ static bool continue_walks(struct pair_run *run, struct worker *worker, struct e
 {
     struct grid_batch *batch = run->grids;
     const struct long_pair *first = BYTES_ITEMS(&batch->pairs, struct long_pair);
-    const struct pair_grid *grid = grid_in_hand(batch, first);
+    const struct pair_grid *grid = current_grid(batch, first);
     const uint32_t count = BYTES_COUNT(&batch->pairs, struct long_pair);
     const uint64_t tiles = run->plan.sizes.launch_cells / 2 / ((uint64_t)count * batch->rows * batch->columns);
     const uint64_t end_turn = divide_up(first->outcome.walk.column - grid->column, grid->tile_columns);

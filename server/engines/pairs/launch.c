@@ -39,7 +39,7 @@ static bool keeps_bits(const struct pair_call *call)
 }
 
 /* As the kernels lay it out. */
-static uint64_t scratch_of_crew(const struct pair_call *call, const struct device *device)
+static uint64_t scratch_of_warp(const struct pair_call *call, const struct device *device)
 {
     const uint64_t operations = call->launch.most_operations * sizeof(uint32_t);
     const uint64_t columns = keeps_bits(call) ? call->columns : 0;
@@ -93,12 +93,12 @@ bool pair_call_launch(const struct pair_run *run, struct worker *worker, struct 
     const struct kernel_name name = name_of(device, run->plan.is_narrow, call->route, call->task);
 
     call->launch.most_operations = round_up(call->launch.most_operations, 32);
-    call->launch.scratch_bytes = scratch_of_crew(call, device);
+    call->launch.scratch_bytes = scratch_of_warp(call, device);
     call->launch.width = call->route >= ROUTE_HALVES_8 ? 8u << (call->route - ROUTE_HALVES_8) : 0;
     if (!call->scratch) {
-        const uint64_t crews = work_items_for(call, device, call->most_count) / (run->plan.is_gpu ? WARP_LANES : 1);
+        const uint64_t warps = work_items_for(call, device, call->most_count) / (run->plan.is_gpu ? WARP_LANES : 1);
 
-        if (!(call->scratch = scratch_take(worker, crews * call->launch.scratch_bytes, err)))
+        if (!(call->scratch = scratch_take(worker, warps * call->launch.scratch_bytes, err)))
             return false;
     }
     const size_t groups = work_items_for(call, device, call->launch.count) / group_size_on(device);

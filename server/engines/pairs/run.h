@@ -57,7 +57,7 @@ struct pair_run {
     size_t next;             /* The first pair that no batch has looked at. */
     struct bytes long_pairs; /* uint64_t: the index of each pair that batches passed over, under a key to sort by. */
     size_t next_long;
-    struct grid_batch *grids; /* The long pairs in hand. */
+    struct grid_batch *grids; /* The current long pairs. */
     size_t count;
     struct pair pairs[];
 };
@@ -133,6 +133,6 @@ MUST_USE bool pair_run_next_batch(struct pair_run *run, struct worker *worker, s
 
 /* Takes the long pairs a little further; they are done when `next_long` is at their end and `grids` is NULL. */
 MUST_USE bool pair_run_advance_grids(struct pair_run *run, struct worker *worker, struct error *err);
-/* The cells that the long pairs in hand count as finished. */
+/* The cells that the current long pairs count as finished. */
 double grid_batch_progress(const struct grid_batch *batch);
 void grid_batch_destroy(struct grid_batch *batch); /* Accepts NULL. */
