@@ -143,10 +143,10 @@ bool sequence_field_check_letters(const struct sequence_set *set, const char *na
 
 bool sequence_field_check_dna(const struct sequence_set *set, const char *name, const char *reason, struct error *err)
 {
-    char complaint[200];
+    char complaint[300];
 
-    if (composition_is_iupac(set->histogram))
+    if (!(composition_codes(set->histogram) & ~DNA_CODES))
         return true;
-    snprintf(complaint, sizeof complaint, "is no IUPAC nucleotide code (ACGTU RYSWKM BDHV N), and %s", reason);
-    return sequence_field_check_letters(set, name, IUPAC_CODES, complaint, err);
+    snprintf(complaint, sizeof complaint, "is no " DNA_LETTER_DESCRIPTION ", and %s", reason);
+    return sequence_field_check_letters(set, name, DNA_CODES, complaint, err);
 }

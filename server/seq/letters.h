@@ -27,7 +27,14 @@ static inline char letter_of_code(uint8_t code)
     return code == LETTER_STOP ? '*' : (char)('@' + code);
 }
 
-/* The complement of an IUPAC code, in the same case. U gives A, and A gives T. */
+/* The IUPAC code that a letter of DNA stands for. U is T. X (a masked base) and I (inosine, which pairs with any base)
+ * are N. */
+static inline uint8_t dna_code(uint8_t code)
+{
+    return code == ('U' & 31) ? 'T' & 31 : code == ('I' & 31) || code == ('X' & 31) ? 'N' & 31 : code;
+}
+
+/* The complement of a letter of DNA, in the same case. U gives A, and A gives T; I and X stay as they are. */
 static inline uint8_t letter_complement(uint8_t letter)
 {
     return (uint8_t)("@TVGHEFCDIJMLKNOPQYSAABWXRZ[\\]^_"[letter & 31] | (letter & 32));

@@ -18,6 +18,7 @@ struct sequence_set {
     const uint8_t *letters;      /* As uploaded, back to back with nothing between records. */
     const uint64_t *starts;      /* count + 1 offsets into `letters`. */
     const uint8_t *qualities;    /* FASTQ qualities, indexed like `letters`, or NULL. */
+    const uint8_t *topology;     /* Per record 1 if it is circular, else 0; NULL if all are linear. */
     const char *names;           /* Per record its id, a NUL, its description and a NUL. */
     const uint64_t *name_starts; /* count + 1 offsets into `names`. */
     uint64_t histogram[256];     /* How often each byte occurs in `letters`. */
@@ -39,6 +40,11 @@ static inline const uint8_t *sequence_letters(const struct sequence_set *set, ui
 static inline uint64_t sequence_length(const struct sequence_set *set, uint64_t index)
 {
     return set->starts[index + 1] - set->starts[index];
+}
+
+static inline bool sequence_is_circular(const struct sequence_set *set, uint64_t index)
+{
+    return set->topology && set->topology[index];
 }
 
 const char *sequence_id(const struct sequence_set *set, uint64_t index);

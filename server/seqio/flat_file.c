@@ -66,6 +66,7 @@ static bool begin_entry(struct flat_state *state, struct set_builder *builder, u
                         struct text_view rest, struct error *err)
 {
     struct text_view previous = without_last(span_take_word(&rest), ';');
+    bool is_circular = false;
 
     state->part = IN_KEYWORDS;
     state->stated_length = state->id.size = state->description.size = 0;
@@ -76,8 +77,12 @@ static bool begin_entry(struct flat_state *state, struct set_builder *builder, u
             bytes_printf(&state->id, ".%" PRIu64, number_in(word));
         if (is_word(word, "bp") || is_word(word, "aa"))
             state->stated_length = number_in(previous);
+        is_circular |= is_word(word, "circular");
     }
-    return set_builder_begin(builder, line_number, span_of_bytes(&state->id), text_view_of(""), err);
+    if (!set_builder_begin(builder, line_number, span_of_bytes(&state->id), text_view_of(""), err))
+        return false;
+    builder->is_circular = is_circular;
+    return true;
 }
 
 /* People leave out the closing // when they paste an entry, which does no harm if every letter is there. */

@@ -10,13 +10,20 @@
 
 enum read_as {
     READ_DETECT, /* Sequences; DNA or protein by their letters. */
-    READ_DNA,    /* Refuses a letter that is no IUPAC code. */
+    READ_DNA,    /* Refuses a letter that DNA cannot have. */
     READ_PROTEIN,
     READ_TEXT, /* Raw bytes. */
 };
 
+enum read_topology {
+    TOPOLOGY_AS_STATED, /* Circular where a GenBank or EMBL header says so. */
+    TOPOLOGY_LINEAR,
+    TOPOLOGY_CIRCULAR,
+};
+
 struct read_options {
     enum read_as as;
+    enum read_topology topology;
     const char *unnamed;        /* Records without an id are called this and their number; NULL for "sequence". */
     struct byte_budget *budget; /* Borrowed; NULL for no bound. */
     bool is_unzipped;           /* Take the bytes as they are, even if they start like gzip. */

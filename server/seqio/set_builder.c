@@ -10,19 +10,19 @@
 #define FLUSH_BYTES ((size_t)256 << 10)
 #define SHOWN_ID_BYTES 60
 
-enum byte_class { IS_LETTER = 1, IS_IUPAC = 2, IS_LAYOUT = 4 };
+enum byte_class { IS_LETTER = 1, IS_DNA = 2, IS_LAYOUT = 4 };
 
 #define LETTER(capital, classes) [capital] = (classes), [(capital) | 32] = (classes)
-#define BASE(capital) LETTER(capital, IS_LETTER | IS_IUPAC)
+#define BASE(capital) LETTER(capital, IS_LETTER | IS_DNA)
 #define RESIDUE(capital) LETTER(capital, IS_LETTER)
 #define LAYOUT(byte) [byte] = IS_LAYOUT
 
 /* clang-format off */
 static const uint8_t byte_classes[256] = {
     BASE('A'), BASE('B'), BASE('C'), BASE('D'), BASE('G'), BASE('H'), BASE('K'), BASE('M'), BASE('N'), BASE('R'),
-    BASE('S'), BASE('T'), BASE('U'), BASE('V'), BASE('W'), BASE('Y'),
-    RESIDUE('E'), RESIDUE('F'), RESIDUE('I'), RESIDUE('J'), RESIDUE('L'), RESIDUE('O'), RESIDUE('P'), RESIDUE('Q'),
-    RESIDUE('X'), RESIDUE('Z'), ['*'] = IS_LETTER,
+    BASE('S'), BASE('T'), BASE('U'), BASE('V'), BASE('W'), BASE('Y'), BASE('I'), BASE('X'),
+    RESIDUE('E'), RESIDUE('F'), RESIDUE('J'), RESIDUE('L'), RESIDUE('O'), RESIDUE('P'), RESIDUE('Q'),
+    RESIDUE('Z'), ['*'] = IS_LETTER,
     LAYOUT(' '), LAYOUT('\t'), LAYOUT('\n'), LAYOUT('\v'), LAYOUT('\f'), LAYOUT('\r'), LAYOUT('-'), LAYOUT('.'),
     LAYOUT('0'), LAYOUT('1'), LAYOUT('2'), LAYOUT('3'), LAYOUT('4'), LAYOUT('5'), LAYOUT('6'), LAYOUT('7'), LAYOUT('8'),
     LAYOUT('9'),
@@ -36,7 +36,7 @@ static void append_offset(struct set_builder *builder, enum set_section section,
 
 void set_builder_init(struct set_builder *builder, const struct read_options *options, const struct set_sink *sink)
 {
-    *builder = (struct set_builder){ .as = options->as, .sink = sink };
+    *builder = (struct set_builder){ .as = options->as, .topology = options->topology, .sink = sink };
     builder->unnamed = options->unnamed ? options->unnamed : "sequence";
     append_offset(builder, SECTION_STARTS, 0);
     append_offset(builder, SECTION_NAME_STARTS, 0);
@@ -138,6 +138,7 @@ bool set_builder_begin(struct set_builder *builder, uint64_t line_number, struct
     builder->record_number++;
     builder->record_line = line_number;
     builder->record_length = 0;
+    builder->is_circular = false;
     return set_builder_rename(builder, id, description, err);
 }
 
@@ -162,7 +163,7 @@ static bool refuse_character(const struct set_builder *builder, const struct lin
     char shown[16];
 
     if (byte_classes[byte] & IS_LETTER)
-        reason = "is no IUPAC nucleotide code (ACGTU RYSWKM BDHV N), and the type is dna";
+        reason = "is no " DNA_LETTER_DESCRIPTION ", and the type is dna";
     else if (byte == '>' && line->number)
         reason = "is not a sequence letter; a FASTA header must start its own line";
     else if (byte == '>')
@@ -207,7 +208,7 @@ static bool filter_letters(struct set_builder *builder, const struct line *line,
 
 bool set_builder_add_letters(struct set_builder *builder, const struct line *line, struct error *err)
 {
-    const uint8_t wanted = builder->as == READ_DNA ? IS_IUPAC : IS_LETTER;
+    const uint8_t wanted = builder->as == READ_DNA ? IS_DNA : IS_LETTER;
 
     if (!(classes_of_all(line->text) & wanted))
         return filter_letters(builder, line, wanted, err);
@@ -240,6 +241,28 @@ static void warn_of_empty_record(struct set_builder *builder)
     warnings_add(warnings, "%s has no letters and was skipped", place.text);
 }
 
+/* The section is written only from the first circular record on, so the linear ones before are made up for. */
+static bool fill_topology(struct set_builder *builder, uint64_t count, uint8_t is_circular, struct error *err)
+{
+    for (; builder->topology_size < count; builder->topology_size++) {
+        bytes_append_byte(&builder->sections[SECTION_TOPOLOGY], is_circular);
+        if (!settle(builder, SECTION_TOPOLOGY, err))
+            return false;
+    }
+    return true;
+}
+
+static bool add_topology(struct set_builder *builder, struct error *err)
+{
+    const uint64_t index = builder->summary.count;
+    const bool is_circular =
+        builder->topology == TOPOLOGY_AS_STATED ? builder->is_circular : builder->topology == TOPOLOGY_CIRCULAR;
+
+    if (!is_circular && !builder->topology_size)
+        return true;
+    return fill_topology(builder, index, false, err) && fill_topology(builder, index + 1, is_circular, err);
+}
+
 bool set_builder_end(struct set_builder *builder, struct error *err)
 {
     struct sequence_set *summary = &builder->summary;
@@ -250,6 +273,8 @@ bool set_builder_end(struct set_builder *builder, struct error *err)
     }
     if (summary->count == UINT32_MAX)
         return error_set(err, ERROR_TOO_LARGE, "the input has more than %" PRIu32 " records", UINT32_MAX);
+    if (!add_topology(builder, err))
+        return false;
     summary->count++;
     summary->letter_count += builder->record_length;
     summary->longest = MAX(summary->longest, builder->record_length);
@@ -313,7 +338,7 @@ static bool refuse_no_letters(const struct set_builder *builder, struct error *e
 static enum sequence_type type_of(const struct set_builder *builder)
 {
     if (builder->as == READ_DETECT)
-        return composition_looks_like_dna(builder->summary.histogram) ? SEQUENCE_DNA : SEQUENCE_PROTEIN;
+        return evidence_type(composition_evidence(builder->summary.histogram));
     return builder->as == READ_TEXT ? SEQUENCE_TEXT : builder->as == READ_DNA ? SEQUENCE_DNA : SEQUENCE_PROTEIN;
 }
 
@@ -360,6 +385,7 @@ struct sequence_set *set_builder_finish_set(struct set_builder *builder, struct 
     view.letters = sections[SECTION_LETTERS].data;
     view.starts = BYTES_ITEMS(&sections[SECTION_STARTS], uint64_t);
     view.qualities = sections[SECTION_QUALITIES].data;
+    view.topology = sections[SECTION_TOPOLOGY].data;
     view.names = (const char *)sections[SECTION_NAMES].data;
     view.name_starts = BYTES_ITEMS(&sections[SECTION_NAME_STARTS], uint64_t);
     return sequence_set_create(&view, free_sections, sections, err);

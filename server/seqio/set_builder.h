@@ -8,17 +8,19 @@
 /* Parsers may read the members and add to `summary.warnings`. */
 struct set_builder {
     enum read_as as;
+    enum read_topology topology;
     const char *unnamed;
     const struct set_sink *sink;
     struct sequence_set summary;
     struct bytes sections[SECTION_SCRATCH]; /* What has not gone to the sink. */
-    uint64_t names_size;
+    uint64_t names_size, topology_size;
     struct duplicate_ids ids;
     uint64_t record_number; /* Of the latest record, from 1; skipped ones count. */
     uint64_t record_line;   /* Where it began, or 0 if it came from no file. */
     uint64_t record_length; /* Its letters so far. */
     struct bytes name;      /* Its id, a NUL, its description and a NUL. */
     size_t id_size;
+    bool is_circular; /* Parsers set this after the record has begun. */
 };
 
 /* Borrows `sink`, which is NULL for the heap, and `options->unnamed`. */

@@ -4,12 +4,14 @@
 #include "base/error.h"
 
 /* Each is the member of struct sequence_set of that name, in this machine's byte order. The letters come without their
- * slack, and the qualities are either as many as the letters or none. The scratch section is no part of the set: only
- * inputs of very many records use it, and it can be thrown away once reading has finished. */
+ * slack, and the qualities are either as many as the letters or none, and so is the topology for the records. The
+ * scratch section is no part of the set: only inputs of very many records use it, and it can be thrown away once
+ * reading has finished. */
 enum set_section {
     SECTION_LETTERS,
     SECTION_STARTS,
     SECTION_QUALITIES,
+    SECTION_TOPOLOGY,
     SECTION_NAMES,
     SECTION_NAME_STARTS,
     SECTION_SCRATCH,

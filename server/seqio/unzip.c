@@ -27,6 +27,8 @@ bool byte_budget_spend(struct byte_budget *budget, size_t size, struct error *er
 {
     if (!budget)
         return true;
+    if (budget->is_cancelled && *budget->is_cancelled)
+        return error_set(err, ERROR_CANCELLED, "the input is no longer wanted");
     budget->used += size;
     return budget->used <= budget->most ||
            error_set(err, ERROR_TOO_LARGE, "the input has more than %" PRIu64 " bytes after unzipping (%s)",

@@ -10,9 +10,10 @@ typedef bool byte_consumer(void *context, const uint8_t *data, size_t size, stru
 struct byte_budget {
     const char *name; /* The limit's name, for the error. */
     uint64_t most, used;
+    const _Atomic bool *is_cancelled; /* May be NULL. Another thread sets it to stop the reading. */
 };
 
-/* Counts `size` more bytes; ERROR_TOO_LARGE past the bound. Accepts NULL for no bound. */
+/* Counts `size` more bytes; ERROR_TOO_LARGE past the bound, or ERROR_CANCELLED. Accepts NULL for no bound. */
 MUST_USE bool byte_budget_spend(struct byte_budget *budget, size_t size, struct error *err);
 
 struct unzip;

@@ -30,7 +30,7 @@ static void require_sound_set(const struct sequence_set *set)
 
 static void read_whole_and_cut(const uint8_t *data, size_t size, enum read_as as, size_t chunk)
 {
-    struct byte_budget budget = { "limit", MOST_UNZIPPED, 0 };
+    struct byte_budget budget = { .name = "limit", .most = MOST_UNZIPPED };
     const struct read_options options = { .as = as, .budget = &budget };
     struct error err;
     struct sequence_set *set = sequence_set_read(data, size, &options, &err);

@@ -10,7 +10,7 @@ void describe_set(const struct sequence_set *set, struct bytes *out)
             bytes_append_byte(out, '|');
             bytes_append(out, set->qualities + set->starts[i], sequence_length(set, i));
         }
-        bytes_append_byte(out, ']');
+        bytes_append_text(out, sequence_is_circular(set, i) ? "|circular]" : "]");
     }
     bytes_append_byte(out, ' ');
     warnings_write_json(&set->warnings, out);

@@ -137,7 +137,7 @@ static const char *const cases[][2] = {
     { "acgu", "dna [sequence1||acgu] []" },
     { " 1 AC-GT.\r\n\n 5 N\u00a0N\u200b", "dna [sequence1||ACGTNN] []" },
     { "ACGTACGTAR", "dna [" },
-    { "ACGTACGTR", "protein [" },
+    { "AKGTSDGVR", "protein [" },
     { "ACGTACGTACGTACGTACGTE", "protein [" },
     { "MKV*", "protein [sequence1||MKV*] []" },
     { "s1\tACGT\ns2\tACGT", "line 1 has columns" },
@@ -188,6 +188,10 @@ static const char *const cases[][2] = {
     { GENBANK ORIGIN "//\n>b\nAC\n", "line 7: a record in another format" },
     { "ID   X5; SV 2; linear; 2 BP.\nDE   One\nDE   two.\nSQ   Sequence 2 BP;\n     ac   2\n//\n",
       "[X5.2|One two|ac] []" },
+    { GENBANK ORIGIN
+      "//\nLOCUS  P 1 bp ds-DNA circular SYN\nORIGIN\n1 a\n//\nLOCUS  circular 1 bp DNA linear\nORIGIN\n1 c\n//",
+      "|acgtacgt][P||a|circular][circular||c] []" },
+    { "ID   X5; SV 2; circular; 2 BP.\nSQ   Sequence 2 BP;\n     ac   2\n//\n", "[X5.2||ac|circular] []" },
     { "ID   OLD standard; 2 BP.\nSV   X5.1\nSQ   Sequence\n     ac\n//\n", "[X5.1||ac] []" },
     { "ID   HBA_HUMAN  Reviewed;  3 AA.\nAC   P69905;\nSQ   SEQUENCE   3 AA;\n     MVL\n//\n",
       "protein [HBA_HUMAN||MVL] []" },
@@ -251,7 +255,7 @@ static void test_budget_counts_unzipped_bytes(void **state)
     append_gzip(&zipped, letters, SIZE);
     for (unsigned variant = 0; variant < 6; variant++) {
         const bool fits = variant % 2, is_zipped = variant / 2 == 0;
-        struct byte_budget budget = { "max_x", 10 + SIZE - !fits, 10 };
+        struct byte_budget budget = { .name = "max_x", .most = 10 + SIZE - !fits, .used = 10 };
         const struct read_options options = { .budget = &budget, .is_unzipped = variant / 2 == 2 };
         struct sequence_set *set = is_zipped ? sequence_set_read(zipped.data, zipped.size, &options, &err)
                                              : sequence_set_read(letters, SIZE, &options, &err);

@@ -63,11 +63,11 @@ static bool check_letters(enum sequence_type type, struct text_view letters, str
         const uint8_t letter = letters.data[i];
         char shown[16];
 
-        if (type == SEQUENCE_DNA ? isalpha(letter) && letter_is_iupac(letter) : isalpha(letter) || letter == '*')
+        if (type == SEQUENCE_DNA ? isalpha(letter) && letter_is_dna(letter) : isalpha(letter) || letter == '*')
             continue;
         snprintf(shown, sizeof shown, isgraph(letter) ? "\"%c\"" : "byte 0x%02x", letter);
         return error_set(err, ERROR_INVALID, "letter %zu, %s, is no %s", i + 1, shown,
-                         type == SEQUENCE_DNA ? "IUPAC nucleotide code (ACGTU RYSWKM BDHV N), and the target is DNA"
+                         type == SEQUENCE_DNA ? DNA_LETTER_DESCRIPTION ", and the target is DNA"
                                               : "protein letter (A to Z and *); use text to look for any bytes");
     }
     return true;

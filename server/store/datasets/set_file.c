@@ -4,6 +4,7 @@
 #include <nettle/sha2.h>
 #include <zlib.h>
 
+#include "seq/composition.h"
 #include "store/files.h"
 
 _Static_assert(sizeof(struct set_file_header) == SET_FILE_HEADER_BYTES, "the letters start on a page");
@@ -26,7 +27,8 @@ struct set_file_layout set_file_layout(const struct set_file_header *header)
     layout.name_starts = layout.starts + (header->count + 1) * sizeof(uint64_t);
     layout.index = layout.name_starts + (header->count + 1) * sizeof(uint64_t);
     layout.qualities = layout.index + header->count * sizeof(uint64_t);
-    layout.names = layout.qualities + (header->flags & SET_FILE_HAS_QUALITIES ? header->letter_count : 0);
+    layout.topology = layout.qualities + (header->flags & SET_FILE_HAS_QUALITIES ? header->letter_count : 0);
+    layout.names = layout.topology + (header->flags & SET_FILE_HAS_TOPOLOGY ? header->count : 0);
     layout.warnings = layout.names + header->names_size;
     layout.size = layout.warnings + header->warnings_size;
     return layout;
@@ -45,16 +47,36 @@ struct set_key set_file_key(const struct set_file_header *header)
     return key;
 }
 
+/* Version 1 detected DNA by this test, so a set that passes it is protein only because its uploader said so. */
+static bool was_declared_protein(const uint64_t histogram[256])
+{
+    uint64_t plain = 0, ambiguous = 0;
+
+    for (int byte = 'A'; byte <= 'z'; byte++)
+        *(strchr("ACGTUNacgtun", byte) ? &plain : &ambiguous) += histogram[byte];
+    return !(composition_codes(histogram) & ~IUPAC_CODES) && plain >= 9 * ambiguous;
+}
+
+enum sequence_type set_file_type(const struct set_file_header *header)
+{
+    const bool is_mistyped = header->version == 1 && header->type == SEQUENCE_PROTEIN &&
+                             composition_evidence(header->histogram).verdict == VERDICT_DNA &&
+                             !was_declared_protein(header->histogram);
+
+    return is_mistyped ? SEQUENCE_DNA : (enum sequence_type)header->type;
+}
+
 static bool header_is_sane(const struct set_file_header *header)
 {
+    const uint32_t known_flags =
+        SET_FILE_IS_DATASET | SET_FILE_HAS_QUALITIES | (header->version >= 2 ? SET_FILE_HAS_TOPOLOGY : 0);
     uint64_t counted = 0;
 
     for (size_t i = 0; i < COUNT_OF(header->histogram); i++)
         if (__builtin_add_overflow(counted, header->histogram[i], &counted))
             return false;
-    return header->type <= SEQUENCE_TEXT && !(header->flags & ~(SET_FILE_IS_DATASET | SET_FILE_HAS_QUALITIES)) &&
-           header->count >= 1 && header->count <= (header->type == SEQUENCE_TEXT ? 1 : UINT32_MAX) &&
-           counted == header->letter_count &&
+    return header->type <= SEQUENCE_TEXT && !(header->flags & ~known_flags) && header->count >= 1 &&
+           header->count <= (header->type == SEQUENCE_TEXT ? 1 : UINT32_MAX) && counted == header->letter_count &&
            (header->letter_count | header->names_size | header->warnings_size) < LARGEST_PART;
 }
 
@@ -67,8 +89,8 @@ bool set_file_check_header(const struct set_file_header *header, const struct se
         return refuse(err, "its header does not match its key");
     if (memcmp(header->magic, SET_FILE_MAGIC, sizeof header->magic) != 0)
         return refuse(err, "it is no sequence file of alignd's");
-    if (header->version != SET_FILE_VERSION)
-        return refuse(err, "it has format version %" PRIu32 ", and this alignd reads version %d", header->version,
+    if (header->version < 1 || header->version > SET_FILE_VERSION)
+        return refuse(err, "it has format version %" PRIu32 ", and this alignd reads up to version %d", header->version,
                       SET_FILE_VERSION);
     if (!header_is_sane(header))
         return refuse(err, "its header holds impossible values");
@@ -94,7 +116,7 @@ static struct sequence_set members_of(const void *file)
     const struct set_file_layout layout = set_file_layout(header);
     const uint8_t *base = file;
     struct sequence_set set = {
-        .type = (enum sequence_type)header->type,
+        .type = set_file_type(header),
         .is_dataset = header->flags & SET_FILE_IS_DATASET,
         .count = header->count,
         .letter_count = header->letter_count,
@@ -102,6 +124,7 @@ static struct sequence_set members_of(const void *file)
         .letters = base + sizeof *header,
         .starts = (const uint64_t *)(base + layout.starts),
         .qualities = header->flags & SET_FILE_HAS_QUALITIES ? base + layout.qualities : NULL,
+        .topology = header->flags & SET_FILE_HAS_TOPOLOGY ? base + layout.topology : NULL,
         .names = (const char *)base + layout.names,
         .name_starts = (const uint64_t *)(base + layout.name_starts),
     };

@@ -6,11 +6,12 @@
 #include "store/datasets/sets.h"
 
 #define SET_FILE_MAGIC "ALIGNSET"
-#define SET_FILE_VERSION 1
+#define SET_FILE_VERSION 2
 #define SET_FILE_HEADER_BYTES 4096
 
 #define SET_FILE_IS_DATASET 1u
 #define SET_FILE_HAS_QUALITIES 2u
+#define SET_FILE_HAS_TOPOLOGY 4u /* From version 2. */
 
 /* Little-endian. A set's key is the SHA-256 of these bytes, and so covers the body too. */
 struct set_file_header {
@@ -26,11 +27,14 @@ struct set_file_header {
 
 /* The offsets of the parts after the letters, which follow the header, and the size of the whole. */
 struct set_file_layout {
-    uint64_t starts, name_starts, index, qualities, names, warnings, size;
+    uint64_t starts, name_starts, index, qualities, topology, names, warnings, size;
 };
 
 struct set_file_layout set_file_layout(const struct set_file_header *header);
 struct set_key set_file_key(const struct set_file_header *header);
+/* The type of the file's set. Version 1 says protein of any dataset with an X or many ambiguity codes, so there the
+ * letters overrule the header. */
+enum sequence_type set_file_type(const struct set_file_header *header);
 
 /* The index is a row of runs, each for this many records. A run is sorted, and an entry is the CRC-32 of a record's id
  * above the record's 32-bit number. So it is written with constant memory, and searched in a few steps a run. */

@@ -8,7 +8,7 @@
 #include "store/datasets/set_file.h"
 
 /* Small enough to stay in the cache between the two sums and the write. */
-#define PIECE_BYTES ((size_t)256 << 10)
+#define BLOCK_BYTES ((size_t)256 << 10)
 
 struct set_writer {
     struct draft parts[SECTION_COUNT]; /* That of the letters becomes the file. */
@@ -52,12 +52,12 @@ void set_writer_destroy(struct set_writer *writer)
 
 static bool add_to_body(struct set_writer *writer, const uint8_t *data, size_t size, struct error *err)
 {
-    for (size_t at = 0; at < size; at += PIECE_BYTES) {
-        const size_t piece = MIN(size - at, PIECE_BYTES);
+    for (size_t at = 0; at < size; at += BLOCK_BYTES) {
+        const size_t block = MIN(size - at, BLOCK_BYTES);
 
-        sha256_update(&writer->body_sha256, piece, data + at);
-        writer->body_crc32 = (uint32_t)crc32_z(writer->body_crc32, data + at, piece);
-        if (!draft_append(&writer->parts[SECTION_LETTERS], data + at, piece, err))
+        sha256_update(&writer->body_sha256, block, data + at);
+        writer->body_crc32 = (uint32_t)crc32_z(writer->body_crc32, data + at, block);
+        if (!draft_append(&writer->parts[SECTION_LETTERS], data + at, block, err))
             return false;
     }
     return true;
@@ -151,19 +151,20 @@ bool set_writer_add_set(struct set_writer *writer, const struct sequence_set *se
     return append_section(writer, SECTION_LETTERS, set->letters, set->letter_count, err) &&
            append_section(writer, SECTION_STARTS, set->starts, table_size, err) &&
            append_section(writer, SECTION_QUALITIES, set->qualities, set->qualities ? set->letter_count : 0, err) &&
+           append_section(writer, SECTION_TOPOLOGY, set->topology, set->topology ? set->count : 0, err) &&
            append_section(writer, SECTION_NAMES, set->names, set->name_starts[set->count], err) &&
            append_section(writer, SECTION_NAME_STARTS, set->name_starts, table_size, err);
 }
 
 static bool move_to_body(struct set_writer *writer, struct draft *part, struct error *err)
 {
-    uint8_t *buffer = allocate(MIN(part->size, PIECE_BYTES), 1, err);
+    uint8_t *buffer = allocate(MIN(part->size, BLOCK_BYTES), 1, err);
     bool ok = buffer != NULL;
 
-    for (uint64_t at = 0; ok && at < part->size; at += PIECE_BYTES) {
-        const size_t piece = MIN(part->size - at, PIECE_BYTES);
+    for (uint64_t at = 0; ok && at < part->size; at += BLOCK_BYTES) {
+        const size_t block = MIN(part->size - at, BLOCK_BYTES);
 
-        ok = file_read(part->descriptor, at, buffer, piece, err) && add_to_body(writer, buffer, piece, err);
+        ok = file_read(part->descriptor, at, buffer, block, err) && add_to_body(writer, buffer, block, err);
     }
     free(buffer);
     draft_end(part);
@@ -173,10 +174,11 @@ static bool move_to_body(struct set_writer *writer, struct draft *part, struct e
 static struct set_file_header describe(const struct set_writer *writer, const struct sequence_set *summary)
 {
     struct set_file_header header = {
-        .version = SET_FILE_VERSION,
+        .version = 1,
         .type = summary->type,
         .flags = (summary->is_dataset ? SET_FILE_IS_DATASET : 0) |
-                 (writer->parts[SECTION_QUALITIES].size ? SET_FILE_HAS_QUALITIES : 0),
+                 (writer->parts[SECTION_QUALITIES].size ? SET_FILE_HAS_QUALITIES : 0) |
+                 (writer->parts[SECTION_TOPOLOGY].size ? SET_FILE_HAS_TOPOLOGY : 0),
         .count = summary->count,
         .letter_count = summary->letter_count,
         .longest = summary->longest,
@@ -187,6 +189,9 @@ static struct set_file_header describe(const struct set_writer *writer, const st
 
     memcpy(header.magic, SET_FILE_MAGIC, sizeof header.magic);
     memcpy(header.histogram, summary->histogram, sizeof header.histogram);
+    /* The lowest version that can hold the set, so that its key stays the same from one release to the next. */
+    if (header.flags & SET_FILE_HAS_TOPOLOGY || set_file_type(&header) != summary->type)
+        header.version = 2;
     return header;
 }
 
@@ -201,7 +206,7 @@ struct draft *set_writer_finish(struct set_writer *writer, const struct sequence
     if (!flush_run(writer, err) || !add_to_body(writer, header.zeros, padding, err) ||
         !move_to_body(writer, &parts[SECTION_STARTS], err) || !move_to_body(writer, &parts[SECTION_NAME_STARTS], err) ||
         !move_to_body(writer, &writer->index, err) || !move_to_body(writer, &parts[SECTION_QUALITIES], err) ||
-        !move_to_body(writer, &parts[SECTION_NAMES], err) ||
+        !move_to_body(writer, &parts[SECTION_TOPOLOGY], err) || !move_to_body(writer, &parts[SECTION_NAMES], err) ||
         !add_to_body(writer, summary->warnings.texts.data, header.warnings_size, err))
         return NULL;
     header.body_crc32 = writer->body_crc32;
