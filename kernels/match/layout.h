@@ -25,7 +25,7 @@ struct needle {
 /* The bases that a letter stands for, by its low five bits: A is 1, C 2, G 4 and T 8. */
 #define BASE_SETS                                                                                                      \
     {                                                                                                                  \
-        0, 1, 14, 2, 13, 0, 0, 4, 11, 0, 0, 12, 0, 3, 15, 0, 0, 0, 5, 6, 8, 8, 7, 9, 0, 10, 0, 0, 0, 0, 0, 0           \
+        0, 1, 14, 2, 13, 0, 0, 4, 11, 15, 0, 12, 0, 3, 15, 0, 0, 0, 5, 6, 8, 8, 7, 9, 15, 10, 0, 0, 0, 0, 0, 0         \
     }
 
 /* With k mismatches a needle is cut into k + 1 parts, so that one of them must match exactly. */

@@ -29,6 +29,8 @@ static uint8_t stand_in(enum sequence_type alphabet, uint32_t present, uint8_t c
 
     if (alphabet == SEQUENCE_DNA && (code == t || code == u))
         code = present & CODE_BIT(t) ? t : u;
+    else if (alphabet == SEQUENCE_DNA && !(present & CODE_BIT(code)))
+        code = dna_code(code);
     else if (alphabet == SEQUENCE_PROTEIN && !(present & CODE_BIT(code)))
         code = letter_code('X');
     return present & CODE_BIT(code) ? code : 0;
@@ -37,7 +39,7 @@ static uint8_t stand_in(enum sequence_type alphabet, uint32_t present, uint8_t c
 static void fill_substitutions(struct scoring *scoring, const struct matrix *matrix)
 {
     const bool is_dna = scoring->alphabet == SEQUENCE_DNA;
-    const uint32_t allowed = is_dna ? IUPAC_CODES : ALL_LETTER_CODES;
+    const uint32_t allowed = is_dna ? DNA_CODES : ALL_LETTER_CODES;
     const uint32_t can_match = is_dna ? LETTER_BIT('A') | LETTER_BIT('C') | LETTER_BIT('G') | LETTER_BIT('T') : allowed;
     uint8_t codes[LETTER_CODES], stand_ins[LETTER_CODES];
     int32_t best = INT32_MIN, worst = INT32_MAX;

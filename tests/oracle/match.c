@@ -14,9 +14,9 @@ struct rules {
 static const char *bases_of(char code)
 {
     static const char *const meanings[128] = {
-        ['A'] = "A",   ['C'] = "C",   ['G'] = "G",   ['T'] = "T",   ['U'] = "T",  ['R'] = "AG",
-        ['Y'] = "CT",  ['S'] = "CG",  ['W'] = "AT",  ['K'] = "GT",  ['M'] = "AC", ['B'] = "CGT",
-        ['D'] = "AGT", ['H'] = "ACT", ['V'] = "ACG", ['N'] = "ACGT"
+        ['A'] = "A",   ['C'] = "C",   ['G'] = "G",   ['T'] = "T",    ['U'] = "T",    ['R'] = "AG",
+        ['Y'] = "CT",  ['S'] = "CG",  ['W'] = "AT",  ['K'] = "GT",   ['M'] = "AC",   ['B'] = "CGT",
+        ['D'] = "AGT", ['H'] = "ACT", ['V'] = "ACG", ['N'] = "ACGT", ['I'] = "ACGT", ['X'] = "ACGT"
     };
 
     return meanings[toupper(code)];

@@ -235,7 +235,7 @@ static void test_refusals(void **state)
     static const char *const cases[][2] = {
         { "{'text':'a','patterns':['a','']}", "/patterns/1: pattern 2: it is empty" },
         { "{'target':'ACGT','patterns':[{'id':'p','pattern':' '}]}", "/patterns/0: pattern 1 (p): it is empty" },
-        { "{'target':'ACGT','patterns':['ACXT']}", "/patterns/0: pattern 1 (ACXT): letter 3, \"X\", is no IUPAC" },
+        { "{'target':'ACGT','patterns':['ACET']}", "/patterns/0: pattern 1 (ACET): letter 3, \"E\", is no IUPAC" },
         { "{'target':'ACGT','patterns':['A\\u0000']}", "letter 2, byte 0x00, is no IUPAC" },
         { "{'target':'MKLEF','patterns':['K[LE]']}", "pattern 1 (K[LE]): letter 2, \"[\", is no protein letter" },
         { "{'target':'ACGT','patterns':['ACGT','AC'],'max_mismatches':2}", "/patterns/1: pattern 2 (AC): it has 2" },

@@ -197,9 +197,9 @@ static void test_the_structure_check_needs_no_sums(void **state)
         file.data[at] ^= 0x80;
     }
     assert_true(refused > sizeof(uint64_t[256]));
-    ((struct set_file_header *)file.data)->version++;
+    ((struct set_file_header *)file.data)->version = SET_FILE_VERSION + 1;
     assert_null(set_file_load(file.data, file.size, &err));
-    assert_non_null(strstr(err.message, "format version 2"));
+    assert_non_null(strstr(err.message, "format version 3"));
     bytes_free(&file);
 }
 

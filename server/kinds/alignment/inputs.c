@@ -127,15 +127,17 @@ bool alignment_inputs_parse(struct alignment_inputs *inputs, const struct reques
 
     const struct sequence_set *const sides[SIDES] = { inputs->queries, inputs->targets };
     const struct matrix *matrix = NULL;
-    enum sequence_type alphabet;
+    struct alphabet_choice choice;
     struct scoring_terms terms;
     struct matrix custom;
 
     if (!check_length(sides[0], 0, "max_query_length", limits->max_query_length, err) ||
         !check_length(sides[1], 1, "max_target_length", limits->max_target_length, err) ||
         !read_matrix(request->fields, &custom, &matrix, err) ||
-        !alphabet_choose(request->fields, matrix, sides, &alphabet, &task->warnings, err) ||
-        !read_terms(request->fields, rules, alphabet, matrix, &terms, err))
+        !alphabet_choose(request->fields, matrix, sides, TRANSLATE_NONE, &choice, &task->warnings, err))
+        return false;
+    const enum sequence_type alphabet = choice.scoring;
+    if (!read_terms(request->fields, rules, alphabet, matrix, &terms, err))
         return false;
     scoring_build(&inputs->scoring, alphabet, &terms);
     inputs->statistics = statistics_find(&inputs->scoring);

@@ -30,7 +30,9 @@ static uint8_t sam_letter(enum sequence_type alphabet, uint8_t letter)
 {
     const uint8_t capital = (uint8_t)letter_of_code(letter_code(letter));
 
-    return capital == '*' ? 'X' : capital == 'U' && alphabet == SEQUENCE_DNA ? 'T' : capital;
+    return alphabet == SEQUENCE_DNA ? (uint8_t)letter_of_code(dna_code(letter_code(letter)))
+           : capital == '*'         ? 'X'
+                                    : capital;
 }
 
 static void write_letters_and_qualities(const struct alignment_inputs *inputs, uint32_t index, bool is_reverse,

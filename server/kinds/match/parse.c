@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/fields.h"
+#include "kinds/alignment/alphabet.h"
 #include "kinds/match/task.h"
 #include "kinds/sequence_field.h"
 #include "seqio/reader.h"
@@ -58,18 +59,12 @@ static bool choose_type(const json_t *fields, const struct sequence_set *subject
     static const char *const choices[] = { "auto", "dna", "protein", NULL };
     int choice = 0;
 
-    if (!field_choice(fields, "alphabet", choices, &choice, err))
-        return false;
-    *type = !choice ? subject->type : choice == 1 ? SEQUENCE_DNA : SEQUENCE_PROTEIN;
-    if (*type == subject->type)
-        return true;
-    if (subject->type == SEQUENCE_TEXT)
-        return error_at(err, ERROR_INVALID, "/alphabet", "alphabet is %s, but text is exact bytes; give it as target",
-                        choices[choice]);
-    if (subject->is_dataset)
-        return error_at(err, ERROR_INVALID, "/alphabet", "alphabet is %s, but the target dataset is %s",
-                        choices[choice], choices[3 - choice]);
-    return *type != SEQUENCE_DNA || sequence_field_check_dna(subject, "target", "alphabet is dna", err);
+    if (subject->type != SEQUENCE_TEXT)
+        return alphabet_choose_for_target(fields, subject, type, err);
+    *type = SEQUENCE_TEXT;
+    return field_choice(fields, "alphabet", choices, &choice, err) &&
+           (!choice || error_at(err, ERROR_INVALID, "/alphabet",
+                                "alphabet is %s, but text is exact bytes; give it as target", choices[choice]));
 }
 
 static bool read_options(const json_t *fields, const struct sequence_set *subject, struct match_options *options,
