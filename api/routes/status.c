@@ -1,5 +1,5 @@
 /* The routes that describe the server: its health, devices, limits, matrices, metrics and contract. */
-#include <inttypes.h>
+#include <stdlib.h>
 
 #include "api/route.h"
 #include "api/routes/metrics.h"
@@ -8,15 +8,22 @@
 #include "sched/scheduler.h"
 #include "score/listing.h"
 
-static const char *json_truth(bool value)
-{
-    return value ? "true" : "false";
-}
-
 static void reply_json(struct exchange *exchange, struct bytes *body)
 {
     bytes_append_byte(body, '\n');
     reply_bytes(exchange, 200, MEDIA_JSON, body);
+}
+
+/* Takes over `document`, which is NULL if there was no memory for it. */
+static void reply_document(struct exchange *exchange, json_t *document)
+{
+    char *text = json_dumps(document, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    struct bytes body = { .failed = !text };
+
+    bytes_append_text(&body, text ? text : "");
+    free(text);
+    json_decref(document);
+    reply_json(exchange, &body);
 }
 
 static void get_health(struct exchange *exchange)
@@ -39,49 +46,64 @@ static void get_readiness(struct exchange *exchange)
     reply_problem(exchange, &err);
 }
 
-static void write_device(const struct device_status *status, struct bytes *out)
+/* A driver's words need not be UTF-8. */
+static json_t *driver_text(const char *text)
+{
+    struct bytes quoted = { 0 };
+
+    json_write_string(&quoted, text);
+    json_t *string = json_loads(bytes_text(&quoted), JSON_DECODE_ANY, NULL);
+    bytes_free(&quoted);
+    return string;
+}
+
+static json_t *describe_device(const struct device_status *status)
 {
     static const char *const healths[] = {
         [DEVICE_TESTING] = "testing", [DEVICE_READY] = "ready", [DEVICE_FAILED] = "failed"
     };
     const struct device *device = status->device;
+    json_t *failed_kinds = json_array();
 
-    bytes_printf(out, "{\"index\":%u,\"name\":", device->index);
-    json_write_string(out, device->name);
-    bytes_append_text(out, ",\"platform\":");
-    json_write_string(out, device->platform);
-    bytes_append_text(out, ",\"driver\":");
-    json_write_string(out, device->driver);
-    bytes_printf(out, ",\"type\":\"%s\",\"kernel_family\":\"%s\",\"instructions\":\"%s\"",
-                 device->is_cpu ? "cpu" : "gpu", device->family == FAMILY_CPU ? "cpu" : "gpu",
-                 config_device_instructions(device));
-    bytes_printf(out, ",\"compute_units\":%u,\"memory_bytes\":%" PRIu64 ",\"double_precision\":%s",
-                 device->compute_units, device->memory_bytes, json_truth(device->has_double));
-    bytes_printf(out, ",\"workers\":%u,\"health\":\"%s\",\"warming\":%s,\"error\":", status->workers,
-                 healths[status->health], json_truth(status->is_warming));
-    if (status->error[0])
-        json_write_string(out, status->error);
-    else
-        bytes_append_text(out, "null");
-    bytes_printf(out, ",\"shards\":%" PRIu64 ",\"failures\":%" PRIu64 ",\"cells\":%.0f,\"busy_seconds\":%.6f}",
-                 status->shards, status->failures, status->cells, status->busy_seconds);
+    for (size_t i = 0; kinds_all()[i]; i++)
+        if (status->failed_kinds >> i & 1)
+            json_array_append_new(failed_kinds, json_string(kinds_all()[i]->name));
+    /* clang-format off */
+    return json_pack("{si so so so ss ss ss si sI sb si ss so sb so sI sI sI sf}",
+                     "index", device->index,
+                     "name", driver_text(device->name),
+                     "platform", driver_text(device->platform),
+                     "driver", driver_text(device->driver),
+                     "type", device->is_cpu ? "cpu" : "gpu",
+                     "kernel_family", device->family == FAMILY_CPU ? "cpu" : "gpu",
+                     "instructions", config_device_instructions(device),
+                     "compute_units", device->compute_units,
+                     "memory_bytes", (json_int_t)device->memory_bytes,
+                     "double_precision", device->has_double,
+                     "workers", status->workers,
+                     "health", healths[status->health],
+                     "failed_kinds", failed_kinds,
+                     "warming", status->is_warming,
+                     "error", status->error[0] ? driver_text(status->error) : json_null(),
+                     "shards", (json_int_t)status->shards,
+                     "failures", (json_int_t)status->failures,
+                     "cells", (json_int_t)MIN(status->cells, 9e18),
+                     "busy_seconds", status->busy_seconds);
+    /* clang-format on */
 }
 
 static void get_devices(struct exchange *exchange)
 {
     const struct service *service = exchange_service(exchange);
-    struct bytes body = { 0 };
+    json_t *devices = json_array();
 
-    bytes_append_text(&body, "{\"devices\":[");
     for (size_t i = 0; i < service->devices->count; i++) {
         struct device_status status;
 
         scheduler_device_status(service->scheduler, i, &status);
-        bytes_append_text(&body, i ? "," : "");
-        write_device(&status, &body);
+        json_array_append_new(devices, describe_device(&status));
     }
-    bytes_append_text(&body, "]}");
-    reply_json(exchange, &body);
+    reply_document(exchange, json_pack("{so}", "devices", devices));
 }
 
 static void get_matrices(struct exchange *exchange)
@@ -92,22 +114,24 @@ static void get_matrices(struct exchange *exchange)
     reply_json(exchange, &body);
 }
 
+static json_t *json_count(uint64_t count)
+{
+    return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
 static void get_info(struct exchange *exchange)
 {
     const struct service *service = exchange_service(exchange);
-    struct bytes body = { 0 };
+    json_t *kinds = json_array(), *limits = json_object();
 
-    bytes_append_text(&body, "{\"name\":\"alignd\",\"version\":\"" ALIGND_VERSION "\",\"kinds\":[");
     for (const struct job_kind *const *kind = kinds_all(); *kind; kind++)
-        bytes_printf(&body, "%s\"%s\"", kind == kinds_all() ? "" : ",", (*kind)->name);
-    bytes_printf(&body, "],\"threads\":%" PRIu64 ",\"limits\":", service->config->threads);
-    const size_t first = body.size;
-#define WRITE_LIMIT(name, default_value, meaning)                                                                      \
-    bytes_printf(&body, "%c\"" #name "\":%" PRIu64, body.size == first ? '{' : ',', service->limits->name);
-    LIMITS_TABLE(WRITE_LIMIT)
-    bytes_printf(&body, ",\"max_device_memory\":%" PRIu64 ",\"max_pinned_memory\":%" PRIu64 "}}",
-                 service->config->devices.resident_budget, service->config->devices.pinned_budget);
-    reply_json(exchange, &body);
+        json_array_append_new(kinds, json_string((*kind)->name));
+#define ADD_LIMIT(name, default_value, meaning) json_object_set_new(limits, #name, json_count(service->limits->name));
+    LIMITS_TABLE(ADD_LIMIT)
+    json_object_set_new(limits, "max_device_memory", json_count(service->config->devices.resident_budget));
+    json_object_set_new(limits, "max_pinned_memory", json_count(service->config->devices.pinned_budget));
+    reply_document(exchange, json_pack("{ss ss so so so}", "name", "alignd", "version", ALIGND_VERSION, "kinds", kinds,
+                                       "threads", json_count(service->config->threads), "limits", limits));
 }
 
 static void get_metrics(struct exchange *exchange)

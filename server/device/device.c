@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/log.h"
+#include "device/compiler.h"
 #include "device/program.h"
 
 #define MOST_PLATFORMS 16
@@ -17,18 +17,27 @@
 
 void device_prepare_environment(unsigned allowed_threads, const char *fallback_folder)
 {
-    const char *cache_home = getenv("XDG_CACHE_HOME") ? getenv("XDG_CACHE_HOME") : getenv("HOME");
-    char text[4096];
+    char text[16];
 
     /* POCL counts the machine's cores, whatever the affinity mask and the cgroup allow. */
     snprintf(text, sizeof text, "%u", allowed_threads);
     setenv("POCL_MAX_PTHREAD_COUNT", text, 0);
+    setenv("POCL_CPU_MAX_CU_COUNT", text, 0); /* Its name since POCL 4. */
     /* Its handler would hide the host's own divisions by zero. */
     setenv("POCL_SIGFPE_HANDLER", "0", 0);
-    if (!cache_home || access(cache_home, W_OK) != 0) {
-        snprintf(text, sizeof text, "%s/kernel-cache", fallback_folder);
-        setenv("POCL_CACHE_DIR", text, 0);
-    }
+    compiler_choose_cache(fallback_folder);
+}
+
+static void log_empty_platform(cl_platform_id platform, cl_int status)
+{
+    char name[1024] = "";
+    struct error reason;
+
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    const bool has_answered = opencl_check(status, "clGetDeviceIDs", &reason);
+    log_warning("the OpenCL platform \"%s\" has no device (%s); if it should, check that its kernel module is "
+                "loaded and that this user may open its files in /dev",
+                name, has_answered ? "it lists none" : reason.message);
 }
 
 static size_t find_devices(cl_device_id ids[MOST_DEVICES])
@@ -40,10 +49,13 @@ static size_t find_devices(cl_device_id ids[MOST_DEVICES])
         return 0;
     for (cl_uint i = 0; i < MIN(platform_count, MOST_PLATFORMS) && count < MOST_DEVICES; i++) {
         cl_uint found = 0;
+        const cl_int status =
+            clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MOST_DEVICES - count, ids + count, &found);
 
-        /* A driver without its hardware is a platform without devices. */
-        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MOST_DEVICES - count, ids + count, &found) == CL_SUCCESS)
+        if (status == CL_SUCCESS && found)
             count += MIN(found, MOST_DEVICES - count);
+        else
+            log_empty_platform(platforms[i], status);
     }
     return count;
 }
@@ -83,6 +95,8 @@ static bool describe(struct open_device *open, struct error *err)
     snprintf(device->name, sizeof device->name, "%.127s", name);
     snprintf(device->driver, sizeof device->driver, "%.63s", driver);
     snprintf(device->platform, sizeof device->platform, "%.127s", platform_name);
+    while (device->max_group_size & (device->max_group_size - 1))
+        device->max_group_size &= device->max_group_size - 1;
     device->is_cpu = type & CL_DEVICE_TYPE_CPU;
     device->has_double = double_support != 0;
     open->is_pocl = strcmp(platform_name, "Portable Computing Language") == 0;
@@ -90,8 +104,10 @@ static bool describe(struct open_device *open, struct error *err)
     return true;
 }
 
-static bool probe_vector_bytes(struct open_device *open, struct error *err)
+bool device_probe(struct open_device *open, struct error *err)
 {
+    if (!open->needs_probe)
+        return true;
     const struct program *probe = program_get(open, "probe.cl", "", err);
     char name[64] = "";
 
@@ -99,7 +115,11 @@ static bool probe_vector_bytes(struct open_device *open, struct error *err)
         !opencl_check(clGetProgramInfo(program_handle(probe), CL_PROGRAM_KERNEL_NAMES, sizeof name, name, NULL),
                       "clGetProgramInfo", err))
         return false;
-    open->device.vector_bytes = (unsigned)strtoul(name + strlen("vector_bytes_"), NULL, 10);
+    pthread_mutex_lock(&open->lock);
+    if (open->needs_probe)
+        open->device.vector_bytes = (unsigned)strtoul(name + strlen("vector_bytes_"), NULL, 10);
+    open->needs_probe = false;
+    pthread_mutex_unlock(&open->lock);
     return true;
 }
 
@@ -133,7 +153,9 @@ static bool choose_kernels(struct open_device *open, const struct device_options
         return false;
     device->has_ptx = capability >= 5;
     device->has_dpx = capability >= 9;
-    return !device->shares_memory || probe_vector_bytes(open, err);
+    open->needs_probe = device->shares_memory;
+    /* With a full disk the server must still start, so that its data can be deleted. The first worker tries again. */
+    return device_probe(open, err) || err->code == ERROR_DISK_FULL;
 }
 
 static bool connect_device(struct open_device *open, struct error *err)

@@ -12,7 +12,7 @@ struct device {
     bool is_cpu;
     enum kernel_family family; /* Never FAMILY_AUTO. */
     unsigned compute_units;
-    size_t max_group_size;
+    size_t max_group_size; /* Kernels' MAX_GROUP_SIZE: the most work-items in a group, down to a power of two. */
     uint64_t memory_bytes, max_buffer_bytes, local_memory_bytes;
     bool has_double;
     unsigned vector_bytes;    /* Kernels' VECTOR_BYTES: 64 (AVX-512), 32 (AVX2) or 16 (standard OpenCL C). */
@@ -23,6 +23,12 @@ struct device {
     uint64_t resident_budget; /* Bytes of dataset copies that it keeps. */
     uint64_t pinned_budget;   /* Likewise, in the host's pinned memory. */
 };
+
+/* The work-items of a group that would like `wanted`, a power of two, on this device. In kernels, FITTED_GROUP(). */
+static inline size_t device_group_size(const struct device *device, size_t wanted)
+{
+    return MIN(wanted, device->max_group_size);
+}
 
 struct device_options {
     const char *selection;     /* "all" (also NULL), "cpu", "gpu", or indexes with commas between. */
@@ -37,8 +43,8 @@ struct device_list {
     size_t count;
 };
 
-/* Sets what POCL reads from the environment and the user has not set: its thread count, its cache folder (under
- * `fallback_folder` when there is no home) and its signal handling. Call it before any thread or OpenCL call. */
+/* Sets what POCL reads from the environment and the user has not set: its thread count, its signal handling, and its
+ * cache folder as compiler_choose_cache() does. Call it before any thread or OpenCL call. */
 void device_prepare_environment(unsigned allowed_threads, const char *fallback_folder);
 
 /* Gives the host's memory that a CPU keeps for reuse, and what the heap has free, back to the system. A GPU keeps its

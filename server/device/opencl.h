@@ -18,6 +18,7 @@ struct open_device {
     cl_context context;
     cl_command_queue mapping_queue; /* Maps pinned memory, which belongs to no one worker. */
     bool is_pocl;
+    _Atomic bool needs_probe;
     bool checks_bounds; /* A simulator that reports overruns, so buffers are made no larger than asked. */
 
     pthread_mutex_t lock; /* Guards the three members below. */
@@ -28,6 +29,9 @@ struct open_device {
     struct resident *residents; /* Guarded by resident.c. */
     uint64_t resident_bytes[RESIDENCE_COUNT];
 };
+
+/* Asks the compiler for `vector_bytes`, unless that is known. No other build may come first. */
+MUST_USE bool device_probe(struct open_device *device, struct error *err);
 
 struct buffer {
     struct open_device *device;
@@ -42,7 +46,7 @@ struct buffer {
 struct worker {
     struct open_device *device;
     cl_command_queue queue;
-    bool has_queued_work;
+    bool has_queued_work, is_hurried;
     struct worker_kernel *kernels;
     struct hold *holds;
     size_t hold_count, hold_capacity;

@@ -6,8 +6,10 @@
 #include "base/bytes.h"
 #include "base/embedded.h"
 #include "base/log.h"
+#include "device/compiler.h"
 
 #define MOST_INCLUDE_DEPTH 8
+#define POCL_SMALL_GRID 65535
 
 struct launch_gate {
     struct launch_gate *next;
@@ -16,6 +18,7 @@ struct launch_gate {
     pthread_mutex_t lock;
     pthread_cond_t emptied;
     size_t inside, global_size;
+    struct bytes launched_forms; /* Of size_t, from form_of(). */
 };
 
 struct program {
@@ -75,13 +78,20 @@ static bool build(struct open_device *device, struct program *program, const cha
 
     bytes_printf(&all_options, "-cl-std=CL1.2 -w -DVECTOR_BYTES=%u -DHAS_PTX=%d -DHAS_DPX=%d %s",
                  device->device.vector_bytes, device->device.has_ptx, device->device.has_dpx, options);
-    if (!append_source(&source, file, 0, err) || !bytes_check(&all_options, err))
+    if ((device->is_pocl && !compiler_check_room(err)) || !append_source(&source, file, 0, err))
+        goto out;
+    /* Other builds stay the same for every size, in the driver's cache. */
+    if (strstr(bytes_text(&source), "MAX_GROUP_SIZE"))
+        bytes_printf(&all_options, " -DMAX_GROUP_SIZE=%zu", device->device.max_group_size);
+    if (!bytes_check(&all_options, err))
         goto out;
     handle = clCreateProgramWithSource(device->context, 1, &(const char *){ (const char *)source.data }, &source.size,
                                        &status);
     if (!opencl_check(status, "clCreateProgramWithSource", err))
         goto out;
+    compiler_enter();
     status = clBuildProgram(handle, 1, &device->id, bytes_text(&all_options), NULL, NULL);
+    compiler_leave();
     if (opencl_check(status, "clBuildProgram", err)) {
         program->handle = handle;
     } else {
@@ -132,6 +142,7 @@ void programs_destroy(struct open_device *device)
         device->programs = program->next;
         for (struct launch_gate *gate = program->gates, *next; gate; gate = next) {
             next = gate->next;
+            bytes_free(&gate->launched_forms);
             free(gate);
         }
         if (program->handle)
@@ -176,5 +187,30 @@ void launch_gate_leave(struct launch_gate *gate)
     pthread_mutex_lock(&gate->lock);
     if (--gate->inside == 0)
         pthread_cond_signal(&gate->emptied);
+    pthread_mutex_unlock(&gate->lock);
+}
+
+static size_t form_of(size_t global_size, size_t group_size)
+{
+    return 2 * group_size + (global_size < POCL_SMALL_GRID);
+}
+
+bool launch_gate_is_compiled(struct launch_gate *gate, size_t global_size, size_t group_size)
+{
+    bool is_found = false;
+
+    pthread_mutex_lock(&gate->lock);
+    for (size_t i = 0; i < BYTES_COUNT(&gate->launched_forms, size_t); i++)
+        is_found |= BYTES_ITEMS(&gate->launched_forms, size_t)[i] == form_of(global_size, group_size);
+    pthread_mutex_unlock(&gate->lock);
+    return is_found;
+}
+
+void launch_gate_set_compiled(struct launch_gate *gate, size_t global_size, size_t group_size)
+{
+    const size_t form = form_of(global_size, group_size);
+
+    pthread_mutex_lock(&gate->lock);
+    bytes_append(&gate->launched_forms, &form, sizeof form);
     pthread_mutex_unlock(&gate->lock);
 }

@@ -18,3 +18,8 @@ struct launch_gate *program_gate(struct program *program, const char *function, 
 /* Blocks until a launch of `global_size` is safe. Leave once the launch has finished. */
 void launch_gate_enter(struct launch_gate *gate, size_t global_size);
 void launch_gate_leave(struct launch_gate *gate);
+
+/* POCL makes a kernel's machine code at its first launch with each group size, once for small grids and once for large
+ * ones. The gate remembers which have been through. */
+bool launch_gate_is_compiled(struct launch_gate *gate, size_t global_size, size_t group_size);
+void launch_gate_set_compiled(struct launch_gate *gate, size_t global_size, size_t group_size);

@@ -1,8 +1,10 @@
 /* A worker's queue, and the one path by which kernels are launched. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/compiler.h"
 #include "device/program.h"
 
 struct hold {
@@ -21,7 +23,7 @@ struct worker_kernel {
 
 struct worker *worker_create(struct device *device, struct error *err)
 {
-    struct worker *worker = allocate(1, sizeof *worker, err);
+    struct worker *worker = device_probe((struct open_device *)device, err) ? allocate(1, sizeof *worker, err) : NULL;
     cl_int status;
 
     if (!worker)
@@ -58,6 +60,16 @@ void worker_destroy(struct worker *worker)
 const struct device *worker_device(const struct worker *worker)
 {
     return &worker->device->device;
+}
+
+void worker_set_hurried(struct worker *worker, bool is_hurried)
+{
+    worker->is_hurried = is_hurried;
+}
+
+bool worker_is_hurried(const struct worker *worker)
+{
+    return worker->is_hurried;
 }
 
 bool worker_queued(struct worker *worker, cl_int status, const char *call, struct error *err)
@@ -108,6 +120,19 @@ void worker_rewind(struct worker *worker, size_t mark)
     }
 }
 
+/* Every conforming device has 32 KiB, which is enough for all portable kernels. */
+static bool check_local_memory(const struct open_device *device, cl_kernel kernel, struct error *err)
+{
+    cl_ulong needed;
+
+    return opencl_check(
+               clGetKernelWorkGroupInfo(kernel, device->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof needed, &needed, NULL),
+               "clGetKernelWorkGroupInfo", err) &&
+           (needed <= device->device.local_memory_bytes ||
+            error_set(err, ERROR_DEVICE, "it needs %" PRIu64 " bytes of local memory, and the device has %" PRIu64,
+                      (uint64_t)needed, device->device.local_memory_bytes));
+}
+
 static bool kernel_open(struct open_device *device, struct worker_kernel *kernel, struct error *err)
 {
     struct program *program = program_get(device, kernel->file, kernel->options, err);
@@ -116,7 +141,7 @@ static bool kernel_open(struct open_device *device, struct worker_kernel *kernel
     if (!program || !(kernel->gate = program_gate(program, kernel->function, err)))
         return false;
     kernel->handle = clCreateKernel(program_handle(program), kernel->function, &status);
-    return opencl_check(status, "clCreateKernel", err) &&
+    return opencl_check(status, "clCreateKernel", err) && check_local_memory(device, kernel->handle, err) &&
            opencl_check(clGetKernelWorkGroupInfo(kernel->handle, device->id, CL_KERNEL_WORK_GROUP_SIZE,
                                                  sizeof kernel->max_group_size, &kernel->max_group_size, NULL),
                         "clGetKernelWorkGroupInfo", err);
@@ -174,6 +199,31 @@ static bool enqueue(struct worker *worker, cl_kernel kernel, size_t global_size,
         "clEnqueueNDRangeKernel", err);
 }
 
+/* Waiting here also lets the host touch shared buffers without any further command. */
+static bool run_on_pocl(struct worker *worker, const struct worker_kernel *kernel, size_t global_size,
+                        size_t group_size, struct error *err)
+{
+    launch_gate_enter(kernel->gate, global_size);
+    const bool ok = enqueue(worker, kernel->handle, global_size, group_size, err) && worker_finish(worker, err);
+    if (!ok)
+        worker_rewind(worker, worker_mark(worker));
+    launch_gate_leave(kernel->gate);
+    return ok;
+}
+
+static bool compile_and_run_on_pocl(struct worker *worker, const struct worker_kernel *kernel, size_t global_size,
+                                    size_t group_size, struct error *err)
+{
+    if (!compiler_check_room(err))
+        return false;
+    compiler_enter();
+    const bool ok = run_on_pocl(worker, kernel, global_size, group_size, err);
+    compiler_leave();
+    if (ok)
+        launch_gate_set_compiled(kernel->gate, global_size, group_size);
+    return ok;
+}
+
 static bool launch(struct worker *worker, const struct worker_kernel *kernel, size_t groups, size_t group_size,
                    struct error *err)
 {
@@ -184,14 +234,9 @@ static bool launch(struct worker *worker, const struct worker_kernel *kernel, si
         return true;
     if (!worker->device->is_pocl)
         return enqueue(worker, kernel->handle, groups * group_size, group_size, err);
-
-    /* Waiting here also lets the host touch shared buffers without any further command. */
-    launch_gate_enter(kernel->gate, groups * group_size);
-    const bool ok = enqueue(worker, kernel->handle, groups * group_size, group_size, err) && worker_finish(worker, err);
-    if (!ok)
-        worker_rewind(worker, worker_mark(worker));
-    launch_gate_leave(kernel->gate);
-    return ok;
+    if (launch_gate_is_compiled(kernel->gate, groups * group_size, group_size))
+        return run_on_pocl(worker, kernel, groups * group_size, group_size, err);
+    return compile_and_run_on_pocl(worker, kernel, groups * group_size, group_size, err);
 }
 
 bool worker_launch(struct worker *worker, const struct kernel_name *name, size_t groups, size_t group_size,

@@ -14,6 +14,10 @@ struct worker *worker_create(struct device *device, struct error *err);
 void worker_destroy(struct worker *worker); /* Accepts NULL. */
 const struct device *worker_device(const struct worker *worker);
 
+/* Whether small jobs are about, which wait for the running kernel. Launches should then be short, even at some cost. */
+void worker_set_hurried(struct worker *worker, bool is_hurried);
+bool worker_is_hurried(const struct worker *worker);
+
 /* Waits for every command so far. */
 MUST_USE bool worker_finish(struct worker *worker, struct error *err);
 

@@ -23,7 +23,8 @@ struct forecast {
 
 bool executor_may_run(const struct executor *executor, const struct job *job)
 {
-    return executor->status.health == DEVICE_READY && !executor_is_barred(executor, job);
+    return executor->status.health == DEVICE_READY && !(executor->status.failed_kinds >> job->kind_slot & 1) &&
+           !executor_is_barred(executor, job);
 }
 
 double job_machine_rate(const struct job *job)

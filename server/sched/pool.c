@@ -126,21 +126,30 @@ static bool merge_shard(struct active_shard *active, struct error *err)
 
 enum slice_end { SLICE_PAUSED, SLICE_MERGED, SLICE_MAY_RETRY, SLICE_FAILED };
 
+/* A disk can be full for one driver's kernel cache alone. */
+static bool may_succeed_elsewhere(const struct error *err)
+{
+    return err->code == ERROR_DEVICE || err->code == ERROR_NO_MEMORY || err->code == ERROR_DISK_FULL;
+}
+
 /* Without the lock. */
 static enum slice_end work_on_shard(struct worker_thread *thread, struct active_shard *active, uint64_t failures,
-                                    double seconds, struct error *err)
+                                    bool is_hurried, struct error *err)
 {
+    const double slice = thread->executor->scheduler->options.slice_seconds;
     enum step step = STEP_FAILED;
     enum slice_end end;
 
-    if (worker_thread_prepare(thread, failures, err))
-        step = shard_run_slice(active->job->task, &active->shard, thread->worker, seconds, err);
+    if (worker_thread_prepare(thread, failures, err)) {
+        worker_set_hurried(thread->worker, is_hurried);
+        step = shard_run_slice(active->job->task, &active->shard, thread->worker, is_hurried ? slice / 4 : slice, err);
+    }
     if (step == STEP_PAUSED)
         return SLICE_PAUSED;
     if (step == STEP_DONE)
         end = merge_shard(active, err) ? SLICE_MERGED : SLICE_FAILED;
     else
-        end = err->code == ERROR_DEVICE || err->code == ERROR_NO_MEMORY ? SLICE_MAY_RETRY : SLICE_FAILED;
+        end = may_succeed_elsewhere(err) ? SLICE_MAY_RETRY : SLICE_FAILED;
     shard_clear(&active->shard);
     return end;
 }
@@ -220,7 +229,7 @@ static void run_slice(struct worker_thread *thread, struct active_shard *active,
                  part_of_machine = pace->rate / job_machine_rate(job);
     const double expected = MIN(pace_seconds(pace, (1 - active->progress) * active->sample.cost), 1.25 * slice);
     const uint64_t failures = executor->status.failures;
-    const double hurried_until = job_is_tiny(job) ? 0 : executor->hurried_until;
+    const bool is_hurried = !job_is_tiny(job) && now < executor->hurried_until;
     struct error err;
 
     active->is_running = true;
@@ -229,7 +238,7 @@ static void run_slice(struct worker_thread *thread, struct active_shard *active,
     thread->slice_expected = expected;
     queue_charge(job, expected * part_of_machine);
     leave_lock(thread, job);
-    const enum slice_end end = work_on_shard(thread, active, failures, now < hurried_until ? slice / 4 : slice, &err);
+    const enum slice_end end = work_on_shard(thread, active, failures, is_hurried, &err);
     scheduler_lock(executor->scheduler);
 
     now = clock_seconds();
@@ -308,9 +317,12 @@ static void rest(struct worker_thread *thread, double now)
     struct executor *executor = thread->executor;
     struct scheduler *scheduler = executor->scheduler;
     const bool may_be_needed = scheduler->executor_count > 1 && scheduler->queued_jobs;
+    const double retest_at = health_next_retest(executor);
 
     if (executor->idle_at == 0 || now < executor->idle_at) {
-        sleep_until(executor, may_be_needed ? now + 2 * scheduler->options.slice_seconds : executor->idle_at);
+        const double until = may_be_needed ? now + 2 * scheduler->options.slice_seconds : executor->idle_at;
+
+        sleep_until(executor, retest_at > 0 && (until == 0 || retest_at < until) ? retest_at : until);
         return;
     }
     executor->idle_at = 0;
@@ -334,7 +346,7 @@ void *worker_thread_main(void *argument)
 
     scheduler_lock(scheduler);
     while (!scheduler->is_stopping) {
-        const double now = clock_seconds();
+        const double now = clock_seconds(), retest_at = health_next_retest(executor);
         struct job *job;
         uint64_t tiny_job;
 
@@ -343,6 +355,8 @@ void *worker_thread_main(void *argument)
             do_deferred_work(scheduler);
         } else if (executor->status.health != DEVICE_READY) {
             health_step(thread);
+        } else if (retest_at > 0 && now >= retest_at) {
+            health_retest_kind(thread);
         } else if (!(job = queue_next(executor, now))) {
             pool_wake(scheduler);
             if (!scheduler_has_deferred_work(scheduler))

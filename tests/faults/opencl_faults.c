@@ -4,7 +4,6 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -27,12 +26,33 @@ static bool is_due(enum fault fault)
 {
     int left = faults->countdowns[fault];
 
+    if (faults->stalled_call == (int)fault + 1)
+        for (faults->stalls++;;)
+            pause();
     while (left > 0 && !atomic_compare_exchange_weak(&faults->countdowns[fault], &left, left - 1))
         continue;
     return left == 1;
 }
 
 #define REAL(call) ((__typeof__(call) *)dlsym(RTLD_NEXT, #call))
+
+/* The wait has an end, since a job may have phases that are too small for two devices. */
+static cl_command_queue meet_other_device(cl_command_queue queue)
+{
+    static _Atomic(cl_context) waiting;
+    cl_context own;
+
+    if (!faults->awaits_other_device ||
+        clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof own, &own, NULL) != CL_SUCCESS)
+        return queue;
+    cl_context other = atomic_exchange(&waiting, own);
+    if (other && other != own)
+        faults->awaits_other_device = false;
+    for (int milliseconds = 0; faults->awaits_other_device && milliseconds < 2000; milliseconds++)
+        usleep(1000);
+    waiting = NULL;
+    return queue;
+}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name) */
 #define CHECKED(call, parameters, arguments)                                                                           \
@@ -83,7 +103,7 @@ CHECKED(clEnqueueFillBuffer, (cl_command_queue queue, cl_mem buffer, const void 
                               size_t size, EVENTS), (queue, buffer, pattern, period, offset, size, count, events, event))
 CHECKED(clEnqueueNDRangeKernel, (cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                                  const size_t *global, const size_t *local, EVENTS),
-        (queue, kernel, dimensions, offset, global, local, count, events, event))
+        (meet_other_device(queue), kernel, dimensions, offset, global, local, count, events, event))
 CHECKED(clFinish, (cl_command_queue queue), (queue))
 
 MAKES(cl_context, 1, clCreateContext, (const cl_context_properties *properties, cl_uint count, const cl_device_id *ids,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #define FAULTS_FILE_VARIABLE "OPENCL_FAULTS_FILE"
 
@@ -33,5 +34,9 @@ enum fault { FALLIBLE_CALLS(FAULT_NAME) FAULT_COUNT };
 struct opencl_faults {
     _Atomic int countdowns[FAULT_COUNT]; /* The call that brings one to 0 fails. */
     _Atomic int status;                  /* What it fails with. */
-    _Atomic int created, released;       /* OpenCL objects. */
+    _Atomic int stalled_call;            /* 1 more than the fault whose calls never return, or 0. */
+    _Atomic int stalls;                  /* The calls that are stuck there. */
+    /* While set, a launch waits some seconds for one on another device. The first two that meet clear it. */
+    _Atomic bool awaits_other_device;
+    _Atomic int created, released; /* OpenCL objects. */
 };

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tests/faults/opencl_faults.h"
+#include "tests/support/new_kernel.h"
 #include "tests/support/waiting.h"
 #include "tests/support/workloads.h"
 
@@ -93,6 +94,7 @@ static void reset_faults(enum fault fault)
 static void stop_without_leaks(struct server *server, const char *after)
 {
     AWAIT(server_metric(server, "alignd_memory_held_bytes") == 0);
+    server_await_warm(server); /* A stop that meets a compile releases nothing. */
     server_stop(server);
     EXPECT(faults->created && faults->created == faults->released,
            "%d OpenCL objects were made and %d released, after %s", faults->created, faults->released, after);
@@ -103,24 +105,30 @@ static size_t count_devices_that_worked(struct http_response *result)
     return json_array_size(json_object_get(json_object_get(http_json(result), "stats"), "devices"));
 }
 
+static struct server *start_two_devices(void)
+{
+    reset_faults(FAULT_COUNT);
+    struct server *server = server_start(FAULTY(TWO_DEVICES, "cpu"));
+
+    server_await_metric(server, "alignd_device_ready", 2);
+    workload_put_datasets(server);
+    return server;
+}
+
 static void test_two_devices_share_a_job_and_give_one_devices_answer(void **state)
 {
-    struct server *one = SERVER_START(.flags = LIST("--devices", "cpu"));
-    struct server *two = SERVER_START(.flags = LIST("--devices", "cpu"), .environment = LIST(TWO_DEVICES));
+    struct server *one = SERVER_START(.flags = LIST("--devices", "cpu")), *two = start_two_devices();
 
     (void)state;
     workload_put_datasets(one);
-    workload_put_datasets(two);
+    server_await_warm(two);
     for (const char *const *kind = WORKLOAD_KINDS; *kind; kind++) {
-        size_t scale = workload_scale(one, *kind, 0.2), devices = 0;
+        const size_t scale = workload_scale(one, *kind, 0.2);
 
-        for (int attempt = 0; devices < 2; attempt++, scale *= 2) {
-            EXPECT(attempt < 5, "%s ran on one device only", *kind);
-            struct http_response shared = workload_run(two, *kind, scale);
-
-            devices = count_devices_that_worked(&shared);
-            expect_same_result(shared, workload_run(one, *kind, scale));
-        }
+        faults->awaits_other_device = true;
+        struct http_response shared = workload_run(two, *kind, scale);
+        EXPECT(count_devices_that_worked(&shared) == 2, "%s ran on one device only", *kind);
+        expect_same_result(shared, workload_run(one, *kind, scale));
     }
     server_stop(one);
     server_stop(two);
@@ -128,10 +136,9 @@ static void test_two_devices_share_a_job_and_give_one_devices_answer(void **stat
 
 static void test_a_failed_device_is_shown_and_its_shards_finish_elsewhere(void **state)
 {
+    struct server *server = start_two_devices();
+
     (void)state;
-    reset_faults(FAULT_COUNT);
-    struct server *server = server_start(FAULTY(TWO_DEVICES, "cpu"));
-    workload_put_datasets(server);
     const size_t scale = workload_scale(server, "match", 0.4);
     const struct http_response expected = workload_run(server, "match", scale);
     faults->countdowns[FAULT_clEnqueueNDRangeKernel] = 3;
@@ -202,8 +209,47 @@ static void test_without_any_device_the_start_is_refused(void **state)
         struct bytes said = server_refusal(&options);
 
         EXPECT(strstr(bytes_text(&said), "no OpenCL device"), "%s", bytes_text(&said));
+        if (fault == FAULT_clGetDeviceIDs)
+            EXPECT(strstr(bytes_text(&said), "Portable Computing Language\\\" has no device"), "%s", bytes_text(&said));
         bytes_free(&said);
     }
+}
+
+/* POCL compiles in a build, and again in a kernel's first launch. */
+static void test_stopping_does_not_wait_for_a_compiler(void **state)
+{
+    static const enum fault compiling_calls[] = { FAULT_clBuildProgram, FAULT_clEnqueueNDRangeKernel };
+    struct server_options options = *FAULTY("POCL_DEVICES=pthread", "gpu");
+
+    (void)state;
+    options.skips_ready = true;
+    for (size_t i = 0; i < COUNT_OF(compiling_calls); i++) {
+        reset_faults(FAULT_COUNT);
+        faults->stalled_call = (int)compiling_calls[i] + 1;
+        struct server *server = server_start(&options);
+
+        AWAIT(faults->stalls);
+        server_stop(server);
+    }
+}
+
+static void test_a_stored_job_whose_compile_is_cut_short_runs_after_the_next_start(void **state)
+{
+    (void)state;
+    reset_faults(FAULT_COUNT);
+    struct server *server = server_start(FAULTY("POCL_DEVICES=pthread", "cpu"));
+    struct bytes body = job_with_new_kernel("\"kind\":\"vector-add\",");
+
+    server_await_warm(server);
+    faults->stalled_call = FAULT_clEnqueueNDRangeKernel + 1;
+    const struct job_id job = SUBMIT(server, .body = body.data);
+    bytes_free(&body);
+    AWAIT(faults->stalls);
+    server_halt(server);
+    reset_faults(FAULT_COUNT);
+    server_restart(server, NULL);
+    await_job(server, job, "succeeded");
+    server_stop(server);
 }
 
 int main(int argument_count, char **arguments)
@@ -214,6 +260,8 @@ int main(int argument_count, char **arguments)
         cmocka_unit_test(test_no_job_is_lost_whichever_of_its_calls_fails),
         cmocka_unit_test(test_the_server_outlives_a_failure_of_any_call_at_its_start),
         cmocka_unit_test(test_without_any_device_the_start_is_refused),
+        cmocka_unit_test(test_stopping_does_not_wait_for_a_compiler),
+        cmocka_unit_test(test_a_stored_job_whose_compile_is_cut_short_runs_after_the_next_start),
     };
 
     if (argument_count > 1)

@@ -5,7 +5,7 @@ struct scheduler *fake_scheduler_on(const struct device_list *devices, struct sc
     static const struct job_kind *const kinds[] = { &fake_kind, NULL };
     struct error err;
 
-    options.kinds = kinds;
+    options.kinds = options.kinds ? options.kinds : kinds;
     options.slice_seconds = options.slice_seconds > 0 ? options.slice_seconds : 0.004;
     options.retry_seconds = options.retry_seconds > 0 ? options.retry_seconds : 0.005;
     struct scheduler *scheduler = scheduler_create(devices, &options, &err);
@@ -13,12 +13,20 @@ struct scheduler *fake_scheduler_on(const struct device_list *devices, struct sc
     return scheduler;
 }
 
+struct device_status fake_device_status(struct scheduler *scheduler, size_t index)
+{
+    struct device_status status;
+
+    scheduler_device_status(scheduler, index, &status);
+    return status;
+}
+
 struct scheduler *fake_scheduler(size_t device_count, struct scheduler_options options)
 {
     struct scheduler *scheduler = fake_scheduler_on(fake_devices(device_count), options);
-    struct error err;
 
-    AWAIT(scheduler_check_ready(scheduler, &err));
+    for (size_t i = 0; i < device_count; i++)
+        AWAIT(fake_device_status(scheduler, i).health == DEVICE_READY);
     return scheduler;
 }
 

@@ -9,6 +9,7 @@
 struct scheduler *fake_scheduler_on(const struct device_list *devices, struct scheduler_options options);
 /* The same on `device_count` fresh devices, once they are ready. */
 struct scheduler *fake_scheduler(size_t device_count, struct scheduler_options options);
+struct device_status fake_device_status(struct scheduler *scheduler, size_t index);
 /* Also requires that no task, pause or memory is left. */
 void fake_scheduler_end(struct scheduler *scheduler);
 

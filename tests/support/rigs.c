@@ -79,6 +79,7 @@ bool rig_render(struct rig *rig, const struct job_kind *kind, const json_t *fiel
 {
     const struct request request = { .fields = (json_t *)fields };
     struct task *task = task_parse(kind, &request, &LIMITS_DEFAULT, err);
+    worker_set_hurried(rig->worker, cut.slice_seconds == 0);
     void *state = task ? task_run_alone(task, rig->worker, cut.shard_units, cut.slice_seconds, err) : NULL;
     const bool ok = state != NULL;
 

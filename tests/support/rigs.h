@@ -21,7 +21,7 @@ struct rig *rigs_all(void);
 /* Where a job is cut. */
 struct cut {
     uint64_t shard_units;
-    double slice_seconds; /* 0 makes a shard pause wherever it can. */
+    double slice_seconds; /* 0 makes a shard pause wherever it can, and hurries its launches. */
 };
 
 #define UNCUT ((struct cut){ UINT64_MAX, 3600 })
