@@ -1115,7 +1115,7 @@ components:
     Device:
       type: object
       required: [index, name, platform, driver, type, kernel_family, instructions, compute_units, memory_bytes,
-                 double_precision, workers, health, warming, error, shards, failures, cells, busy_seconds]
+                 double_precision, workers, health, failed_kinds, warming, error, shards, failures, cells, busy_seconds]
       properties:
         index: { type: integer, minimum: 0, description: As in --list-devices. }
         name: { type: string }
@@ -1129,6 +1129,10 @@ components:
         double_precision: { type: boolean }
         workers: { $ref: "#/components/schemas/Count" }
         health: { type: string, enum: [testing, ready, failed] }
+        failed_kinds:
+          type: array
+          items: { type: string }
+          description: Kinds of job that failed their self-test on this device, which goes on running the others.
         warming: { type: boolean, description: Some kernels are still to be compiled. }
         error: { type: [string, "null"], description: "Its latest failure, kept after it recovers." }
         shards: { $ref: "#/components/schemas/Count" }

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/text_out.h"
 #include "cluster/cluster.h"
+#include "device/compiler.h"
 #include "sched/scheduler.h"
 #include "store/jobs/jobs.h"
 
@@ -171,6 +172,7 @@ static bool serve(struct program *program, struct error *err)
         log_listening(program);
         sigwait(&stopping, &received);
         drain(program, &stopping);
+        compiler_cut_short_at_exit(EXIT_SUCCESS);
     }
     stop(program);
     if (has_started)

@@ -2,11 +2,12 @@
 #ifndef MATCH_SCAN_H
 #define MATCH_SCAN_H
 
+#include "group_size.h"
 #include "match/layout.h"
 #include "vendor.h"
 
 #if GPU_FAMILY
-#define GROUP_SIZE MATCH_GPU_GROUP
+#define GROUP_SIZE FITTED_GROUP(MATCH_GPU_GROUP)
 #define GROUP_ITEM ((uint)get_local_id(0))
 #define GROUP_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define GROUP_COUNTERS GPU_COUNTERS

@@ -5,6 +5,7 @@
  * the group's warps hold the same block and share out the tiles, so that a few thousand bodies fill the device. */
 #include "vendor.h"
 
+#include "group_size.h"
 #include "nbody/layout.h"
 
 #if DOUBLE
@@ -17,9 +18,12 @@
 #if GPU_FAMILY
 #define ITEM_BYTES GPU_ITEM_BYTES
 #define WARP GPU_WARP /* Work-items across which a block lies. */
-#define GROUP_WARPS GPU_GROUP_WARPS
+#define GROUP_WARPS (FITTED_GROUP(GPU_GROUP_WARPS * WARP) / WARP)
 #define TILE 32
 #define UNROLLED 8
+#if !GROUP_WARPS
+#error "a work-group must hold a warp"
+#endif
 #else
 #define ITEM_BYTES VECTOR_BYTES
 #define WARP 1

@@ -143,7 +143,8 @@ static enum step vector_run(const struct task *task, struct shard *shard, struct
 
     const struct argument arguments[] = { ARG_BUFFER(a), ARG_BUFFER(b), ARG_BUFFER(sums),
                                           ARG_VALUE(uint64_t, range.count) };
-    if (!worker_launch(worker, &kernel, divide_up(range.count, GROUP_SIZE), GROUP_SIZE, arguments, COUNT_OF(arguments),
+    const size_t group_size = device_group_size(worker_device(worker), GROUP_SIZE);
+    if (!worker_launch(worker, &kernel, divide_up(range.count, group_size), group_size, arguments, COUNT_OF(arguments),
                        err))
         return STEP_FAILED;
 

@@ -39,6 +39,13 @@ struct worker_thread {
     double slice_began, slice_expected; /* On the device's share clock; `slice_expected` is 0 outside a slice. */
 };
 
+/* How a kind's self-tests have gone on a device. */
+struct kind_on_device {
+    struct error error;    /* Of the latest; ERROR_NONE if it passed. */
+    unsigned failed_tests; /* In a row, while the device ran other kinds. */
+    double retest_at;      /* While it is out. */
+};
+
 /* A device and its worker threads, as the scheduler sees them. */
 struct executor {
     struct scheduler *scheduler;
@@ -62,7 +69,7 @@ struct executor {
     size_t next_test; /* The kind to test next in this round of self-tests. */
     unsigned running_tests, failed_rounds, recent_failures;
     bool is_in_round, has_been_tested;
-    struct error round_error;
+    struct kind_on_device kinds[MOST_KINDS];
     double retest_at;
     pthread_t warm_up_thread;
     bool has_warm_up_thread;
@@ -165,7 +172,7 @@ struct scheduler {
     struct {
         const struct job_kind *kind;
         uint32_t first_class; /* Of its latest job's first phase: the guess for a job that is not planned yet. */
-    } kinds[MOST_KINDS];
+    } kinds[MOST_KINDS];      /* Those of the options come first, in their order. */
 
     LIST_HEAD(, owner) owners;
     double owner_tag_served;
@@ -275,13 +282,17 @@ bool joint_try(struct job *first);
 /* health.c */
 /* Runs a self-test or waits for the next round, with the lock released meanwhile. */
 void health_step(struct worker_thread *thread);
+/* When a kind that is out on a working device is next to be tested there; 0 if none is, or a test runs. */
+double health_next_retest(const struct executor *executor);
+/* Runs that test, with the lock released meanwhile. */
+void health_retest_kind(struct worker_thread *thread);
 /* A slice of `job` failed on `executor` in a way that is the device's doing. */
 void health_strike(struct executor *executor, struct job *job, const struct error *cause);
 void health_forgive(struct executor *executor, struct job *job);
 bool executor_is_barred(const struct executor *executor, const struct job *job);
 /* False, with ERROR_UNAVAILABLE, when every device has failed its self-test again and again. */
 MUST_USE bool health_check_hope(const struct scheduler *scheduler, struct error *err);
-/* Notes which devices the kind rules out for a new job. False, with the kind's reason, if no working one is left. */
+/* Notes which devices the kind rules out for a new job. False, with the reason, if no working one is left. */
 MUST_USE bool health_check_fit(struct job *job, struct error *err);
 /* Makes sure that the thread has a worker made since its device last failed. Without the lock. */
 MUST_USE bool worker_thread_prepare(struct worker_thread *thread, uint64_t failures, struct error *err);

@@ -95,7 +95,10 @@ static void settle_options(struct scheduler *scheduler, const struct scheduler_o
         .kinds = given->kinds ? given->kinds : kinds_all(),
         .slice_seconds = given->slice_seconds > 0 ? given->slice_seconds : 0.02,
         .retry_seconds = given->retry_seconds > 0 ? given->retry_seconds : 1,
+        .is_for_one_job = given->is_for_one_job,
     };
+    for (size_t slot = 0; slot < MOST_KINDS && scheduler->options.kinds[slot]; slot++)
+        scheduler->kinds[slot].kind = scheduler->options.kinds[slot];
     if (given->node)
         snprintf(scheduler->node, sizeof scheduler->node, "%s", given->node);
     else
@@ -109,7 +112,7 @@ static bool add_executor(struct scheduler *scheduler, struct device *device, str
     executor->scheduler = scheduler;
     executor->device = device;
     executor->index = scheduler->executor_count++;
-    executor->status = (struct device_status){ .device = device, .health = DEVICE_TESTING, .is_warming = true };
+    executor->status = (struct device_status){ .device = device, .is_warming = !scheduler->options.is_for_one_job };
     clock_condition_init(&executor->wake);
     for (size_t kind = 0; kind < MOST_KINDS; kind++)
         for (size_t rate_class = 0; rate_class < PHASE_RATE_CLASSES; rate_class++)
@@ -145,6 +148,8 @@ static bool start_executor(struct executor *executor, struct error *err)
         if (!thread->is_started)
             return false;
     }
+    if (executor->scheduler->options.is_for_one_job)
+        return true;
     executor->has_warm_up_thread = start_thread(&executor->warm_up_thread, "warm-up", warm_up_main, executor, err);
     return executor->has_warm_up_thread;
 }

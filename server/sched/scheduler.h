@@ -21,6 +21,7 @@ struct scheduler_options {
     const struct job_kind *const *kinds; /* Those to self-test and warm up; ends in NULL. NULL for kinds_all(). */
     double slice_seconds;                /* How long a shard runs between choices. 0 for 20 ms. */
     double retry_seconds;                /* The first wait before a failed device is tested again. 0 for 1 s. */
+    bool is_for_one_job; /* Warms nothing up, and fails the job as soon as each device has failed one self-test. */
 };
 
 /* Half of the memory that the machine, or the process's control group, allows. */
@@ -36,7 +37,7 @@ bool scheduler_drain(struct scheduler *scheduler, double seconds);
  * streams and reservations that are still held may be read and released afterwards, but before the devices close. */
 void scheduler_destroy(struct scheduler *scheduler);
 
-/* True when no self-test of the start is still running, some device works, and the scheduler is not draining.
+/* True when some device works, and the scheduler is not draining.
  * Otherwise `err` is ERROR_UNAVAILABLE and says why. */
 MUST_USE bool scheduler_check_ready(struct scheduler *scheduler, struct error *err);
 
@@ -113,8 +114,9 @@ enum device_health { DEVICE_TESTING, DEVICE_READY, DEVICE_FAILED };
 struct device_status {
     const struct device *device;
     enum device_health health;
-    char error[512]; /* Its latest failure, kept after it recovers; "" if it has had none. */
-    bool is_warming; /* Kernels that the self-test does not reach are still being built, whenever no job runs. */
+    char error[512];       /* Its latest failure, kept after it recovers; "" if it has had none. */
+    bool is_warming;       /* Kernels that the self-test does not reach are still being built, whenever no job runs. */
+    uint32_t failed_kinds; /* A bit for each of the options' kinds that is out on this device, while others run. */
     unsigned workers;
     uint64_t shards, failures;
     double cells;        /* The cost of its finished shards: cells, or what stands for them in the job's kind. */

@@ -1,10 +1,16 @@
 #!/bin/sh
 # Usage: packages.sh GROUP...
-# Makes sure that what each group (build, example, test, bench, lint) needs is there. On Debian and Ubuntu it names the
-# missing packages and installs them; elsewhere it lists what is missing and fails.
+# Makes sure that what each group of needs() lists is there. On Debian and Ubuntu it names the missing packages and
+# installs them; elsewhere it lists what is missing and fails.
 set -eu
 
+is_offered() { # PACKAGE
+    apt-cache show "$1" 2>/dev/null | grep -q '^Version'
+}
+
 # Each line is a Debian package and a sign that it, or its like, is installed: a program, a header or a file.
+# None may bring a service: redis-tools and valkey-tools hold their servers' programs without one. Some
+# releases lack those that are marked optional, and the tests that need them are then counted as skipped.
 needs() {
     case $1 in
     build) cat <<'LIST' ;;
@@ -27,7 +33,7 @@ mmseqs2-examples file /usr/share/doc/mmseqs2/example-data/DB.fasta.gz
 LIST
     test) cat <<'LIST' ;;
 libcmocka-dev file /usr/include/cmocka.h
-oclgrind program oclgrind
+oclgrind program oclgrind optional
 clang program clang
 libclang-rt-dev file /usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer-*.a
 python3-yaml file /usr/lib/python3/dist-packages/yaml
@@ -37,27 +43,31 @@ samtools program samtools
 ncbi-blast+ program blastp
 seqkit program seqkit
 openssl program openssl
-prometheus program promtool
-redis-server program redis-server
+promtool program promtool
+redis-tools program redis-check-rdb
+valkey-tools program valkey-check-rdb optional
 bowtie-examples file /usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz
 bowtie2-examples file /usr/share/doc/bowtie2/examples/reference/lambda_virus.fa.gz
 chromium program chromium
 nodejs program node
 npm program npm
-dpkg-dev program dpkg-shlibdeps
 git program git
 jq program jq
 mandoc program mandoc
-systemd program systemd-analyze
 docker-compose program docker-compose
 LIST
+    install) cat <<'LIST' ;;
+dpkg-dev program dpkg-shlibdeps
+systemd program systemd-analyze
+LIST
+    debootstrap) echo debootstrap file /usr/sbin/debootstrap ;;
     bench) cat <<'LIST' ;;
 libcmocka-dev file /usr/include/cmocka.h
 libparasail-dev header parasail.h
 libhyperscan-dev header hs/hs.h
 seqkit program seqkit
 wrk program wrk
-redis-server program redis-server
+redis-tools program redis-check-rdb
 dict-gcide file /usr/share/dictd/gcide.dict.dz
 bowtie-examples file /usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz
 LIST
@@ -84,8 +94,8 @@ is_present() { # KIND SIGN
 }
 
 list_missing() { # GROUP...
-    for group; do needs "$group"; done | sort -u | while read -r package kind sign; do
-        is_present "$kind" "$sign" || echo "$package $kind $sign"
+    for group; do needs "$group"; done | sort -u | while read -r package kind sign optional; do
+        is_present "$kind" "$sign" || { [ -n "$optional" ] && ! is_offered "$package"; } || echo "$package $kind $sign"
     done
 }
 
@@ -98,11 +108,20 @@ if ! command -v apt-get >/dev/null; then
     exit 1
 fi
 
-packages=$(echo "$missing" | cut -d ' ' -f 1 | xargs)
 as_root=
 [ "$(id -u)" -eq 0 ] || as_root=sudo
-echo "Installing missing packages${as_root:+ with sudo}: $packages" >&2
+echo "Some packages are missing; asking apt${as_root:+ with sudo} for them." >&2
 $as_root apt-get update -qq
+packages=$(list_missing "$@" | cut -d ' ' -f 1 | xargs)
+echo "Installing: $packages" >&2
+# Debian 12 has promtool only in the package of the Prometheus service, so it is taken out of that.
+if echo "$packages" | grep -qw promtool && ! is_offered promtool; then
+    packages=$(echo "$packages" | sed 's/promtool//')
+    folder=$(mktemp -d)
+    (cd "$folder" && apt-get download -qq prometheus && dpkg-deb --extract ./*.deb .)
+    $as_root install "$folder/usr/bin/promtool" /usr/local/bin
+    rm -r "$folder"
+fi
 # Slim images leave out /usr/share/doc, which holds the example data.
 # shellcheck disable=SC2086 # The names hold no spaces.
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --reinstall --no-install-recommends \

@@ -105,6 +105,7 @@ static void check_problem(struct problem problem, size_t first_span, size_t keep
         snprintf(label, sizeof label, "%s, %s, mode %d", rig->name, name, problem.mode);
         EXPECT_OK(run, err);
         EXPECT(scan_suits(&job), "%s is no job for the scan", label);
+        worker_set_hurried(rig->worker, true);
         while (step == STEP_PAUSED) {
             step = scan_run_step(run, rig->worker, 0, &err);
             worker_rewind(rig->worker, 0);

@@ -136,8 +136,9 @@ static const uint32_t *find_keys(struct worker *worker, struct buffer *profiles,
                                           ARG_BUFFER(targets->letters), ARG_BUFFER(targets->lengths),
                                           ARG_STRUCT(*shape),           ARG_BUFFER(keys),
                                           ARG_BUFFER(counter) };
-    if (!worker_launch(worker, &kernel, is_gpu ? divide_up(tasks * WARP, GPU_GROUP_SIZE) : device->compute_units,
-                       is_gpu ? GPU_GROUP_SIZE : 1, arguments, COUNT_OF(arguments), err))
+    const size_t group_size = is_gpu ? device_group_size(device, GPU_GROUP_SIZE) : 1;
+    if (!worker_launch(worker, &kernel, is_gpu ? divide_up(tasks * WARP, group_size) : device->compute_units,
+                       group_size, arguments, COUNT_OF(arguments), err))
         return NULL;
     return buffer_fetch(worker, keys, size, err);
 }

@@ -264,8 +264,8 @@ static bool launch_pass(const struct match_scan *scan, struct round *round, unsi
     const size_t most_groups = device->compute_units * (is_gpu && !device->is_cpu ? GROUPS_A_GPU_UNIT : 1);
     const size_t groups =
         MIN(most_groups, divide_up((uint64_t)(launch->end - launch->begin) * pass->choice->member_count, 2048));
-    return worker_launch(round->worker, &kernel, groups, is_gpu ? MATCH_GPU_GROUP : 1, arguments, COUNT_OF(arguments),
-                         err);
+    return worker_launch(round->worker, &kernel, groups, is_gpu ? device_group_size(device, MATCH_GPU_GROUP) : 1,
+                         arguments, COUNT_OF(arguments), err);
 }
 
 /* Whether the round holds. If not, the scan is set to do it again in a way that gets further. */

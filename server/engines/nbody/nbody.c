@@ -56,7 +56,7 @@ static struct layout layout_on(const struct device *device, const struct nbody_s
                                                  : (256u << 20) / (system->is_double ? 16 : 1);
 
     return (struct layout){ .options = options[is_gpu][system->is_double],
-                            .group_size = is_gpu ? GPU_GROUP_SIZE : 1,
+                            .group_size = is_gpu ? device_group_size(device, GPU_GROUP_SIZE) : 1,
                             .block = (is_gpu ? GPU_BLOCK_BYTES : vector_bytes) / nbody_real_size(system),
                             .unit_interactions = interactions };
 }

@@ -9,7 +9,6 @@
 
 /* With fewer spans most lanes would idle, and lanes inside each pair are faster. */
 #define LEAST_SPANS 8
-#define HURRIED_SECONDS 0.008
 #define MOST_SCRATCH_ON_CPU ((uint64_t)128 << 20)
 /* The most that a border takes for each letter, and the letters of padding that a kernel may add to a span's. */
 #define BORDER_BYTES 8
@@ -345,8 +344,6 @@ static bool check_hits(const struct scan_run *run, struct error *err)
 
 enum step scan_run_step(struct scan_run *run, struct worker *worker, double deadline, struct error *err)
 {
-    const bool is_hurried = deadline - clock_seconds() < HURRIED_SECONDS;
-
     for (bool is_first = true;; is_first = false) {
         if (!run->has_table && !run->verification && !begin_table(run, worker, err))
             return STEP_FAILED;
@@ -354,7 +351,7 @@ enum step scan_run_step(struct scan_run *run, struct worker *worker, double dead
             return check_hits(run, err) ? STEP_DONE : STEP_FAILED;
         if (!is_first && clock_seconds() >= deadline)
             return STEP_PAUSED;
-        run->pass.is_hurried = is_hurried;
+        run->pass.is_hurried = worker_is_hurried(worker);
         if (!(run->has_table ? advance_table(run, worker, err) : advance_verification(run, worker, deadline, err)))
             return STEP_FAILED;
     }

@@ -91,14 +91,13 @@ static bool select_on_host(const struct score_table *table, struct worker *worke
 static bool raise_by_maxima(const struct score_table *table, struct worker *worker, size_t keep, uint32_t *least,
                             struct error *err)
 {
-    const size_t items = table->query_count * CLASSES;
+    const size_t items = table->query_count * CLASSES, group = device_group_size(worker_device(worker), GROUP_SIZE);
     struct buffer *buffer = scratch_take(worker, items * sizeof(uint32_t), err);
     const struct argument arguments[] = { ARG_BUFFER(table->scores), ARG_VALUE(uint32_t, table->span_count),
                                           ARG_BUFFER(buffer) };
     const uint32_t *maxima;
 
-    if (!buffer ||
-        !worker_launch(worker, &find_maxima, items / GROUP_SIZE, GROUP_SIZE, arguments, COUNT_OF(arguments), err) ||
+    if (!buffer || !worker_launch(worker, &find_maxima, items / group, group, arguments, COUNT_OF(arguments), err) ||
         !(maxima = buffer_fetch(worker, buffer, items * sizeof *maxima, err)))
         return false;
     for (size_t query = 0; query < table->query_count; query++)
@@ -155,7 +154,8 @@ static bool select_on_device(const struct score_table *table, struct worker *wor
     const struct argument arguments[] = { ARG_BUFFER(table->scores), ARG_VALUE(uint32_t, table->span_count),
                                           ARG_BUFFER(least_buffer), ARG_BUFFER(list_buffer),
                                           ARG_VALUE(uint32_t, capacity) };
-    if (!worker_launch(worker, &list_scores, table->query_count * CLASSES / GROUP_SIZE, GROUP_SIZE, arguments,
+    const size_t group = device_group_size(worker_device(worker), GROUP_SIZE);
+    if (!worker_launch(worker, &list_scores, table->query_count * CLASSES / group, group, arguments,
                        COUNT_OF(arguments), err) ||
         !(fetched = buffer_fetch(worker, list_buffer, size, err)))
         return false;
