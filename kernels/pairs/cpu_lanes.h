@@ -29,6 +29,7 @@ struct batch {
     global short_vector *corner;         /* For each column of the corner, H above the one before it, and F. */
     uint corner_start;                   /* The rows and columns that were filled in 8 bits. */
     uint rows, columns, fewest_rows, fewest_columns, any_mode;
+    uint band; /* The widest. */
     union lanes query_length, target_length, mode, is_reverse, is_declined;
     union lanes score, row, column; /* The best ends so far. */
 };
@@ -104,7 +105,7 @@ INLINE void spread_classes(struct batch *batch, global short_vector *letters, ui
 /* Sets the sizes that hold all of `jobs`, and that no end has been found. */
 INLINE void begin_batch(struct batch *batch, global const struct pair_job *jobs, uint count)
 {
-    batch->rows = batch->columns = batch->any_mode = 0;
+    batch->rows = batch->columns = batch->any_mode = batch->band = 0;
     batch->fewest_rows = batch->fewest_columns = NEVER;
     for (global const struct pair_job *job = jobs; job < jobs + count; job++) {
         batch->rows = max(batch->rows, job->query_length);
@@ -112,6 +113,7 @@ INLINE void begin_batch(struct batch *batch, global const struct pair_job *jobs,
         batch->fewest_rows = min(batch->fewest_rows, job->query_length);
         batch->fewest_columns = min(batch->fewest_columns, job->target_length);
         batch->any_mode |= job->mode;
+        batch->band = max(batch->band, job->band);
     }
     batch->score.all = SPREAD(batch->any_mode == MODE_LOCAL ? 0 : SHRT_MIN);
     batch->row.all = batch->column.all = SPREAD(0);
@@ -272,6 +274,31 @@ INLINE void offer_ends(struct batch *batch, short_vector score, short_vector row
     batch->column.all = is_better ? column : batch->column.all;
 }
 
+/* Narrows a block to the rows from `*first` up to `*end`, which hold its part of the band. The cells around those get
+ * the scores of gaps from the band. So every score is that of some path, and those on an optimal path are right. */
+INLINE void keep_to_band(struct batch *batch, struct block *block, const struct costs *costs, uint column, uint *first,
+                         uint *end)
+{
+    global short_vector *edge = batch->edge;
+
+    *end = min(column + BLOCK + batch->band, batch->rows);
+    for (uint i = column ? column + batch->band : *end; i < *end; i++) {
+        edge[2 * i] = edge[2 * i - 2] - costs->open;
+        edge[2 * i + 1] = edge[2 * i] - costs->open;
+    }
+    if (column <= batch->band)
+        return;
+    *first = min(column - batch->band, *end);
+    short_vector above = edge[2 * *first - 2];
+
+#pragma unroll
+    for (int c = 0; c < BLOCK; c++) {
+        block->diagonal[c] = above;
+        above -= costs->open;
+        block->insertion[c] = above - costs->open;
+    }
+}
+
 INLINE void fill_block(struct batch *batch, const struct costs *costs, uint column, bool wants_ends,
                        const bool keeps_bits)
 {
@@ -292,10 +319,13 @@ INLINE void fill_block(struct batch *batch, const struct costs *costs, uint colu
         block.row[c] = SPREAD(0);
     }
     if (batch->any_mode != MODE_LOCAL) {
-        const uint plain_rows = allow_ends(batch, &block, column);
+        uint first = 0, end;
 
-        fill_rows(batch, &block, costs, bits, 0, plain_rows, TRACK_NOTHING, keeps_bits);
-        fill_rows(batch, &block, costs, bits, plain_rows, batch->rows, TRACK_ALLOWED, keeps_bits);
+        keep_to_band(batch, &block, costs, column, &first, &end);
+        const uint plain_end = clamp(allow_ends(batch, &block, column), first, end);
+
+        fill_rows(batch, &block, costs, bits, first, plain_end, TRACK_NOTHING, keeps_bits);
+        fill_rows(batch, &block, costs, bits, plain_end, end, TRACK_ALLOWED, keeps_bits);
 #pragma unroll
         for (int c = 0; c < BLOCK; c++)
             offer_ends(batch, block.score[c], block.row[c], SPREAD(column + c + 1));

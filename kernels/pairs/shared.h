@@ -8,7 +8,9 @@
 #define PAIRS_SHARED_H
 
 #ifdef VENDOR_H
+#define uint16_t ushort
 #define uint32_t uint
+#define int64_t long
 #define uint64_t ulong
 
 /* As in server/seq/alignment.h. */
@@ -38,8 +40,11 @@ struct pair_scoring {
 struct pair_job {
     uint64_t query, target; /* Offsets into the buffers of letters. */
     uint32_t query_length, target_length;
-    uint32_t mode, is_reverse;
+    uint16_t mode, is_reverse;
+    uint32_t band; /* No optimal path strays further from the diagonal. Only global pairs have one. */
 };
+
+#define BAND_NONE 0x7fff
 
 struct pair_end {
     int score;

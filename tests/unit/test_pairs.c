@@ -1,16 +1,9 @@
 /* The pair kernels against the oracle: scores, ends and every operation, however the work is cut. */
-#include "engines/pairs/run.h"
-#include "score/matrix.h"
-#include "tests/oracle/alignment.h"
+#include "tests/support/pair_samples.h"
 #include "tests/support/random.h"
-#include "tests/support/rigs.h"
 #include "tests/support/testing.h"
 
-/* Values are in thousandths. */
-static const struct scheme {
-    const char *letters, *matrix;
-    int32_t match, mismatch, gap_open, gap_extend;
-} schemes[] = {
+static const struct scheme schemes[] = {
     { DNA_LETTERS, NULL, 2000, -3000, 7000, 2000 },
     { IUPAC_LETTERS, NULL, 1000, -1000, 2000, 1000 },
     { "ACGTACGTACGTACGTACGTACGTACGTACGTACGTacguN", "EDNAFULL", 0, 0, 10000, 500 },
@@ -27,40 +20,6 @@ static const struct scheme {
     { DNA_LETTERS, NULL, 1000001, -2000000, 3000000, 900000 },
 };
 
-static void build_scoring(struct scoring *scoring, const struct scheme *scheme)
-{
-    const struct scoring_terms terms = { scheme->matrix ? matrix_find(scheme->matrix) : NULL, scheme->match,
-                                         scheme->mismatch, scheme->gap_open, scheme->gap_extend };
-
-    scoring_build(scoring, strchr(scheme->letters, 'E') ? SEQUENCE_PROTEIN : SEQUENCE_DNA, &terms);
-}
-
-/* Pairs that own their letters, and what the oracle says of them. */
-struct sample {
-    struct scoring scoring;
-    struct bytes pairs;
-    struct alignment_list expected;
-};
-
-static void sample_add(struct sample *sample, char *query, char *target, unsigned mode, bool is_reverse)
-{
-    const struct pair pair = { (uint8_t *)query, (uint8_t *)target, strlen(query), strlen(target), mode, is_reverse };
-
-    bytes_append(&sample->pairs, &pair, sizeof pair);
-    oracle_align(&sample->scoring, &pair, &sample->expected);
-}
-
-static char *reverse_complement(char *letters)
-{
-    for (size_t i = 0, length = strlen(letters); i < (length + 1) / 2; i++) {
-        const uint8_t front = letters[i];
-
-        letters[i] = (char)letter_complement(letters[length - 1 - i]);
-        letters[length - 1 - i] = (char)letter_complement(front);
-    }
-    return letters;
-}
-
 /* Unrelated, alike, or alike inside unrelated flanks. */
 static char *random_partner(struct random *random, const char *letters, const char *query, uint32_t longest)
 {
@@ -69,12 +28,12 @@ static char *random_partner(struct random *random, const char *letters, const ch
 
     for (int part = 0; part < 3; part++) {
         const bool is_copy = part == 1 && kinship;
-        char *piece = is_copy ? random_mutant(random, letters, query, random_between(random, 0, 25))
-                              : random_letters(random, letters, random_between(random, 1, longest / 3 + 1));
+        char *part_letters = is_copy ? random_mutant(random, letters, query, random_between(random, 0, 25))
+                                     : random_letters(random, letters, random_between(random, 1, longest / 3 + 1));
 
         if (part == 1 || kinship != 1)
-            bytes_append_text(&text, piece);
-        free(piece);
+            bytes_append_text(&text, part_letters);
+        free(part_letters);
     }
     bytes_text(&text);
     return (char *)text.data;
@@ -104,88 +63,10 @@ static void sample_add_random(struct sample *sample, struct random *random, cons
     sample_add(sample, is_reverse ? reverse_complement(query) : query, target, mode, is_reverse);
 }
 
-static void sample_free(struct sample *sample)
-{
-    for (size_t i = 0; i < BYTES_COUNT(&sample->pairs, struct pair); i++) {
-        free((void *)BYTES_ITEMS(&sample->pairs, struct pair)[i].query);
-        free((void *)BYTES_ITEMS(&sample->pairs, struct pair)[i].target);
-    }
-    bytes_free(&sample->pairs);
-    alignment_list_free(&sample->expected);
-}
-
-static void describe(const struct alignment_list *list, size_t index, enum pair_detail detail, struct bytes *text)
-{
-    const struct alignment *alignment = alignment_list_at(list, index);
-
-    bytes_printf(text, "score %d on strand %d", alignment->score, alignment->is_reverse);
-    if (detail != PAIR_SCORE)
-        bytes_printf(text, " to (%u, %u)", alignment->query_end, alignment->target_end);
-    if (detail == PAIR_CIGAR) {
-        char *cigar = oracle_cigar(list, alignment);
-
-        bytes_printf(text, " from (%u, %u) by %s", alignment->query_begin, alignment->target_begin, cigar);
-        free(cigar);
-    }
-}
-
-/* Pauses wherever it can, and returns how often. */
-static unsigned check_detail(struct rig *rig, const struct sample *sample, enum pair_detail detail,
-                             struct pair_sizes sizes)
-{
-    const struct pair *pairs = BYTES_ITEMS(&sample->pairs, struct pair);
-    struct error err;
-    struct pair_run *run =
-        pair_run_create(&sample->scoring, detail, pairs, BYTES_COUNT(&sample->pairs, struct pair), &err);
-    unsigned pauses = 0;
-    double progress = 0;
-    enum step step;
-
-    EXPECT_OK(run, err);
-    run->wanted_sizes = sizes;
-    for (; (step = pair_run_step(run, rig->worker, 0, &err)) == STEP_PAUSED; pauses++) {
-        EXPECT(pair_run_progress(run) >= progress && pair_run_progress(run) <= 1, "progress falls or passes 1");
-        progress = pair_run_progress(run);
-    }
-    EXPECT(step == STEP_DONE, "%s: %s", rig->name, err.message);
-    for (size_t i = 0; i < run->count; i++) {
-        struct bytes found = { 0 }, expected = { 0 };
-
-        describe(pair_run_results(run), i, detail, &found);
-        describe(&sample->expected, i, detail, &expected);
-        EXPECT(strcmp(bytes_text(&found), bytes_text(&expected)) == 0,
-               "%s, pair %zu in mode %u, gaps %d/%d: %s, not %s\n%.300s\n%.300s", rig->name, i, pairs[i].mode,
-               sample->scoring.gap_open, sample->scoring.gap_extend, bytes_text(&found), bytes_text(&expected),
-               pairs[i].query, pairs[i].target);
-        bytes_free(&found);
-        bytes_free(&expected);
-    }
-    pair_run_destroy(run);
-    return pauses;
-}
-
-/* Frees the sample. Returns the fewest pauses of any run. */
-static unsigned check_sample(struct sample *sample, struct pair_sizes sizes)
-{
-    unsigned fewest_pauses = UINT32_MAX;
-
-    FOR_EACH_RIG (rig) {
-        for (enum pair_detail detail = PAIR_SCORE; detail <= PAIR_CIGAR; detail++) {
-            const unsigned pauses = check_detail(rig, sample, detail, sizes);
-
-            fewest_pauses = MIN(fewest_pauses, pauses);
-        }
-    }
-    sample_free(sample);
-    return fewest_pauses;
-}
-
-/* ALIGND_TEST_SEED picks other samples. */
 static unsigned check_schemes(size_t scheme_count, unsigned count, uint32_t longest, unsigned mode,
                               struct pair_sizes sizes)
 {
-    const char *seed = getenv("ALIGND_TEST_SEED");
-    struct random random = { (seed ? strtoull(seed, NULL, 10) << 32 : 0) + count * longest + mode };
+    struct random random = { sample_seed() + count * longest + mode };
     unsigned pauses = 0;
 
     for (const struct scheme *scheme = schemes; scheme < schemes + scheme_count; scheme++) {
@@ -194,7 +75,7 @@ static unsigned check_schemes(size_t scheme_count, unsigned count, uint32_t long
         build_scoring(&sample.scoring, scheme);
         for (unsigned i = 0; i < count; i++)
             sample_add_random(&sample, &random, scheme->letters, longest, mode);
-        pauses += check_sample(&sample, sizes);
+        pauses += check_sample(&sample, sizes).fewest_pauses;
     }
     return pauses;
 }
@@ -227,7 +108,7 @@ static void test_oracle_follows_the_tie_rules(void **state)
 
         build_scoring(&sample.scoring, &schemes[cases[i].scheme]);
         sample_add(&sample, strdup(cases[i].query), strdup(cases[i].target), cases[i].mode, false);
-        describe(&sample.expected, 0, PAIR_CIGAR, &text);
+        describe_alignment(&sample.expected, 0, PAIR_CIGAR, &text);
         assert_string_equal(bytes_text(&text), cases[i].expected);
         bytes_free(&text);
         check_sample(&sample, (struct pair_sizes){ 0 });

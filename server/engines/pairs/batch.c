@@ -40,17 +40,31 @@ static unsigned size_step(uint32_t length)
     return SIZE_STEPS - 1 - MIN(step, SIZE_STEPS - 1);
 }
 
-/* Lanes take either local pairs or the others, whichever the batch's `first` pair is. */
-static enum route route_of(const struct pair_plan *plan, const struct pair *pair, const struct pair *first)
+static uint32_t band_at(const struct pair_run *run, size_t index)
 {
-    const uint32_t rows = pair->query_length;
+    return run->bands ? run->bands[index] : BAND_NONE;
+}
+
+static enum route route_of(const struct pair_plan *plan, const struct pair *pair, uint32_t band)
+{
+    const uint32_t rows = pair->query_length, longer = MAX(rows, pair->target_length);
 
     if (rows <= plan->longest_packed && plan->is_gpu && pair->mode == MODE_LOCAL)
         return ROUTE_HALVES_8 + (rows > 8 * GPU_HALVES_ROWS) + (rows > 16 * GPU_HALVES_ROWS);
-    if (MAX(rows, pair->target_length) <= plan->longest_packed && !plan->is_gpu &&
-        (pair->mode == MODE_LOCAL) == (first->mode == MODE_LOCAL))
-        return ROUTE_LANES;
+    if (longer <= plan->longest_banded && band < longer)
+        return ROUTE_BANDED_LANES;
+    if (longer <= plan->longest_packed && !plan->is_gpu)
+        return pair->mode == MODE_LOCAL ? ROUTE_LOCAL_LANES : ROUTE_LANES;
     return pair_plan_tile_route(plan, rows);
+}
+
+/* By kernel, rows and then the columns that a row has to fill. */
+static uint16_t key_of(const struct pair_plan *plan, const struct pair *pair, uint32_t band)
+{
+    const enum route route = route_of(plan, pair, band);
+    const uint32_t width = route == ROUTE_BANDED_LANES ? 4 * band + 1 : pair->target_length;
+
+    return route * KEYS_IN_ROUTE + size_step(pair->query_length) * SIZE_STEPS + size_step(width);
 }
 
 /* Takes pairs until a launch is full or their letters lie in another piece, and counts each key. */
@@ -66,6 +80,10 @@ static void select_pairs(struct pair_run *run, struct batch *batch, size_t end)
         const struct pair *pair = &run->pairs[batch->end];
         uint16_t *key = &batch->keys[batch->end - batch->first];
 
+        if (run->is_split && run->is_split[batch->end]) {
+            *key = NOT_SHORT;
+            continue;
+        }
         if (pair->query_length > plan->sizes.tile_rows || pair->target_length > plan->whole_columns) {
             bytes_append(&run->long_pairs, &(uint64_t){ batch->end }, sizeof(uint64_t));
             *key = NOT_SHORT;
@@ -78,8 +96,7 @@ static void select_pairs(struct pair_run *run, struct batch *batch, size_t end)
         cells += (uint64_t)(pair->query_length + WARP_LANES) * pair->target_length;
         letters += (run->query_set ? 0 : pair->query_length) + (run->target_set ? 0 : pair->target_length);
         operations += run->detail == PAIR_CIGAR ? pair_most_operations(pair) : 0;
-        *key = route_of(plan, pair, first) * KEYS_IN_ROUTE + size_step(pair->query_length) * SIZE_STEPS +
-               size_step(pair->target_length);
+        *key = key_of(plan, pair, band_at(run, batch->end));
         batch->key_ends[*key]++;
         batch->tallest = MAX(batch->tallest, pair->query_length);
         batch->count++;
@@ -125,11 +142,12 @@ static bool send_jobs(const struct pair_run *run, struct worker *worker, const s
         return false;
     for (uint32_t i = 0; i < call->launch.count; i++) {
         const struct pair *pair = &run->pairs[batch->first + order[i]];
-        const uint64_t query = place_letters(&batch->queries, &pack, pair->query, pair->query_length);
-        const uint64_t target = place_letters(&batch->targets, &pack, pair->target, pair->target_length);
 
-        jobs[i] =
-            (struct pair_job){ query, target, pair->query_length, pair->target_length, pair->mode, pair->is_reverse };
+        jobs[i] = pair_job_of(pair);
+        jobs[i].query = place_letters(&batch->queries, &pack, pair->query, pair->query_length);
+        jobs[i].target = place_letters(&batch->targets, &pack, pair->target, pair->target_length);
+        if (call->route == ROUTE_BANDED_LANES)
+            jobs[i].band = band_at(run, batch->first + order[i]);
         call->rows = MAX(call->rows, pair->query_length);
         call->columns = MAX(call->columns, pair->target_length);
         if (run->detail == PAIR_CIGAR) {
@@ -144,6 +162,14 @@ static bool send_jobs(const struct pair_run *run, struct worker *worker, const s
 
     bytes_free(&pack.spans);
     return ok;
+}
+
+static double cells_outside_band(const struct pair *pair, uint32_t band)
+{
+    const uint64_t below = pair->query_length - MIN(pair->query_length, band + 1);
+    const uint64_t above = pair->target_length - MIN(pair->target_length, band + 1);
+
+    return (double)(below * (below + 1) + above * (above + 1)) / 2;
 }
 
 /* Aligns the first `*count` pairs of `order`. Those that the kernel declines are left at its front, and counted. */
@@ -171,14 +197,21 @@ static bool align_on_route(struct pair_run *run, struct worker *worker, const st
 
     const uint32_t *operations = (const uint32_t *)(outcomes + call.launch.count);
     *count = 0;
-    for (uint32_t i = 0; i < call.launch.count; i++)
-        if (outcomes[i].end.score == SCORE_NONE)
+    for (uint32_t i = 0; i < call.launch.count; i++) {
+        const size_t index = batch->first + order[i];
+
+        if (outcomes[i].end.score == SCORE_NONE) {
             order[(*count)++] = order[i];
-        else if (run->detail == PAIR_CIGAR)
-            pair_run_record(run, batch->first + order[i], &outcomes[i], operations + outcomes[i].first_operation,
+            continue;
+        }
+        if (route == ROUTE_BANDED_LANES)
+            run->skipped_cells += cells_outside_band(&run->pairs[index], band_at(run, index));
+        if (run->detail == PAIR_CIGAR)
+            pair_run_record(run, index, &outcomes[i], operations + outcomes[i].first_operation,
                             outcomes[i].operation_count);
         else
-            pair_run_record(run, batch->first + order[i], &outcomes[i], NULL, 0);
+            pair_run_record(run, index, &outcomes[i], NULL, 0);
+    }
     return true;
 }
 

@@ -74,7 +74,7 @@ static struct pair_grid whole_grid(const struct pair_run *run, const struct pair
                                  MIN(sizes->wide_columns, sizes->launch_cells / pair->query_length));
     const bool is_low = pair_plan_tile_route(&run->plan, pair->query_length) == ROUTE_LOW_TILES;
     struct pair_grid grid = {
-        .job = { 0, 0, pair->query_length, pair->target_length, pair->mode, pair->is_reverse },
+        .job = pair_job_of(pair),
         .top = BORDER_NONE,
         .left = BORDER_NONE,
         .tile_rows = divide_up(pair->query_length, strips),

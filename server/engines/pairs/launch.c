@@ -18,7 +18,7 @@ static struct kernel_name name_of(const struct device *device, bool is_narrow, e
     static const char *const functions[] = { "score_pairs", "trace_pairs", "sweep_grids", "trace_grids" };
     const char *options = is_narrow ? "-DSCORE_BITS=16" : "-DSCORE_BITS=32";
 
-    if (route == ROUTE_LANES)
+    if (route_is_lanes(route))
         return (struct kernel_name){ "pairs/cpu_lanes.cl", task == TASK_TRACE_PAIRS ? "trace_lanes" : "score_lanes",
                                      NULL };
     if (route >= ROUTE_HALVES_8)
@@ -46,7 +46,7 @@ static uint64_t scratch_of_warp(const struct pair_call *call, const struct devic
 
     if (device->family == FAMILY_GPU)
         return columns ? operations + (columns + WARP_LANES) * WARP_LANES * sizeof(uint64_t) : 0;
-    if (call->route == ROUTE_LANES)
+    if (route_is_lanes(call->route))
         return operations +
                2 * (call->rows * (3 + divide_up(columns, 4)) + 3 * call->columns + 10) * device->vector_bytes;
     const uint64_t rows = round_up(call->rows, device->vector_bytes / 2);
@@ -60,7 +60,7 @@ static uint64_t work_items_for(const struct pair_call *call, const struct device
 {
     uint64_t warps = MIN(count, 64 * device->compute_units);
 
-    if (call->route == ROUTE_LANES)
+    if (route_is_lanes(call->route))
         count = divide_up(count, device->vector_bytes);
     if (device->family == FAMILY_CPU)
         return MIN(count, device->compute_units);
@@ -132,29 +132,37 @@ const struct pair_outcome *pair_call_fetch(struct worker *worker, const struct p
 }
 
 /* POCL makes a kernel's machine code at its first launch, so each gets one without any work. */
-bool pairs_warm_up(struct worker *worker, unsigned index)
+static bool warm_up_kernel(struct worker *worker, unsigned index, struct error *err)
 {
     const bool is_gpu = worker_device(worker)->family == FAMILY_GPU, is_second_build = index / 4 == 1;
     enum route route = is_gpu && !is_second_build ? ROUTE_LOW_TILES : ROUTE_TILES;
-    const size_t mark = worker_mark(worker);
-    struct error err;
 
-    if (index >= (is_gpu ? 9 : 10))
-        return false;
     if (index >= 8)
         route = is_gpu ? ROUTE_HALVES_8 : ROUTE_LANES;
     const struct kernel_name name = name_of(worker_device(worker), !is_second_build, route, index % 4);
-    struct pair_call call = { .scoring = scratch_zeroed(worker, sizeof(struct pair_scoring), &err),
-                              .output = scratch_zeroed(worker, pair_output_size(0, 0), &err) };
+    struct pair_call call = { .scoring = scratch_zeroed(worker, sizeof(struct pair_scoring), err),
+                              .output = scratch_zeroed(worker, pair_output_size(0, 0), err) };
 
+    return route == ROUTE_HALVES_8 ? worker_build(worker, &name, err)
+                                   : call.scoring && call.output && enqueue(worker, &name, 1, &call, err);
+}
+
+bool pairs_warm_up(struct worker *worker, unsigned index)
+{
+    const unsigned aligning_kernels = worker_device(worker)->family == FAMILY_GPU ? 9 : 10;
+    const size_t mark = worker_mark(worker);
+    struct error err;
+
+    if (index > aligning_kernels)
+        return false;
     /* A failure here comes back, with its message, to the first job that needs the kernel. */
-    const bool ok = route == ROUTE_HALVES_8 ? worker_build(worker, &name, &err)
-                                            : call.scoring && call.output && enqueue(worker, &name, 1, &call, &err);
+    const bool ok = index < aligning_kernels ? warm_up_kernel(worker, index, &err) : pair_anchors_warm_up(worker, &err);
+
     worker_rewind(worker, mark);
     return ok;
 }
 
-struct span {
+struct letter_span {
     const uint8_t *letters;
     uint64_t offset;
     uint32_t length;
@@ -163,16 +171,16 @@ struct span {
 uint64_t letter_pack_add(struct letter_pack *pack, const uint8_t *letters, uint32_t length)
 {
     uint32_t *recent = &pack->recent[(uintptr_t)letters * 0x9e3779b97f4a7c15u >> 56];
-    const struct span added = { letters, pack->size, length };
+    const struct letter_span added = { letters, pack->size, length };
 
     if (*recent && !pack->spans.failed) {
-        const struct span *earlier = BYTES_ITEMS(&pack->spans, struct span) + *recent - 1;
+        const struct letter_span *earlier = BYTES_ITEMS(&pack->spans, struct letter_span) + *recent - 1;
 
         if (earlier->letters == letters && earlier->length >= length)
             return earlier->offset;
     }
     bytes_append(&pack->spans, &added, sizeof added);
-    *recent = BYTES_COUNT(&pack->spans, struct span);
+    *recent = BYTES_COUNT(&pack->spans, struct letter_span);
     pack->size += length;
     return added.offset;
 }
@@ -180,9 +188,9 @@ uint64_t letter_pack_add(struct letter_pack *pack, const uint8_t *letters, uint3
 bool letter_pack_send(const struct letter_pack *pack, struct worker *worker, struct buffer *buffer, struct error *err)
 {
     uint8_t *staged = buffer && bytes_check(&pack->spans, err) ? buffer_stage(worker, buffer, err) : NULL;
-    const struct span *spans = BYTES_ITEMS(&pack->spans, struct span);
+    const struct letter_span *spans = BYTES_ITEMS(&pack->spans, struct letter_span);
 
-    for (size_t i = 0; staged && i < BYTES_COUNT(&pack->spans, struct span); i++)
+    for (size_t i = 0; staged && i < BYTES_COUNT(&pack->spans, struct letter_span); i++)
         memcpy(staged + spans[i].offset, spans[i].letters, spans[i].length);
     return staged && buffer_send(worker, buffer, pack->size, err);
 }

@@ -5,25 +5,31 @@
 
 #define LONGEST_OPERATION OPERATION_LENGTH(UINT32_MAX)
 
-struct pair_run *pair_run_create(const struct scoring *scoring, enum pair_detail detail, const struct pair *pairs,
-                                 size_t count, struct error *err)
+struct pair_run *pair_run_with_room(const struct scoring *scoring, enum pair_detail detail, size_t count,
+                                    struct error *err)
 {
-    struct pair_run *run = malloc(sizeof *run + count * sizeof *pairs);
+    struct pair_run *run = malloc(sizeof *run + count * sizeof *run->pairs);
 
     if (!run) {
         error_no_memory(err);
         return NULL;
     }
-    *run = (struct pair_run){ .scoring = scoring, .detail = detail, .count = count };
-    for (size_t i = 0; i < count; i++) {
-        run->pairs[i] = pairs[i];
-        run->cells += pair_cells(&pairs[i]);
-    }
+    *run = (struct pair_run){ .scoring = scoring, .detail = detail };
     bytes_extend(&run->results.alignments, count * sizeof(struct alignment));
     if (alignment_list_check(&run->results, err))
         return run;
     pair_run_destroy(run);
     return NULL;
+}
+
+struct pair_run *pair_run_create(const struct scoring *scoring, enum pair_detail detail, const struct pair *pairs,
+                                 size_t count, struct error *err)
+{
+    struct pair_run *run = pair_run_with_room(scoring, detail, count, err);
+
+    for (size_t i = 0; run && i < count; i++)
+        pair_run_add(run, pairs[i]);
+    return run;
 }
 
 void pair_run_use_sets(struct pair_run *run, const struct sequence_set *queries, const struct sequence_set *targets)
@@ -37,6 +43,13 @@ static bool is_done(const struct pair_run *run)
     return run->next == run->count && run->next_long == BYTES_COUNT(&run->long_pairs, uint64_t) && !run->grids;
 }
 
+static bool advance(struct pair_run *run, struct worker *worker, struct error *err)
+{
+    if (run->next_to_split < run->count || run->split)
+        return pair_run_advance_split(run, worker, err);
+    return run->next < run->count ? pair_run_next_batch(run, worker, err) : pair_run_advance_grids(run, worker, err);
+}
+
 enum step pair_run_step(struct pair_run *run, struct worker *worker, double deadline, struct error *err)
 {
     const size_t mark = worker_mark(worker);
@@ -45,8 +58,7 @@ enum step pair_run_step(struct pair_run *run, struct worker *worker, double dead
         pair_plan_make(&run->plan, run, worker_device(worker));
     run->is_planned = true;
     while (!is_done(run)) {
-        const bool ok =
-            run->next < run->count ? pair_run_next_batch(run, worker, err) : pair_run_advance_grids(run, worker, err);
+        const bool ok = advance(run, worker, err);
 
         worker_rewind(worker, mark);
         if (!ok || !alignment_list_check(&run->results, err))
@@ -59,7 +71,8 @@ enum step pair_run_step(struct pair_run *run, struct worker *worker, double dead
 
 double pair_run_progress(const struct pair_run *run)
 {
-    const double cells = run->finished_cells + (run->grids ? grid_batch_progress(run->grids) : 0);
+    const double cells = run->finished_cells + (run->grids ? grid_batch_progress(run->grids) : 0) +
+                         (run->split ? split_batch_progress(run->split) : 0);
 
     return is_done(run) ? 1 : MIN(cells / run->cells, 1);
 }
@@ -69,11 +82,19 @@ struct alignment_list *pair_run_results(struct pair_run *run)
     return &run->results;
 }
 
+double pair_run_computed_cells(const struct pair_run *run)
+{
+    return run->cells - run->skipped_cells;
+}
+
 void pair_run_destroy(struct pair_run *run)
 {
     if (!run)
         return;
+    split_batch_destroy(run->split);
     grid_batch_destroy(run->grids);
+    free(run->is_split);
+    free(run->bands);
     bytes_free(&run->long_pairs);
     alignment_list_free(&run->results);
     free(run);
@@ -84,7 +105,8 @@ uint64_t pair_run_memory(enum pair_detail detail, uint64_t query_length, uint64_
     const uint64_t passing_borders = 128 * query_length, letters = MIN(target_length, MOST_LETTER_BYTES);
     const uint64_t bits_and_checkpoints = MIN(query_length * target_length, 3 * CPU_CHECKPOINT_BYTES);
 
-    return passing_borders + letters + (detail == PAIR_CIGAR ? bits_and_checkpoints : 0);
+    return passing_borders + letters +
+           MAX(detail == PAIR_CIGAR ? bits_and_checkpoints : 0, pair_anchors_memory(query_length, target_length));
 }
 
 /* Adds to the operations from `first` to `end`, joining like to like, and returns their new end. */

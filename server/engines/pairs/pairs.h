@@ -34,6 +34,8 @@ enum step pair_run_step(struct pair_run *run, struct worker *worker, double dead
 double pair_run_progress(const struct pair_run *run);
 /* After STEP_DONE: one alignment for each pair, in their order, with both indexes 0. The caller may change them. */
 struct alignment_list *pair_run_results(struct pair_run *run);
+/* After STEP_DONE: the cells of the pairs' matrices, less those that were proved to lie on no optimal path. */
+double pair_run_computed_cells(const struct pair_run *run);
 void pair_run_destroy(struct pair_run *run); /* Accepts NULL. */
 
 /* About the most bytes of the host's memory that a run needs for its longest pair, beyond the pairs and results. */

@@ -16,7 +16,9 @@ static struct pair_sizes sizes_for(const struct device *device, enum pair_detail
                                     .fewest_for_lanes = device->vector_bytes / 2,
                                     .launch_cells = (uint64_t)device->compute_units * device->vector_bytes << 21,
                                     .letter_bytes = MOST_LETTER_BYTES,
-                                    .checkpoint_bytes = CPU_CHECKPOINT_BYTES };
+                                    .checkpoint_bytes = CPU_CHECKPOINT_BYTES,
+                                    .anchor_cells = 300,
+                                    .anchor_letters = (uint64_t)device->compute_units << 20 };
     return (struct pair_sizes){
         .tile_rows = WARP_LANES * GPU_ROWS,
         .narrow_columns = 256,
@@ -25,6 +27,8 @@ static struct pair_sizes sizes_for(const struct device *device, enum pair_detail
         .launch_cells = (uint64_t)device->compute_units << (device->is_cpu ? 22 : 26),
         .letter_bytes = MOST_LETTER_BYTES,
         .checkpoint_bytes = device->is_cpu ? CPU_CHECKPOINT_BYTES : MIN(device->max_buffer_bytes / 8, 512 << 20),
+        .anchor_cells = 1000,
+        .anchor_letters = device->is_cpu ? 1 << 20 : MOST_LETTER_BYTES,
     };
 }
 
@@ -39,6 +43,8 @@ static void override_sizes(struct pair_sizes *sizes, const struct pair_sizes *wa
     OVERRIDE(launch_cells);
     OVERRIDE(letter_bytes);
     OVERRIDE(checkpoint_bytes);
+    OVERRIDE(anchor_cells);
+    OVERRIDE(anchor_letters);
 }
 
 /* Whatever the mode, H rises by at most best + gap_extend a letter along a row or column, and falls by at most
@@ -108,6 +114,15 @@ static uint32_t longest_in_lanes(struct pair_scoring *table, enum pair_detail de
     return detail == PAIR_CIGAR && spread > 4000 ? 0 : (uint32_t)MAX(MIN(letters, LONGEST_IN_LANES), 0);
 }
 
+/* Within a band, no path may be left but one of mismatches and a gap at either end. */
+static uint32_t longest_in_band(const struct pair_scoring *table, uint32_t longest_packed)
+{
+    const int64_t room = MOST_IN_16_BITS - 8 * (int64_t)table->gap_open;
+    const int64_t letters = room / MAX(2 * (int64_t)table->gap_extend - table->mismatch, 1) - 8;
+
+    return (uint32_t)MAX(MIN(letters, longest_packed), 0);
+}
+
 static void pack_base_scores(struct pair_scoring *table, const struct scoring *scoring)
 {
     if (scoring->alphabet != SEQUENCE_DNA || scoring->best > INT8_MAX || scoring->worst < INT8_MIN)
@@ -154,6 +169,9 @@ void pair_plan_make(struct pair_plan *plan, const struct pair_run *run, const st
     if (run->count >= plan->sizes.fewest_for_lanes)
         plan->longest_packed =
             plan->is_gpu ? longest_in_halves(&plan->scoring, run) : longest_in_lanes(&plan->scoring, run->detail);
+    if (!plan->is_gpu && plan->longest_packed)
+        plan->longest_banded = longest_in_band(&plan->scoring, plan->longest_packed);
+    plan->allows_anchors = scoring_allows_anchors(run->scoring);
 
     /* A grid finds the end without bits, and then needs them for few of its tiles. */
     plan->whole_columns = plan->sizes.wide_columns;

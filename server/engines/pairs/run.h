@@ -1,8 +1,11 @@
-/* The inside of a pair run. Pairs that fit one tile go in batches (batch.c), and longer ones as grids (grids.c). */
+/* The inside of a pair run. Similar pairs are split into parts first (split.c). Of the others, and of the parts, those
+ * that fit one tile go in batches (batch.c), and longer ones as grids (grids.c). */
 #pragma once
 
 #include "engines/pairs/pairs.h"
 #include "kernels/pairs/shared.h"
+
+#include "kernels/pairs/anchor_layout.h"
 
 #define CPU_CHECKPOINT_BYTES ((uint64_t)48 << 20)
 #define MOST_LETTER_BYTES ((uint64_t)32 << 20)
@@ -15,18 +18,27 @@ struct pair_sizes {
     uint64_t launch_cells;
     uint64_t letter_bytes;     /* Copied for one batch. */
     uint64_t checkpoint_bytes; /* Kept by each level of a long pair's traceback. */
+    uint32_t anchor_cells;     /* For each of its letters, that make a pair worth a search for anchors. */
+    uint64_t anchor_letters;   /* In one launch of that search. */
 };
 
 /* The kernel that a short pair goes to. */
 enum route {
     ROUTE_TILES,
     ROUTE_LOW_TILES, /* GPU: fewer rows for each work-item. */
-    ROUTE_LANES,     /* CPU. */
-    ROUTE_HALVES_8,  /* GPU, by the work-items that share two pairs. */
+    ROUTE_LANES,     /* CPU, in any mode but local. */
+    ROUTE_LOCAL_LANES,
+    ROUTE_BANDED_LANES,
+    ROUTE_HALVES_8, /* GPU, by the work-items that share two pairs. */
     ROUTE_HALVES_16,
     ROUTE_HALVES_32,
     ROUTE_COUNT
 };
+
+static inline bool route_is_lanes(enum route route)
+{
+    return route >= ROUTE_LANES && route < ROUTE_HALVES_8;
+}
 
 #define WARP_LANES 32
 #define GPU_ROWS 16
@@ -40,6 +52,8 @@ struct pair_plan {
     bool is_narrow;          /* CPU tiles hold 16-bit scores. */
     uint32_t whole_columns;  /* The longest target of a pair that is one tile. */
     uint32_t longest_packed; /* Of the sequences that lanes or halves take; 0 if the scoring rules them out. */
+    uint32_t longest_banded; /* Of those that lanes take within a band. */
+    bool allows_anchors;
     struct pair_scoring scoring;
 };
 
@@ -52,10 +66,14 @@ struct pair_run {
 
     struct pair_plan plan;
     bool is_planned;
-    double cells, finished_cells;
+    double cells, finished_cells, skipped_cells;
     struct alignment_list results;
-    size_t next;             /* The first pair that no batch has looked at. */
-    struct bytes long_pairs; /* uint64_t: the index of each pair that batches passed over, under a key to sort by. */
+    uint16_t *bands;           /* By pair, as in struct pair_job; NULL for none. */
+    size_t next_to_split;      /* The first pair that has not had its chance of anchors. */
+    struct split_batch *split; /* The current similar pairs. */
+    bool *is_split;            /* By pair; NULL for none. */
+    size_t next;               /* The first pair that no batch has looked at. */
+    struct bytes long_pairs;   /* uint64_t: the index of each pair that batches passed over, under a key to sort by. */
     size_t next_long;
     struct grid_batch *grids; /* The current long pairs. */
     size_t count;
@@ -65,6 +83,12 @@ struct pair_run {
 static inline double pair_cells(const struct pair *pair)
 {
     return (double)pair->query_length * pair->target_length;
+}
+
+/* Without the places of its letters. */
+static inline struct pair_job pair_job_of(const struct pair *pair)
+{
+    return (struct pair_job){ 0, 0, pair->query_length, pair->target_length, pair->mode, pair->is_reverse, BAND_NONE };
 }
 
 /* A gap in one sequence lies between letters of it or at an end, so the shorter one bounds the operations. */
@@ -120,9 +144,39 @@ MUST_USE bool letter_pack_send(const struct letter_pack *pack, struct worker *wo
 
 /* pairs.c */
 
+/* A run without pairs; `count` must be added before its first step. */
+struct pair_run *pair_run_with_room(const struct scoring *scoring, enum pair_detail detail, size_t count,
+                                    struct error *err);
+
+static inline void pair_run_add(struct pair_run *run, struct pair pair)
+{
+    run->pairs[run->count++] = pair;
+    run->cells += pair_cells(&pair);
+}
+
 /* Records a pair's result. `backwards` holds the operations of its whole walk, last one first. */
 void pair_run_record(struct pair_run *run, size_t index, const struct pair_outcome *outcome, const uint32_t *backwards,
                      size_t operation_count);
+
+/* anchors.c */
+
+bool scoring_allows_anchors(const struct scoring *scoring);
+/* Whether a search that finds none would cost little beside the full matrix. */
+bool pair_is_worth_anchors(const struct pair_plan *plan, const struct pair *pair);
+/* A range for each of the pairs at `indexes`, and after those the anchors. They last until the worker rewinds. */
+const struct anchor_range *pair_run_find_anchors(const struct pair_run *run, struct worker *worker,
+                                                 const size_t *indexes, uint32_t count, struct error *err);
+/* About the most bytes that the search needs for one pair. */
+uint64_t pair_anchors_memory(uint64_t query_length, uint64_t target_length);
+MUST_USE bool pair_anchors_warm_up(struct worker *worker, struct error *err);
+
+/* split.c */
+
+/* Takes the similar pairs a little further; they are done when `next_to_split` is at the end and `split` is NULL. */
+MUST_USE bool pair_run_advance_split(struct pair_run *run, struct worker *worker, struct error *err);
+/* The cells that the current similar pairs count as finished. */
+double split_batch_progress(const struct split_batch *batch);
+void split_batch_destroy(struct split_batch *batch); /* Accepts NULL. */
 
 /* batch.c */
 
