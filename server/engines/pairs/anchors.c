@@ -208,7 +208,7 @@ static bool launch(struct worker *worker, struct anchor_call *call, struct error
                                           ARG_BUFFER(call->jobs),    ARG_VALUE(uint32_t, call->count),
                                           ARG_BUFFER(call->scratch), ARG_VALUE(uint64_t, call->scratch_bytes),
                                           ARG_BUFFER(call->output) };
-    return worker_launch(worker, &name, groups, is_gpu ? MIN(GPU_GROUP_SIZE, device->max_group_size) : 1, arguments,
+    return worker_launch(worker, &name, groups, is_gpu ? device_group_size(device, GPU_GROUP_SIZE) : 1, arguments,
                          COUNT_OF(arguments), err);
 }
 
