@@ -64,6 +64,7 @@ LIST
     bench) cat <<'LIST' ;;
 libcmocka-dev file /usr/include/cmocka.h
 libparasail-dev header parasail.h
+libwfa2-dev file /usr/include/wfa2lib/wavefront/wavefront_align.h
 libhyperscan-dev header hs/hs.h
 seqkit program seqkit
 wrk program wrk
