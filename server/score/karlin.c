@@ -113,6 +113,8 @@ static bool has_substitutions(const struct scoring *scoring, const struct publis
 {
     if (entry->matrix)
         return scoring->matrix_name && strcmp(scoring->matrix_name, entry->matrix) == 0;
+    if (scoring->matrix_name && strcmp(scoring->matrix_name, "IUPAC") == 0)
+        return entry->match == 2 && entry->mismatch == -3;
     if (scoring->matrix_name) /* Among the four bases, EDNAFULL is +5 and -4. */
         return entry->match == 5 && entry->mismatch == -4 && strcmp(scoring->matrix_name, "EDNAFULL") == 0;
     return scoring->alphabet == SEQUENCE_DNA && scoring->match == entry->match && scoring->mismatch == entry->mismatch;

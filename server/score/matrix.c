@@ -103,7 +103,7 @@ static bool is_for_dna(uint32_t codes)
     const uint32_t needed = LETTER_BIT('A') | LETTER_BIT('C') | LETTER_BIT('G');
 
     return (codes & needed) == needed && codes & (LETTER_BIT('T') | LETTER_BIT('U')) &&
-           !(codes & ~(IUPAC_CODES | LETTER_BIT('X') | LETTER_BIT('*')));
+           !(codes & ~(DNA_CODES | LETTER_BIT('*')));
 }
 
 bool matrix_parse(struct text_view text, struct matrix *matrix, struct error *err)
@@ -132,9 +132,9 @@ bool matrix_parse(struct text_view text, struct matrix *matrix, struct error *er
 static const struct built_in {
     const char *name, *other_name;
 } built_ins[] = {
-    { "BLOSUM45", "EBLOSUM45" }, { "BLOSUM50", "EBLOSUM50" }, { "BLOSUM62", "EBLOSUM62" },
-    { "BLOSUM80", "EBLOSUM80" }, { "BLOSUM90", "EBLOSUM90" }, { "PAM30", "EPAM30" },
-    { "PAM70", "EPAM70" },       { "PAM250", "EPAM250" },     { "EDNAFULL", "NUC.4.4" },
+    { "BLOSUM45", "EBLOSUM45" }, { "BLOSUM50", "EBLOSUM50" }, { "BLOSUM62", "EBLOSUM62" }, { "BLOSUM80", "EBLOSUM80" },
+    { "BLOSUM90", "EBLOSUM90" }, { "PAM30", "EPAM30" },       { "PAM70", "EPAM70" },       { "PAM250", "EPAM250" },
+    { "EDNAFULL", "NUC.4.4" },   { "IUPAC", "IUPAC" },
 };
 
 static struct matrix parsed[COUNT_OF(built_ins)];

@@ -15,7 +15,7 @@ struct matrix {
 };
 
 /* Reads NCBI layout: a line of letters, then for each a row that starts with its letter. # starts a comment. Rows are
- * the query's letters. The matrix is for DNA if it has A, C, G and T or U, and beyond IUPAC codes only X and *. */
+ * the query's letters. The matrix is for DNA if it has A, C, G and T or U, and beyond IUPAC codes only I, X and *. */
 MUST_USE bool matrix_parse(struct text_view text, struct matrix *matrix, struct error *err);
 
 /* The built-in matrices in turn, then NULL. */

@@ -3,6 +3,8 @@
 #include "score/matrix.h"
 #include "seq/composition.h"
 
+#define PLAIN_BASES (PLAIN_DNA_CODES & ~LETTER_BIT('N'))
+
 const char *const preset_names[] = { "blast", "emboss", "ssearch", NULL };
 
 static const struct preset {
@@ -20,6 +22,16 @@ struct scoring_terms preset_terms(size_t index, enum sequence_type alphabet)
 
     return (struct scoring_terms){ preset->matrix ? matrix_find(preset->matrix) : NULL, preset->match, preset->mismatch,
                                    preset->gap_open, preset->gap_extend };
+}
+
+struct scoring_terms default_terms(enum sequence_type alphabet, uint32_t query_codes)
+{
+    struct scoring_terms terms = preset_terms(0, alphabet);
+
+    /* The matrix would give plain queries the same scores, but keeps an N in a target out of the fastest kernels. */
+    if (alphabet == SEQUENCE_DNA && query_codes & ~(PLAIN_BASES | LETTER_BIT('X')))
+        terms.matrix = matrix_find("IUPAC");
+    return terms;
 }
 
 /* The code whose row and column stand for `code` among `present`; 0 if there is none. */
@@ -40,7 +52,7 @@ static void fill_substitutions(struct scoring *scoring, const struct matrix *mat
 {
     const bool is_dna = scoring->alphabet == SEQUENCE_DNA;
     const uint32_t allowed = is_dna ? DNA_CODES : ALL_LETTER_CODES;
-    const uint32_t can_match = is_dna ? LETTER_BIT('A') | LETTER_BIT('C') | LETTER_BIT('G') | LETTER_BIT('T') : allowed;
+    const uint32_t can_match = is_dna ? PLAIN_BASES : allowed;
     uint8_t codes[LETTER_CODES], stand_ins[LETTER_CODES];
     int32_t best = INT32_MIN, worst = INT32_MAX;
     size_t count = 0;
@@ -85,6 +97,13 @@ void scoring_build(struct scoring *scoring, enum sequence_type alphabet, const s
                                  .gap_extend = terms->gap_extend / unit,
                                  .scale = 1000 / unit };
     fill_substitutions(scoring, matrix);
+}
+
+bool scoring_is_same(const struct scoring *first, const struct scoring *second)
+{
+    return first->alphabet == second->alphabet && first->scale == second->scale &&
+           first->gap_open == second->gap_open && first->gap_extend == second->gap_extend &&
+           memcmp(first->substitution, second->substitution, sizeof first->substitution) == 0;
 }
 
 static void write_member(const char *name, const struct scoring *scoring, int32_t score, struct bytes *out)

@@ -30,6 +30,9 @@ struct scoring_terms {
 /* Keeps only the matrix's name. */
 void scoring_build(struct scoring *scoring, enum sequence_type alphabet, const struct scoring_terms *terms);
 
+/* Whether the two give every alignment the same scaled score. */
+bool scoring_is_same(const struct scoring *first, const struct scoring *second);
+
 /* The JSON object that echoes a job's scoring. */
 void scoring_write_json(const struct scoring *scoring, struct bytes *out);
 
@@ -37,6 +40,9 @@ void scoring_write_json(const struct scoring *scoring, struct bytes *out);
 extern const char *const preset_names[];
 /* The terms of the preset that has this index among them. */
 struct scoring_terms preset_terms(size_t index, enum sequence_type alphabet);
+/* The terms where a request names none: those of `blast`, with the matrix IUPAC for DNA queries that have ambiguity
+ * codes. `query_codes` has the CODE_BIT() of each letter in the queries. */
+struct scoring_terms default_terms(enum sequence_type alphabet, uint32_t query_codes);
 
 /* Scaled scores of an accepted job lie within this of zero, which leaves kernels room for a "minus infinity". */
 #define SCORING_MOST 2000000000

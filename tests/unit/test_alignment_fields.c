@@ -111,6 +111,10 @@ static const char *const requests[][2] = {
     { DNA ",'dataset':'protein'", "{'alphabet':'protein'" },
     { PROTEIN ",'matrix':'EDNAFULL'", "letter 4: 'L' is no IUPAC" },
     /* Scoring. */
+    { "'query':'ACGTACGTAY','target':'ACGT'", "'IUPAC','match':null,'mismatch':null,'gap_open':7,'gap_extend':2}" },
+    { "'query':'ACGU','target':'ACGTACGTNY'", "'matrix':null,'match':2,'mismatch':-3" },
+    { "'query':'ACGTACGTAY','target':'ACGT','preset':'blast'", "'matrix':null,'match':2,'mismatch':-3" },
+    { "'query':'ACGTACGTAY','target':'ACGT','gap_open':8", "'matrix':null,'match':2,'mismatch':-3" },
     { DNA ",'preset':'emboss'", "'EDNAFULL','match':null,'mismatch':null,'gap_open':10,'gap_extend':0.5} scale 2" },
     { DNA ",'preset':'ssearch'", "'match':5,'mismatch':-4,'gap_open':16,'gap_extend':4}" },
     { PROTEIN ",'preset':'ssearch'", "'BLOSUM50','match':null,'mismatch':null,'gap_open':12,'gap_extend':2}" },
@@ -158,6 +162,7 @@ static const char *const requests[][2] = {
     { DNA ",'mode':'global','free_ends':['query_end','target_start']", "mode 6" },
     { DNA ",'free_ends':['query_end']", "invalid at /free_ends: free_ends needs mode global" },
     { DNA ",'mode':'global','free_ends':['end']", "invalid at /free_ends" },
+    { PROTEIN ",'strand':'auto'", "mode 31" },
     { PROTEIN ",'strand':'both'", "invalid at /strand" },
     { DNA ",'detail':'all'", "invalid at /detail" },
 };

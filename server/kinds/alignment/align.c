@@ -2,9 +2,12 @@
 #include "kinds/alignment/align.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/fields.h"
+#include "kinds/alignment/calibration_phase.h"
+#include "seq/composition.h"
 
 #define ZIP_STRIDE 256
 /* What a row costs beyond its cells. */
@@ -42,7 +45,8 @@ static double align_cost(const struct task *base, const struct phase *phase, uin
 {
     const struct align_task *task = (const struct align_task *)base;
 
-    (void)phase;
+    if (phase && phase->step == ALIGN_CALIBRATE)
+        return calibration_cells() * (double)units;
     return strands_of(task) * cells_before(task, units) + ROW_CELLS * (double)units;
 }
 
@@ -54,7 +58,7 @@ static double align_stretch(const struct task *base, const struct phase *phase, 
     const uint64_t query_length = sequence_length(task->inputs.queries, align_row_indexes(task, first).query);
     const uint64_t rows_at_once = device->compute_units * (device->is_cpu ? 2048 : 8192);
     const double cells_in_slice = device->compute_units * (device->is_cpu ? 3e8 : 2e8);
-    const struct range wanted = { first, MIN(divide_up(rows_at_once, MAX(query_length, 512)), task->rows - first) };
+    const struct range wanted = { first, MIN(divide_up(rows_at_once, MAX(query_length, 512)), phase->units - first) };
 
     return MAX(task_range_cost(base, phase, wanted) / cells_in_slice, 1);
 }
@@ -107,6 +111,39 @@ static uint64_t memory_of(const struct align_task *task)
     return task->rows * row + pair_run_memory(PAIR_CIGAR, queries->longest, targets->longest);
 }
 
+static void prepare_statistics(struct align_task *task)
+{
+    struct statistics statistics;
+    const char *reason;
+
+    if (task->options.chooses_strand) {
+        const struct scoring_terms terms =
+            default_terms(SEQUENCE_DNA, composition_codes(task->inputs.queries->histogram));
+
+        scoring_build(&task->default_scoring, SEQUENCE_DNA, &terms);
+    }
+    if (task->options.mode == MODE_LOCAL && task->options.detail != DETAIL_SCORE)
+        task->statistics_state = statistics_look_up(&task->inputs.scoring, &statistics, &reason);
+    if (task->statistics_state == STATISTICS_TO_SIMULATE)
+        task->task.cost += calibration_cells();
+}
+
+struct hit align_assess(const struct align_task *task, const struct align_state *state,
+                        const struct alignment *alignment)
+{
+    if (task->statistics_state == STATISTICS_NONE)
+        return (struct hit){ .alignment = *alignment, .bits = NAN, .evalue = NAN };
+
+    const uint64_t length = sequence_length(task->inputs.targets, alignment->target_index);
+    const struct search_space space =
+        search_space_of(&state->statistics, sequence_length(task->inputs.queries, alignment->query_index),
+                        (struct database_size){ length * strands_of(task), strands_of(task), length, length });
+
+    return (struct hit){ .alignment = *alignment,
+                         .bits = bit_score(&state->statistics, alignment->score, 0),
+                         .evalue = evalue_of(&space, alignment->score, 0, length) };
+}
+
 static void align_destroy(struct task *base)
 {
     struct align_task *task = (struct align_task *)base;
@@ -130,14 +167,23 @@ static struct task *align_parse(const struct request *request, const struct limi
         align_destroy(&task->task);
         return NULL;
     }
+    prepare_statistics(task);
     task->task.memory += memory_of(task);
     return &task->task;
+}
+
+/* A simulation is like any job that traces many short pairs. */
+static uint32_t rate_class_of(const struct align_task *task, bool is_simulation)
+{
+    const bool has_long_rows = !is_simulation && task->task.work / (double)task->rows > 1e6;
+
+    return (task->options.detail != DETAIL_SCORE) | (task->inputs.scoring.alphabet == SEQUENCE_DNA) << 1 |
+           has_long_rows << 2 | (is_simulation || task->rows > 100) << 3;
 }
 
 static bool align_plan(const struct task *base, void *job_state, struct phase *next, struct error *err)
 {
     const struct align_task *task = (const struct align_task *)base;
-    const double cells_in_row = base->work / (double)task->rows;
     struct align_state *state = job_state;
 
     (void)err;
@@ -145,11 +191,33 @@ static bool align_plan(const struct task *base, void *job_state, struct phase *n
         align_sort_pieces(state);
         return true;
     }
+    if (task->statistics_state != STATISTICS_NONE && state->statistics.lambda == 0 &&
+        calibration_look_up(&task->inputs.scoring, &state->statistics) == STATISTICS_TO_SIMULATE) {
+        *next = (struct phase){ .step = ALIGN_CALIBRATE, .rate_class = rate_class_of(task, true), .units = 1 };
+        return true;
+    }
     state->is_planned = true;
     next->units = task->rows;
-    next->rate_class = (task->options.detail != DETAIL_SCORE) | (task->inputs.scoring.alphabet == SEQUENCE_DNA) << 1 |
-                       (cells_in_row > 1e6) << 2 | (task->rows > 100) << 3;
+    next->rate_class = rate_class_of(task, false);
     return true;
+}
+
+static bool merge_shard(const struct task *base, void *job_state, const struct phase *phase, struct range range,
+                        struct bytes *partial, struct error *err)
+{
+    const struct align_task *task = (const struct align_task *)base;
+    struct align_state *state = job_state;
+
+    if (phase->step == ALIGN_CALIBRATE)
+        return calibration_merge(&task->inputs.scoring, partial, &state->statistics, err);
+    return align_merge(base, job_state, phase, range, partial, err);
+}
+
+static enum step run_shard(const struct task *base, struct shard *shard, struct error *err)
+{
+    if (shard->phase->step == ALIGN_CALIBRATE)
+        return calibration_run(&((const struct align_task *)base)->inputs.scoring, shard, err);
+    return align_run(base, shard, err);
 }
 
 static void align_write_scoring(const struct task *task, struct bytes *out)
@@ -181,8 +249,8 @@ const struct job_kind align_kind = {
     .plan = align_plan,
     .cost = align_cost,
     .stretch = align_stretch,
-    .run = align_run,
-    .merge = align_merge,
+    .run = run_shard,
+    .merge = merge_shard,
     .render = align_render,
     .write_scoring = align_write_scoring,
     .warm_up = pairs_warm_up,

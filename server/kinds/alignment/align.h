@@ -3,11 +3,18 @@
 
 #include "engines/pairs/pairs.h"
 #include "kinds/alignment/options.h"
+#include "seq/hit.h"
+
+/* A phase's `step`. A scoring without known statistics is simulated first, as one unit, since a stored result may be
+ * asked for in a format that shows E-values. */
+enum align_step { ALIGN_ROWS, ALIGN_CALIBRATE };
 
 struct align_task {
     struct task task;
     struct alignment_inputs inputs;
     struct alignment_options options;
+    struct scoring default_scoring;         /* Judges the strands, if the task chooses them. */
+    enum statistics_state statistics_state; /* STATISTICS_NONE too where the rows can have no E-values. */
     bool is_zip;
     uint64_t rows;
     double *zip_cells; /* The cells before every so many rows. */
@@ -42,9 +49,14 @@ static inline size_t align_record_size(const struct alignment *alignment)
 /* The partial results are kept as they came. */
 struct align_state {
     bool is_planned;
+    struct statistics statistics;    /* Zeros until they are known, and if there are none. */
     struct bytes pieces;             /* struct align_piece; in the rows' order once the job is done. */
     struct align_primary *primaries; /* By query, if there are CIGARs and a query has several rows. */
 };
+
+/* A row with its bits and E-value, which counts the pair's own target alone. They are NAN where there are none. */
+struct hit align_assess(const struct align_task *task, const struct align_state *state,
+                        const struct alignment *alignment);
 
 enum step align_run(const struct task *base, struct shard *shard, struct error *err);
 

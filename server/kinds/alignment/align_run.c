@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "kinds/alignment/align.h"
+#include "kinds/alignment/strand_choice.h"
 
 /* Enough to fill a GPU, and few enough that their records stay in the host's cache. */
 #define BLOCK_ROWS 32768
@@ -11,13 +12,28 @@
 
 struct align_resume {
     struct range block;
-    struct pair_run *run; /* Of the block, or NULL before it starts. */
+    struct pair *pairs;           /* Of the block, or NULL before it starts. */
+    struct pair_run *run;         /* Aligns them. */
+    struct strand_choice *choice; /* Follows the run, if the task chooses strands. */
 };
+
+static void end_block(struct align_resume *resume)
+{
+    strand_choice_destroy(resume->choice);
+    pair_run_destroy(resume->run);
+    free(resume->pairs);
+    *resume = (struct align_resume){ .block.first = resume->block.first + resume->block.count };
+}
 
 static void discard_resume(void *resume)
 {
-    pair_run_destroy(((struct align_resume *)resume)->run);
+    end_block(resume);
     free(resume);
+}
+
+static enum pair_detail pair_detail_of(const struct align_task *task)
+{
+    return task->options.detail == DETAIL_SCORE ? PAIR_SCORE : PAIR_CIGAR;
 }
 
 static const struct sequence_set *if_large(const struct sequence_set *set)
@@ -26,16 +42,17 @@ static const struct sequence_set *if_large(const struct sequence_set *set)
 }
 
 /* With both strands, each row's reverse pair follows its forward one. */
-static struct pair_run *start_block(const struct align_task *task, struct range block, struct error *err)
+static bool start_block(const struct align_task *task, struct align_resume *resume, struct error *err)
 {
+    const struct range block = resume->block;
     const struct sequence_set *queries = task->inputs.queries, *targets = task->inputs.targets;
     const uint8_t modes[] = { task->options.mode, alignment_mode_on_strand(task->options.mode, true) };
     const unsigned strands = task->options.both_strands ? 2 : 1;
-    struct pair *pairs = allocate(block.count * strands, sizeof *pairs, err), *pair = pairs;
+    struct pair *pair = resume->pairs = allocate(block.count * strands, sizeof *pair, err);
     struct row_indexes at = align_row_indexes(task, block.first);
 
-    if (!pairs)
-        return NULL;
+    if (!pair)
+        return false;
     for (uint64_t i = 0; i < block.count; i++, align_next_row(task, &at))
         for (unsigned strand = 0; strand < strands; strand++)
             *pair++ = (struct pair){ .query = sequence_letters(queries, at.query),
@@ -44,14 +61,36 @@ static struct pair_run *start_block(const struct align_task *task, struct range 
                                      .target_length = sequence_length(targets, at.target),
                                      .mode = modes[strand],
                                      .is_reverse = strand };
-    struct pair_run *run =
-        pair_run_create(&task->inputs.scoring, task->options.detail == DETAIL_SCORE ? PAIR_SCORE : PAIR_CIGAR, pairs,
-                        pair - pairs, err);
+    resume->run =
+        pair_run_create(&task->inputs.scoring, pair_detail_of(task), resume->pairs, block.count * strands, err);
+    if (resume->run)
+        pair_run_use_sets(resume->run, if_large(queries), if_large(targets));
+    return resume->run != NULL;
+}
 
-    free(pairs);
-    if (run)
-        pair_run_use_sets(run, if_large(queries), if_large(targets));
-    return run;
+static enum step step_block(const struct align_task *task, struct align_resume *resume, const struct shard *shard,
+                            struct error *err)
+{
+    if (!resume->run && !start_block(task, resume, err))
+        return STEP_FAILED;
+    if (!resume->choice) {
+        const enum step step = pair_run_step(resume->run, shard->worker, shard->deadline, err);
+
+        if (step != STEP_DONE || !task->options.chooses_strand)
+            return step;
+
+        const struct strand_job job = { .scoring = &task->inputs.scoring,
+                                        .default_scoring = &task->default_scoring,
+                                        .detail = pair_detail_of(task),
+                                        .pairs = resume->pairs,
+                                        .alignments = pair_run_results(resume->run),
+                                        .queries = if_large(task->inputs.queries),
+                                        .targets = if_large(task->inputs.targets) };
+
+        if (!(resume->choice = strand_choice_create(&job, err)))
+            return STEP_FAILED;
+    }
+    return strand_choice_step(resume->choice, shard->worker, shard->deadline, err);
 }
 
 static void append_record(const struct alignment_list *list, struct alignment *alignment, struct row_indexes at,
@@ -83,14 +122,22 @@ static void append_block(const struct align_task *task, struct range block, cons
     }
 }
 
-static double progress_of(const struct task *task, const struct shard *shard, const struct align_resume *resume)
+static double block_progress(const struct align_task *task, const struct align_resume *resume)
+{
+    const double aligned = resume->run ? pair_run_progress(resume->run) : 0;
+
+    if (!task->options.chooses_strand)
+        return aligned;
+    return (2 * aligned + (resume->choice ? strand_choice_progress(resume->choice) : 0)) / 3;
+}
+
+static double progress_of(const struct align_task *task, const struct shard *shard, const struct align_resume *resume)
 {
     const struct range finished = { shard->range.first, resume->block.first - shard->range.first };
-    const double in_block =
-        resume->run ? pair_run_progress(resume->run) * task_range_cost(task, shard->phase, resume->block) : 0;
+    const double in_block = block_progress(task, resume) * task_range_cost(&task->task, shard->phase, resume->block);
 
-    return (task_range_cost(task, shard->phase, finished) + in_block) /
-           task_range_cost(task, shard->phase, shard->range);
+    return (task_range_cost(&task->task, shard->phase, finished) + in_block) /
+           task_range_cost(&task->task, shard->phase, shard->range);
 }
 
 enum step align_run(const struct task *base, struct shard *shard, struct error *err)
@@ -107,21 +154,17 @@ enum step align_run(const struct task *base, struct shard *shard, struct error *
     }
     do {
         resume->block.count = MIN(end - resume->block.first, BLOCK_ROWS);
-        if (!resume->run && !(resume->run = start_block(task, resume->block, err)))
-            return STEP_FAILED;
-        const enum step step = pair_run_step(resume->run, shard->worker, shard->deadline, err);
+        const enum step step = step_block(task, resume, shard, err);
 
         if (step == STEP_FAILED)
             return STEP_FAILED;
         if (step == STEP_PAUSED)
             break;
         append_block(task, resume->block, pair_run_results(resume->run), &shard->partial);
-        pair_run_destroy(resume->run);
-        resume->run = NULL;
-        resume->block.first += resume->block.count;
+        end_block(resume);
         if (resume->block.first == end)
             return STEP_DONE;
     } while (clock_seconds() < shard->deadline);
-    shard->progress = progress_of(base, shard, resume);
+    shard->progress = progress_of(task, shard, resume);
     return STEP_PAUSED;
 }

@@ -7,6 +7,7 @@
 #include "kinds/alignment/alphabet.h"
 #include "kinds/sequence_field.h"
 #include "score/matrix.h"
+#include "seq/composition.h"
 
 static const char *const type_names[] = { [SEQUENCE_DNA] = "dna", [SEQUENCE_PROTEIN] = "protein" };
 
@@ -102,6 +103,16 @@ static bool read_terms(const json_t *fields, const struct input_rules *rules, en
                     terms->gap_open / 1000.0, field_get(fields, "gap_open") ? "" : " (from the preset)");
 }
 
+static bool takes_default_scoring(const json_t *fields, const struct input_rules *rules)
+{
+    static const char *const names[] = { "preset", "matrix", "match", "mismatch", "gap_open", "gap_extend" };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (field_get(fields, names[i]))
+            return false;
+    return !rules->default_preset || strcmp(rules->default_preset, preset_names[0]) == 0;
+}
+
 static bool check_length(const struct sequence_set *set, size_t side, const char *limit_name, uint64_t limit,
                          struct error *err)
 {
@@ -139,6 +150,8 @@ bool alignment_inputs_parse(struct alignment_inputs *inputs, const struct reques
     const enum sequence_type alphabet = choice.scoring;
     if (!read_terms(request->fields, rules, alphabet, matrix, &terms, err))
         return false;
+    if (takes_default_scoring(request->fields, rules))
+        terms = default_terms(alphabet, composition_codes(inputs->queries->histogram));
     scoring_build(&inputs->scoring, alphabet, &terms);
     inputs->statistics = statistics_find(&inputs->scoring);
     for (size_t side = 0; matrix == &custom && side < SIDES; side++)

@@ -4,6 +4,7 @@
 
 #include "base/fields.h"
 #include "kinds/sequence_field.h"
+#include "seq/composition.h"
 
 static bool read_free_ends(const json_t *ends, enum alignment_mode *mode, struct error *err)
 {
@@ -50,19 +51,23 @@ static uint32_t complements_of(uint32_t codes)
 }
 
 static bool read_strand(const json_t *fields, const struct alignment_inputs *inputs, bool dna_defaults_to_both,
-                        bool *both_strands, struct error *err)
+                        struct alignment_options *options, struct error *err)
 {
-    static const char *const names[] = { "forward", "both", NULL };
+    enum { FORWARD, BOTH, AUTO };
+    const char *const names[] = { "forward", "both", dna_defaults_to_both ? NULL : "auto", NULL };
+    const uint32_t reversible = complements_of(inputs->scoring.letter_codes);
     const bool is_dna = inputs->scoring.alphabet == SEQUENCE_DNA;
-    int choice = is_dna && dna_defaults_to_both;
+    int choice = !is_dna ? FORWARD : dna_defaults_to_both ? BOTH : AUTO;
 
     if (!field_choice(fields, "strand", names, &choice, err))
         return false;
-    *both_strands = choice;
-    if (*both_strands && !is_dna)
+    options->both_strands = choice == BOTH;
+    options->chooses_strand =
+        choice == AUTO && is_dna && !(composition_codes(inputs->queries->histogram) & ~reversible);
+    if (options->both_strands && !is_dna)
         return error_at(err, ERROR_INVALID, "/strand", "strand is both, but the sequences are protein, which has one");
-    return !*both_strands ||
-           sequence_field_check_letters(inputs->queries, "query", complements_of(inputs->scoring.letter_codes),
+    return !options->both_strands ||
+           sequence_field_check_letters(inputs->queries, "query", reversible,
                                         "has a complement that is not in the matrix, and strand is both", err);
 }
 
@@ -84,7 +89,8 @@ static bool check_score_range(const struct alignment_inputs *inputs, const struc
 {
     const struct scoring *scoring = &inputs->scoring;
     const double forward = costliest_path(inputs, options->mode);
-    const double reverse = costliest_path(inputs, alignment_mode_on_strand(options->mode, options->both_strands));
+    const bool may_reverse = options->both_strands || options->chooses_strand;
+    const double reverse = costliest_path(inputs, alignment_mode_on_strand(options->mode, may_reverse));
     const double highest = (double)scoring->best * (double)MIN(inputs->queries->longest, inputs->targets->longest);
     const double lowest = MAX(forward, reverse) + 2.0 * scoring->gap_open - MIN(scoring->worst, 0);
 
@@ -107,7 +113,7 @@ bool alignment_options_parse(struct alignment_options *options, const struct req
     int detail = DETAIL_CIGAR;
 
     if (!read_mode(request->fields, &options->mode, err) ||
-        !read_strand(request->fields, inputs, dna_defaults_to_both_strands, &options->both_strands, err) ||
+        !read_strand(request->fields, inputs, dna_defaults_to_both_strands, options, err) ||
         !field_choice(request->fields, "detail", details, &detail, err))
         return false;
     options->detail = (enum report_detail)detail;

@@ -15,10 +15,12 @@
 struct alignment_options {
     enum alignment_mode mode;
     bool both_strands;
+    bool chooses_strand; /* `strand` is auto, and the queries have a reverse complement; see strand_choice.h. */
     enum report_detail detail;
 };
 
-/* Also refuses a job whose scores in that mode could pass SCORING_MOST, and sets the task's formats. */
+/* Also refuses a job whose scores in that mode could pass SCORING_MOST, and sets the task's formats. DNA that
+ * does not default to both strands defaults to `auto`, which is not offered otherwise. */
 MUST_USE bool alignment_options_parse(struct alignment_options *options, const struct request *request,
                                       const struct alignment_inputs *inputs, bool dna_defaults_to_both_strands,
                                       struct task *task, struct error *err);
