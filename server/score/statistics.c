@@ -4,35 +4,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "score/background.h"
 #include "score/published.h"
+#include "score/regime.h"
+#include "score/simulated.h"
 
 #define LEAST_EVALUE 1e-300
-#define MOST_GAP_WEIGHT 0.34
 
 enum statistics_state statistics_look_up(const struct scoring *scoring, struct statistics *statistics,
                                          const char **reason)
 {
     *statistics = (struct statistics){ 0 };
     *reason = NULL;
-    for (const char *letter = background_of(scoring->alphabet)->letters; *letter; letter++)
-        if (!(scoring->letter_codes & LETTER_BIT(*letter))) {
-            *reason = "the matrix lacks some of the twenty amino acids";
-            return STATISTICS_NONE;
-        }
-    if (published_find(scoring, statistics))
+    if (published_find(scoring, statistics) || simulated_find(scoring, statistics))
         return STATISTICS_KNOWN;
-
-    const struct ungapped ungapped = background_ungapped(scoring);
-
-    if (ungapped.lambda == 0)
-        *reason = ungapped.mean_score < 0 ? "no pair of letters scores above zero"
-                                          : "a random pair of letters does not score below zero on average, so the "
-                                            "scores of unrelated sequences grow with their length";
-    else if (2 * exp(-ungapped.lambda * scoring->gap_open) >
-             MOST_GAP_WEIGHT * (1 - exp(-ungapped.lambda * scoring->gap_extend)))
-        *reason = "gaps cost so little that the scores of unrelated sequences grow with their length, not with its "
-                  "logarithm";
+    *reason = regime_of(scoring).fault;
     return *reason ? STATISTICS_NONE : STATISTICS_TO_SIMULATE;
 }
 
@@ -96,15 +81,14 @@ static struct room room_in(double length, double span, double deviation)
     return (struct room){ chance, fmax(deviation * (z * chance + exp(-z * z / 2) / sqrt(2 * M_PI)), 0) };
 }
 
-/* Park, Sheetlin, Ma, Madden and Spouge (2012): the mean area in which an alignment of this score can start. The lines
- * fail at low scores, where the variances stay at a floor. It grows with `target_length`. */
-static double pair_area(const struct search_space *space, double score, double target_length)
+/* The lines fail at low scores, where the variances stay at a floor. */
+double statistics_pair_area(const struct statistics *statistics, double score, double query_length,
+                            double target_length)
 {
-    const struct statistics *statistics = &space->statistics;
     const double floor_score = 2 / statistics->lambda, span = line_at(statistics->span, score);
     const double variance = fmax(line_at(statistics->variance, score), statistics->variance.slope * floor_score);
     const double covariance = fmax(line_at(statistics->covariance, score), statistics->covariance.slope * floor_score);
-    const struct room query = room_in(space->query_length, span, sqrt(variance));
+    const struct room query = room_in(query_length, span, sqrt(variance));
     const struct room target = room_in(target_length, span, sqrt(variance));
 
     return query.letters * target.letters + covariance * query.chance * target.chance;
@@ -115,7 +99,8 @@ static double evalue_bound(const struct search_space *space, double score, doubl
 {
     const struct statistics *statistics = &space->statistics;
     const double area = has_variance(statistics)
-                            ? pair_area(space, score, shortest) * ((double)space->database.letters / longest)
+                            ? statistics_pair_area(statistics, score, space->query_length, shortest) *
+                                  ((double)space->database.letters / longest)
                             : space->area;
 
     return exp(log(statistics->k * area) - statistics->lambda * score);
@@ -131,10 +116,10 @@ double bit_score(const struct statistics *statistics, int32_t score, double bias
     return (statistics->lambda * score - log(statistics->k)) / M_LN2 - bias;
 }
 
-/* Through text, since only strtod() gives the very double that a user's copy of those digits will. */
-static double round_to_three_digits(double value)
+/* Through text, since only strtod() gives the very double that a copy of those digits will. */
+double round_to_digits(double value, int digits)
 {
-    const int exponent = (int)floor(log10(value)) - 2;
+    const int exponent = value == 0 ? 0 : (int)floor(log10(fabs(value))) - digits + 1;
     char text[32];
 
     snprintf(text, sizeof text, "%lde%d", lround(value / pow(10, exponent)), exponent);
@@ -146,7 +131,7 @@ double evalue_of(const struct search_space *space, int32_t score, double bias, u
     const double evalue = evalue_bound(space, corrected_score(&space->statistics, score, bias), (double)target_length,
                                        (double)target_length);
 
-    return evalue < LEAST_EVALUE ? 0 : round_to_three_digits(evalue);
+    return evalue < LEAST_EVALUE ? 0 : round_to_digits(evalue, 3);
 }
 
 /* The least score, up to `enough`, whose bound for these lengths is within `limit`. */

@@ -28,6 +28,11 @@ enum statistics_state {
 enum statistics_state statistics_look_up(const struct scoring *scoring, struct statistics *statistics,
                                          const char **reason);
 
+/* Park, Sheetlin, Ma, Madden and Spouge (2012): the mean number of pairs of letters at which an alignment of this score
+ * can start and still fit both sequences. It grows with their lengths, and needs the variances. */
+double statistics_pair_area(const struct statistics *statistics, double score, double query_length,
+                            double target_length);
+
 /* What a query is compared with. The letters and sequences count once for each strand or frame that is searched. */
 struct database_size {
     uint64_t letters, sequences;
@@ -54,6 +59,9 @@ double evalue_of(const struct search_space *space, int32_t score, double bias, u
 /* No lower score has an E-value of `max_evalue` or less in any target of the database. From 1 to INT32_MAX. For protein
  * the bound is set by very short targets, so check evalue_of() for a target's own length before tracing it. */
 int32_t evalue_least_score(const struct search_space *space, double max_evalue);
+
+/* The double that a finite value reads back as, once printed with so many significant digits. */
+double round_to_digits(double value, int digits);
 
 /* Without the finite-size correction; these go when their callers have moved to the functions above. */
 struct karlin_parameters {

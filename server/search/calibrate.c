@@ -1,14 +1,20 @@
 #include "search/calibrate.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "engines/pairs/pairs.h"
-#include "score/background.h"
 #include "score/fit.h"
+#include "score/regime.h"
 
-#define PAIRS 4096
-#define LENGTH 400
+#define CELLS 1e9
+/* N pairs give lambda to about 0.8 / sqrt(N) of itself. */
+#define LEAST_PAIRS 2048
+/* The sequences are long enough that their edges are a small correction. */
+#define SPANS_IN_LENGTH 12
+#define LEAST_LENGTH 320
+#define MOST_LENGTH 1600
 #define REMEMBERED 64
 
 /* What statistics depend on. It has no padding. */
@@ -81,44 +87,49 @@ struct calibration {
     const struct scoring *scoring;
     struct pair_run *run;
     struct statistics result;
-    uint8_t letters[2 * PAIRS * LENGTH + SEQUENCE_SET_SLACK];
+    uint32_t length;
+    uint8_t letters[];
 };
 
 double calibration_cells(void)
 {
-    return (double)PAIRS * LENGTH * LENGTH;
+    return CELLS;
 }
 
 static void draw_letters(const struct background *background, uint8_t *letters, size_t count)
 {
-    uint64_t state = 1;
+    enum { BITS = 14 };
+    uint8_t urn[1 << BITS];
+    uint64_t state = 1, weight = 0;
 
+    for (size_t letter = 0, filled = 0; letter < background->count; letter++)
+        for (weight += background->weights[letter]; filled * BACKGROUND_TOTAL < weight << BITS; filled++)
+            urn[filled] = (uint8_t)background->letters[letter];
     for (size_t i = 0; i < count; i++) {
         state = state * 6364136223846793005u + 1442695040888963407u; /* Knuth's generator for MMIX. */
-
-        uint64_t place = (state >> 32) * BACKGROUND_TOTAL >> 32;
-        unsigned letter = 0;
-
-        while (place >= background->weights[letter])
-            place -= background->weights[letter++];
-        letters[i] = (uint8_t)background->letters[letter];
+        letters[i] = urn[state >> (64 - BITS)];
     }
 }
 
 struct calibration *calibration_create(const struct scoring *scoring, struct error *err)
 {
-    struct calibration *calibration = allocate(1, sizeof *calibration, err);
-    struct pair *pairs = allocate(PAIRS, sizeof *pairs, err);
+    const double wanted_length =
+        fmin(fmax(SPANS_IN_LENGTH * regime_of(scoring).typical_span, LEAST_LENGTH), MOST_LENGTH);
+    const uint32_t length = (uint32_t)round_up((uint64_t)wanted_length, 32);
+    const size_t count = MAX((size_t)(CELLS / length / length), LEAST_PAIRS), letters = 2 * count * length;
+    struct calibration *calibration = allocate(1, sizeof *calibration + letters + SEQUENCE_SET_SLACK, err);
+    struct pair *pairs = allocate(count, sizeof *pairs, err);
 
     if (calibration && pairs) {
         calibration->scoring = scoring;
-        draw_letters(background_of(scoring->alphabet), calibration->letters, (size_t)2 * PAIRS * LENGTH);
-        for (size_t i = 0; i < PAIRS; i++) {
-            const uint8_t *query = calibration->letters + 2 * i * LENGTH;
+        calibration->length = length;
+        draw_letters(background_of(scoring->alphabet), calibration->letters, letters);
+        for (size_t i = 0; i < count; i++) {
+            const uint8_t *query = calibration->letters + 2 * i * length;
 
-            pairs[i] = (struct pair){ query, query + LENGTH, LENGTH, LENGTH, MODE_LOCAL, false };
+            pairs[i] = (struct pair){ query, query + length, length, length, MODE_LOCAL, false };
         }
-        calibration->run = pair_run_create(scoring, PAIR_CIGAR, pairs, PAIRS, err);
+        calibration->run = pair_run_create(scoring, PAIR_CIGAR, pairs, count, err);
     }
     free(pairs);
     if (calibration && calibration->run)
@@ -132,7 +143,8 @@ enum step calibration_step(struct calibration *calibration, struct worker *worke
     const enum step step = pair_run_step(calibration->run, worker, deadline, err);
 
     if (step == STEP_DONE)
-        calibration->result = fit_statistics(calibration->scoring, pair_run_results(calibration->run), LENGTH);
+        calibration->result =
+            fit_statistics(calibration->scoring, pair_run_results(calibration->run), calibration->length);
     return step;
 }
 

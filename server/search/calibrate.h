@@ -9,7 +9,7 @@
  * in a kind's plan(), not in its parse(). */
 enum statistics_state calibration_look_up(const struct scoring *scoring, struct statistics *statistics);
 
-/* The cells that one simulation computes, as a phase's cost. */
+/* About the cells that one simulation computes, as a phase's cost. */
 double calibration_cells(void);
 
 struct calibration;

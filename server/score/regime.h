@@ -1,0 +1,13 @@
+/* Whether chance scores under a scoring grow with the logarithm of the lengths, which E-values rest on. */
+#pragma once
+
+#include "score/background.h"
+
+struct regime {
+    struct ungapped ungapped;
+    const char *fault;   /* NULL in the logarithmic regime; otherwise why the scoring is outside it, as a clause. */
+    double least_lambda; /* The gapped lambda lies between this and the ungapped one. */
+    double typical_span; /* Roughly the letters that the best chance alignment of two random sequences covers. */
+};
+
+struct regime regime_of(const struct scoring *scoring);
