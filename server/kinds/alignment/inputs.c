@@ -129,6 +129,76 @@ static bool check_length(const struct sequence_set *set, size_t side, const char
     return check_named_limit(limit_name, limit, (double)sequence_length(set, record), side_pointers[side], what, err);
 }
 
+static bool read_translation(const json_t *fields, enum translated_sides *sides, uint8_t *genetic_code,
+                             struct error *err)
+{
+    static const char *const names[] = {
+        [TRANSLATE_NONE] = "none", [TRANSLATE_QUERY] = "query", [TRANSLATE_TARGET] = "target",
+        [TRANSLATE_BOTH] = "both", [TRANSLATE_AUTO] = "auto",   NULL
+    };
+    int64_t code = STANDARD_GENETIC_CODE;
+    int choice = TRANSLATE_AUTO;
+    struct bytes known = { 0 };
+
+    if (!field_choice(fields, "translate", names, &choice, err) ||
+        !field_integer(fields, "genetic_code", INT64_MIN, INT64_MAX, &code, err))
+        return false;
+    *sides = (enum translated_sides)choice;
+    *genetic_code = (uint8_t)code;
+    if (genetic_code_exists(code))
+        return true;
+    for (int number = 1; number <= LAST_GENETIC_CODE; number++)
+        if (genetic_code_exists(number))
+            bytes_printf(&known, "%s%d", known.size ? ", " : "", number);
+    error_fill(err, ERROR_INVALID, "/genetic_code", "genetic_code is %" PRId64 "; NCBI's tables are %s", code,
+               bytes_text(&known));
+    bytes_free(&known);
+    return false;
+}
+
+static bool choose_alphabet(struct alignment_inputs *inputs, const json_t *fields, const struct input_rules *rules,
+                            const struct matrix *matrix, enum sequence_type *alphabet, struct warnings *warnings,
+                            struct error *err)
+{
+    const struct sequence_set *const sides[SIDES] = { inputs->queries, inputs->targets };
+    enum translated_sides translated = TRANSLATE_NONE;
+    struct alphabet_choice choice;
+    uint8_t genetic_code = 0;
+
+    if ((rules->translates && !read_translation(fields, &translated, &genetic_code, err)) ||
+        !alphabet_choose(fields, matrix, sides, translated, &choice, warnings, err))
+        return false;
+    *alphabet = choice.scoring;
+    if (choice.sides[0] != choice.scoring || choice.sides[1] != choice.scoring)
+        inputs->translation =
+            (struct translation){ choice.sides[0] != choice.scoring, choice.sides[1] != choice.scoring, genetic_code };
+    else if (translated == TRANSLATE_AUTO && field_get(fields, "genetic_code") && genetic_code != STANDARD_GENETIC_CODE)
+        warnings_add(warnings, "genetic_code was not used, since neither side is translated%s",
+                     choice.scoring == SEQUENCE_DNA ? "; translate=both compares DNA with DNA as protein" : "");
+    return true;
+}
+
+static bool check_custom_matrix(const struct alignment_inputs *inputs, struct error *err)
+{
+    const struct sequence_set *const sides[SIDES] = { inputs->queries, inputs->targets };
+    const bool is_translated[SIDES] = { inputs->translation.of_query, inputs->translation.of_target };
+    const struct scoring *scoring = &inputs->scoring;
+
+    for (size_t side = 0; side < SIDES; side++) {
+        if (is_translated[side] && !(scoring->letter_codes & LETTER_BIT('X')))
+            return error_at(err, ERROR_INVALID, "/matrix", "matrix has no X, which a translated %s may have",
+                            side_names[side]);
+        if (!is_translated[side] &&
+            !sequence_field_check_letters(sides[side], side_names[side], scoring->letter_codes,
+                                          scoring->alphabet == SEQUENCE_DNA
+                                              ? "is not in the matrix"
+                                              : "is not in the matrix, which has no X to stand for it",
+                                          err))
+            return false;
+    }
+    return true;
+}
+
 bool alignment_inputs_parse(struct alignment_inputs *inputs, const struct request *request, const struct limits *limits,
                             const struct input_rules *rules, struct task *task, struct error *err)
 {
@@ -136,32 +206,22 @@ bool alignment_inputs_parse(struct alignment_inputs *inputs, const struct reques
         !(inputs->targets = sequence_field_read(request, "target", task, err)))
         return false;
 
-    const struct sequence_set *const sides[SIDES] = { inputs->queries, inputs->targets };
     const struct matrix *matrix = NULL;
-    struct alphabet_choice choice;
+    enum sequence_type alphabet;
     struct scoring_terms terms;
     struct matrix custom;
 
-    if (!check_length(sides[0], 0, "max_query_length", limits->max_query_length, err) ||
-        !check_length(sides[1], 1, "max_target_length", limits->max_target_length, err) ||
+    if (!check_length(inputs->queries, 0, "max_query_length", limits->max_query_length, err) ||
+        !check_length(inputs->targets, 1, "max_target_length", limits->max_target_length, err) ||
         !read_matrix(request->fields, &custom, &matrix, err) ||
-        !alphabet_choose(request->fields, matrix, sides, TRANSLATE_NONE, &choice, &task->warnings, err))
-        return false;
-    const enum sequence_type alphabet = choice.scoring;
-    if (!read_terms(request->fields, rules, alphabet, matrix, &terms, err))
+        !choose_alphabet(inputs, request->fields, rules, matrix, &alphabet, &task->warnings, err) ||
+        !read_terms(request->fields, rules, alphabet, matrix, &terms, err))
         return false;
     if (takes_default_scoring(request->fields, rules))
         terms = default_terms(alphabet, composition_codes(inputs->queries->histogram));
     scoring_build(&inputs->scoring, alphabet, &terms);
     inputs->statistics = statistics_find(&inputs->scoring);
-    for (size_t side = 0; matrix == &custom && side < SIDES; side++)
-        if (!sequence_field_check_letters(sides[side], side_names[side], inputs->scoring.letter_codes,
-                                          alphabet == SEQUENCE_DNA
-                                              ? "is not in the matrix"
-                                              : "is not in the matrix, which has no X to stand for it",
-                                          err))
-            return false;
-    return true;
+    return matrix != &custom || check_custom_matrix(inputs, err);
 }
 
 void alignment_inputs_clear(struct alignment_inputs *inputs)

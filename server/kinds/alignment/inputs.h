@@ -4,6 +4,7 @@
 #include "kinds/kind.h"
 #include "score/scoring.h"
 #include "score/statistics.h"
+#include "seq/translation.h"
 
 /* clang-format off */
 #define ALIGNMENT_INPUT_FIELDS                                                                                         \
@@ -11,15 +12,20 @@
     { "target", FIELD_SEQUENCES, "TARGET", "The targets" },                                                            \
     { "alphabet", FIELD_STRING, "NAME", "auto (default), dna or protein" },                                            \
     { "preset", FIELD_STRING, "NAME", "Scoring: blast, emboss or ssearch" },                                           \
-    { "matrix", FIELD_STRING, "NAME", "BLOSUM45/50/62/80/90, PAM30/70/250 or EDNAFULL" },                              \
+    { "matrix", FIELD_STRING, "NAME", "BLOSUM45/50/62/80/90, PAM30/70/250, EDNAFULL or IUPAC" },                       \
     { "match", FIELD_NUMBER, "S", "The score of two equal letters" },                                                  \
     { "mismatch", FIELD_NUMBER, "S", "The score of two others; negative or zero" },                                    \
     { "gap_open", FIELD_NUMBER, "COST", "The cost of a gap's first letter" },                                          \
     { "gap_extend", FIELD_NUMBER, "COST", "The cost of each further letter" }
+/* For kinds whose rules have `translates`. */
+#define TRANSLATION_FIELDS                                                                                             \
+    { "translate", FIELD_STRING, "SIDE", "auto (default: DNA against protein), none, query, target or both" },         \
+    { "genetic_code", FIELD_NUMBER, "N", "NCBI's table for translating (1)" }
 /* clang-format on */
 
 struct alignment_inputs {
     struct sequence_set *queries, *targets;
+    struct translation translation; /* A translated side's set stays DNA, and the scoring is for protein. */
     struct scoring scoring;
     const struct karlin_parameters *statistics; /* Of local alignments under that scoring, or NULL. */
 };
@@ -27,6 +33,7 @@ struct alignment_inputs {
 struct input_rules {
     const char *default_preset;
     bool allows_extend_above_open;
+    bool translates;
 };
 
 /* Reads those fields into the zeroed `inputs` and checks the letters and the lengths' limits. Adds its warnings to

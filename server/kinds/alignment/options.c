@@ -57,11 +57,14 @@ static bool read_strand(const json_t *fields, const struct alignment_inputs *inp
     const char *const names[] = { "forward", "both", dna_defaults_to_both ? NULL : "auto", NULL };
     const uint32_t reversible = complements_of(inputs->scoring.letter_codes);
     const bool is_dna = inputs->scoring.alphabet == SEQUENCE_DNA;
-    int choice = !is_dna ? FORWARD : dna_defaults_to_both ? BOTH : AUTO;
+    const bool is_translated = inputs->translation.of_query || inputs->translation.of_target;
+    int choice = !is_dna && !is_translated ? FORWARD : dna_defaults_to_both ? BOTH : AUTO;
 
     if (!field_choice(fields, "strand", names, &choice, err))
         return false;
-    options->both_strands = choice == BOTH;
+    options->both_strands = choice == BOTH || (choice == AUTO && is_translated);
+    if (is_translated)
+        return true;
     options->chooses_strand =
         choice == AUTO && is_dna && !(composition_codes(inputs->queries->histogram) & ~reversible);
     if (options->both_strands && !is_dna)

@@ -14,7 +14,7 @@
 
 struct alignment_options {
     enum alignment_mode mode;
-    bool both_strands;
+    bool both_strands;   /* On a translated side: all six frames, not only 1 to 3. */
     bool chooses_strand; /* `strand` is auto, and the queries have a reverse complement; see strand_choice.h. */
     enum report_detail detail;
 };
