@@ -705,7 +705,13 @@ components:
             mode: { $ref: "#/components/schemas/Mode" }
             free_ends: { $ref: "#/components/schemas/FreeEnds" }
             pairing: { type: string, enum: [all, zip], default: all }
-            strand: { $ref: "#/components/schemas/Strands" }
+            strand:
+              type: string
+              enum: [auto, forward, both]
+              default: auto
+              description: >-
+                `auto` is forward, unless a DNA query's reverse complement aligns significantly and clearly better.
+                `both` keeps whichever strand scores higher.
       examples: [{ query: HEAGAWGHEE, target: PAWHEAE, mode: global }]
     SearchRequest:
       allOf:

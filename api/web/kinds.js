@@ -66,7 +66,7 @@ const MODES = [
   ["semiglobal", "Semiglobal", "The whole query, anywhere in the target"],
   ["overlap", "Overlap", "End to end, with overhangs free"],
 ];
-const MATRICES = "BLOSUM45 BLOSUM50 BLOSUM62 BLOSUM80 BLOSUM90 PAM30 PAM70 PAM250 EDNAFULL".split(" ");
+const MATRICES = "BLOSUM45 BLOSUM50 BLOSUM62 BLOSUM80 BLOSUM90 PAM30 PAM70 PAM250 EDNAFULL IUPAC".split(" ");
 const ALPHABET = select("alphabet", "Alphabet", ["", "Detect"], ["dna", "DNA"], ["protein", "Protein"]);
 const STRAND = select("strand", "Strand", ["", "Both, for DNA"], ["forward", "Forward only"]);
 const PAIRINGS = [
@@ -118,7 +118,7 @@ export const KINDS = [
     front: [{ name: "mode", label: "Mode", control: "buttons", value: "local", choices: MODES }, preset("blast")],
     folded: [
       select("pairing", "Pairs", ...PAIRINGS),
-      select("strand", "Strand", ["", "Forward only"], ["both", "Both"]),
+      select("strand", "Strand", ["", "Reverse if clearly better"], ["forward", "Forward only"], ["both", "Both"]),
       ...SCORING,
       DETAIL,
       {

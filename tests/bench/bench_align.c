@@ -94,7 +94,7 @@ static double run_alignd(void *context)
 
     snprintf(request, sizeof request,
              "{\"query\":{\"dataset\":\"queries\"},\"target\":{\"dataset\":\"targets\"},\"pairing\":\"zip\","
-             "\"mode\":\"%s\",\"detail\":\"%s\"}",
+             "\"strand\":\"forward\",\"mode\":\"%s\",\"detail\":\"%s\"}",
              work->mode, work->has_cigars ? "cigar" : "score");
     struct http_response response = BENCH_SEND(work->server, .path = "/v1/align", .body = request);
     const struct bytes earlier = work->answer;

@@ -196,7 +196,7 @@ def test_biopython_places_pairs_on_both_strands(server):
 
 def test_matrices_are_biopythons(server):
     matrices = json.loads(server.send("/v1/matrices"))["matrices"]
-    assert len(matrices) == 9
+    assert len(matrices) == 10 and matrices.pop()["name"] == "IUPAC"
     for matrix in matrices:
         theirs = substitution_matrices.load(matrix["name"].replace("EDNAFULL", "NUC.4.4"))
         letters = matrix["letters"].replace("U", "T")

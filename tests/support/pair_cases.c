@@ -46,6 +46,7 @@ static void check_case(json_t *(*align)(void *context, const json_t *fields), vo
     json_object_del(request.fields, "id");
     json_object_del(request.fields, "score");
     json_object_del(request.fields, "confirmed_by");
+    json_object_set_new(request.fields, "strand", json_string("forward"));
     struct task *task = task_parse(kind_find("align"), &request, &LIMITS_DEFAULT, &err);
 
     EXPECT(task, "%s: %s", id, err.message);
