@@ -3,13 +3,14 @@
 
 #include "api/route.h"
 #include "base/clock.h"
+#include "report/result.h"
 #include "sched/scheduler.h"
 
 struct direct_job {
     struct job *job;
-    enum result_format format;
+    struct output output;
     double deadline;
-    struct result_stream result;
+    struct result_stream *result;
 };
 
 static bool check_before_body(struct exchange *exchange, struct error *err)
@@ -17,42 +18,11 @@ static bool check_before_body(struct exchange *exchange, struct error *err)
     return scheduler_check_room(exchange_service(exchange)->scheduler, exchange_owner(exchange), err);
 }
 
-/* Where another value of one of the kind's fields would allow the format, the refusal says so. */
-static bool choose_format(struct exchange *exchange, const struct task *task, enum result_format *format,
-                          struct error *err)
-{
-    static const struct {
-        const char *field, *wanted;
-        unsigned formats;
-    } remedies[] = {
-        { "detail", "cigar or full", FORMAT_BIT(FORMAT_TSV) | FORMAT_BIT(FORMAT_SAM) | FORMAT_BIT(FORMAT_PAIR) },
-        { "max_positions", "above 0", FORMAT_BIT(FORMAT_BED) },
-    };
-    struct error unused;
-
-    if (exchange_format(exchange, task->formats, format, err))
-        return true;
-    for (const struct field_spec *spec = task->kind->fields; spec->name; spec++)
-        for (size_t i = 0; i < COUNT_OF(remedies); i++)
-            if (strcmp(spec->name, remedies[i].field) == 0 &&
-                exchange_format(exchange, remedies[i].formats, format, &unused))
-                return error_set(err, err->code, "%s; %s needs %s %s", err->message, format_names[*format], spec->name,
-                                 remedies[i].wanted);
-    return false;
-}
-
-/* The stream and the reply trade buffers, so a piece is not copied. */
 static enum step pull_result(struct exchange *exchange, struct bytes *out)
 {
-    struct result_stream *result = &((struct direct_job *)exchange_state(exchange))->result;
-    const struct bytes spare = *out;
-    struct error err;
+    struct error ignored; /* The reply can only be cut. */
 
-    if (!result_stream_next(result, &err))
-        return STEP_FAILED;
-    *out = result->chunk;
-    result->chunk = spare;
-    return result->is_done ? STEP_DONE : STEP_PAUSED;
+    return result_stream_next(((struct direct_job *)exchange_state(exchange))->result, out, &ignored);
 }
 
 static void await_result(struct exchange *exchange)
@@ -62,8 +32,10 @@ static void await_result(struct exchange *exchange)
     struct error err;
 
     if (state == JOB_SUCCEEDED) {
-        result_stream_open(&direct->result, direct->job, direct->format);
-        reply_stream(exchange, format_media_type(direct->format), pull_result);
+        if ((direct->result = job_open_result(direct->job, &direct->output, &err)))
+            reply_stream(exchange, format_media_type(direct->output.format), pull_result);
+        else
+            reply_problem(exchange, &err);
     } else if (state == JOB_FAILED || state == JOB_CANCELLED) {
         reply_problem(exchange, job_error(direct->job));
     } else if (clock_seconds() < direct->deadline) {
@@ -89,12 +61,12 @@ static struct job *submit(struct exchange *exchange, struct error *err)
     const struct service *service = exchange_service(exchange);
     const struct job_kind *kind = kind_find(exchange_segment(exchange, 0));
     struct direct_job *direct = exchange_state(exchange);
+    const struct output_request asked = exchange_output_request(exchange);
     struct submission submission = { .owner = exchange_owner(exchange), .on_finish = on_job_finish };
 
     if (!exchange_read_job(exchange, &kind, &submission.request, err) ||
-        !(submission.task = task_parse(kind, &submission.request, service->limits, err)) ||
-        !choose_format(exchange, submission.task, &direct->format, err)) {
-        task_destroy(submission.task);
+        !(submission.task =
+              task_parse_for_output(kind, &submission.request, service->limits, &asked, &direct->output, err))) {
         request_clear(&submission.request);
         return NULL;
     }
@@ -126,12 +98,12 @@ static void drop_job(struct exchange *exchange)
 
     if (direct->job)
         job_cancel(direct->job);
-    result_stream_close(&direct->result);
+    result_stream_close(direct->result);
     job_release(direct->job);
 }
 
 const struct route compute_routes[] = {
-    { "POST", "/v1/{kind}", .body = BODY_JOB, .parameters = "format", .state_size = sizeof(struct direct_job),
+    { "POST", "/v1/{kind}", .body = BODY_JOB, .parameters = OUTPUT_PARAMETERS, .state_size = sizeof(struct direct_job),
       .begin = check_before_body, .handle = run_job, .finish = drop_job },
     { 0 },
 };

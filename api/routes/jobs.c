@@ -6,7 +6,7 @@
 #include "api/routes/timestamp.h"
 #include "base/clock.h"
 #include "base/text_out.h"
-#include "store/jobs/jobs.h"
+#include "jobs/jobs.h"
 
 /* The state of every route here. */
 struct job_call {
@@ -329,23 +329,25 @@ static void await_further_run(struct exchange *exchange)
 static void send_result(struct exchange *exchange)
 {
     struct job_call *call = call_of(exchange);
-    enum result_format format = FORMAT_JSON;
+    const struct output_request asked = exchange_output_request(exchange);
+    struct output output = { 0 };
     enum step step = STEP_FAILED;
     struct document result;
     struct error err;
 
     if (jobs_get(runner_of(exchange), exchange_segment(exchange, 0), exchange_owner(exchange), &call->record, &err) &&
-        exchange_format(exchange, call->record.formats, &format, &err) && check_has_result(&call->record, &err))
-        step = jobs_open_result(runner_of(exchange), &call->record, format, &result, &call->watch, &err);
+        output_choose(&asked, &(struct output_offer){ .formats = call->record.formats }, &output, &err) &&
+        check_has_result(&call->record, &err))
+        step = jobs_open_result(runner_of(exchange), &call->record, output.format, &result, &call->watch, &err);
 
     if (step == STEP_FAILED)
         reply_problem(exchange, &err);
     else if (step == STEP_PAUSED)
         await_further_run(exchange);
     else if (result.descriptor < 0)
-        reply_bytes(exchange, 200, format_media_type(format), &result.content);
+        reply_bytes(exchange, 200, format_media_type(output.format), &result.content);
     else
-        reply_file(exchange, format_media_type(format), result.descriptor, 0, result.size);
+        reply_file(exchange, format_media_type(output.format), result.descriptor, 0, result.size);
 }
 
 static void begin_result(struct exchange *exchange)
@@ -363,7 +365,7 @@ const struct route job_routes[] = {
       .handle = list },
     { "GET", "/v1/jobs/{id}", ANY_NODE, JOB_CALL, .parameters = "wait", .handle = describe },
     { "DELETE", "/v1/jobs/{id}", ANY_NODE, .is_slow = true, .handle = delete_job },
-    { "GET", "/v1/jobs/{id}/result", ANY_NODE, JOB_CALL, .parameters = "format", .handle = begin_result },
+    { "GET", "/v1/jobs/{id}/result", ANY_NODE, JOB_CALL, .parameters = OUTPUT_PARAMETERS, .handle = begin_result },
     { "GET", "/v1/jobs/{id}/events", ANY_NODE, JOB_CALL, .handle = send_events },
     { "POST", "/v1/jobs/{id}/cancel", ANY_NODE, JOB_CALL, .handle = cancel },
     { 0 },

@@ -1,9 +1,11 @@
 #include "kinds/kind.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/fields.h"
+#include "report/result.h"
 
 #define MOST_FIELDS 40
 
@@ -13,6 +15,19 @@ const struct job_kind *kind_find(const char *name)
         if (strcmp((*kind)->name, name) == 0)
             return *kind;
     return NULL;
+}
+
+static struct output_offer offer_of(const struct task *task)
+{
+    struct output_offer offer = { .formats = task->formats };
+    struct report report = { 0 };
+
+    if (task->kind->report) {
+        task->kind->report(task, NULL, &report);
+        return report_offer(&report);
+    }
+    memcpy(offer.reasons, task->kind->format_reasons, sizeof offer.reasons);
+    return offer;
 }
 
 struct task *task_parse(const struct job_kind *kind, const struct request *request, const struct limits *limits,
@@ -25,9 +40,26 @@ struct task *task_parse(const struct job_kind *kind, const struct request *reque
     if (!fields_check_known(request->fields, "", names, err))
         return NULL;
     struct task *task = kind->parse(request, limits, err);
-    if (task)
+    if (task) {
         task->kind = kind;
+        task->formats = offer_of(task).formats;
+    }
     return task;
+}
+
+struct task *task_parse_for_output(const struct job_kind *kind, struct request *request, const struct limits *limits,
+                                   const struct output_request *asked, struct output *output, struct error *err)
+{
+    if (kind->imply_fields)
+        kind->imply_fields(request->fields, format_find(asked->format));
+    struct task *task = task_parse(kind, request, limits, err);
+    if (!task)
+        return NULL;
+    const struct output_offer offer = offer_of(task);
+    if (output_choose(asked, &offer, output, err))
+        return task;
+    task_destroy(task);
+    return NULL;
 }
 
 void task_destroy(struct task *task)
@@ -108,16 +140,56 @@ void *task_run_alone(const struct task *task, struct worker *worker, uint64_t sh
     return NULL;
 }
 
+static void render_by_kind(const struct result *result, enum result_format format, struct render_cursor *cursor,
+                           struct bytes *out)
+{
+    const struct task *task = result->task;
+
+    task->kind->render(task, result->state, format, cursor, out);
+}
+
+static void describe_body(const struct task *task, const void *state, enum result_format format, struct result *result)
+{
+    const struct job_kind *kind = task->kind;
+
+    *result = (struct result){ .kind = kind->name, .task = task, .state = state };
+    if (kind->report)
+        kind->report(task, state, &result->report);
+    else
+        result->render = render_by_kind;
+    warnings_add_all(&result->warnings, NULL, &task->warnings);
+    if (kind->warn)
+        kind->warn(task, state, format, &result->warnings);
+}
+
+void task_result(const struct task *task, const void *state, enum result_format format, double seconds, json_t *devices,
+                 struct result *result)
+{
+    const struct job_kind *kind = task->kind;
+    json_t *stats =
+        json_pack("{s:f, s:I, s:f, s:o}", "seconds", seconds, kind->work_name, (json_int_t)llrint(task->work), "gcups",
+                  seconds > 0 ? task->work / seconds / 1e9 : 0, "devices", devices);
+    char *members = json_dumps(stats, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(6));
+
+    describe_body(task, state, format, result);
+    if (kind->report)
+        scoring_write_json(result->report.scoring, &result->scoring);
+    else
+        bytes_append_text(&result->scoring, "null");
+    bytes_printf(&result->stats, "{%s", members ? members : "");
+    if (kind->write_stats)
+        kind->write_stats(task, state, &result->stats);
+    bytes_append_byte(&result->stats, '}');
+    result->stats.failed |= !members;
+    free(members);
+    json_decref(stats);
+}
+
 void task_render_whole(const struct task *task, const void *state, enum result_format format, struct bytes *out)
 {
-    struct render_cursor cursor = { 0 };
-    struct bytes chunk = { 0 };
+    struct result result;
 
-    while (!cursor.is_done && !chunk.failed) {
-        chunk.size = 0;
-        task->kind->render(task, state, format, &cursor, &chunk);
-        bytes_append(out, chunk.data, chunk.size);
-    }
-    out->failed |= chunk.failed;
-    bytes_free(&chunk);
+    describe_body(task, state, format, &result);
+    result_write_body(&result, &(struct output){ .format = format }, out);
+    result_clear(&result);
 }

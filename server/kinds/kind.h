@@ -9,14 +9,15 @@
 #include "base/warnings.h"
 #include "device/worker.h"
 #include "kinds/request.h"
+#include "report/formats.h"
 
-enum result_format { FORMAT_JSON, FORMAT_TSV, FORMAT_SAM, FORMAT_PAIR, FORMAT_BED, FORMAT_COUNT };
-#define FORMAT_BIT(format) (1u << (format))
+struct report;
+struct result;
 
 /* A checked request. Immutable, so any thread may read it. Each kind's own task starts with this. */
 struct task {
     const struct job_kind *kind;
-    unsigned formats; /* FORMAT_BIT() of each form that the result can take. */
+    unsigned formats; /* FORMAT_BIT() of each form that the result can take. Set for a kind with report(). */
     double work;      /* What `stats` reports, in the kind's `work_name`. */
     double cost;      /* The expected sum of all shards' costs; progress is measured against it. */
     uint64_t memory;  /* Bytes that task, state and result may come to hold, attachments aside. */
@@ -48,15 +49,6 @@ struct shard {
     void (*discard)(void *resume);
     double progress; /* From 0 to 1. */
 };
-
-/* Where a render stands. Starts as zeros; `item` and `part` are the kind's to use. */
-struct render_cursor {
-    uint64_t item, part;
-    bool is_done;
-};
-
-/* render() may return once `out` holds this much. */
-#define RENDER_CHUNK_BYTES ((size_t)128 << 10)
 
 /* A request, and the text of the `results` that it must give. */
 struct known_answer {
@@ -107,12 +99,21 @@ struct job_kind {
     struct task *(*join)(const struct task *const *tasks, size_t count, struct error *err);
     bool (*split)(const struct task *joint, const void *joint_state, size_t member, void *state, struct error *err);
 
-    /* Appends the next piece of the result: for JSON the value of `results`, otherwise the whole document. It only
-     * reads `state`, so several renders may run at once. */
+    /* A kind has one of these two. They only read `state`, so several may run at once.
+     *
+     * report() is for a kind that aligns, which so gets every writer in report/. It fills the zeroed `report`, and is
+     * also asked with a NULL `state`, before the job runs, for all but the hits. */
+    void (*report)(const struct task *task, const void *state, struct report *report);
+    /* Appends the next chunk in one of the task's `formats`: for JSON of the value of `results`, otherwise of the whole
+     * document. It may return once `out` holds RENDER_CHUNK_BYTES. */
     void (*render)(const struct task *task, const void *state, enum result_format format, struct render_cursor *cursor,
                    struct bytes *out);
-    /* Optional. Appends the value of `scoring`, which is otherwise null. */
-    void (*write_scoring)(const struct task *task, struct bytes *out);
+    /* Optional, with render(). Why a task may lack a format, as in "needs max_positions above 0". */
+    const char *format_reasons[FORMAT_COUNT];
+    /* Optional. Adds the fields that a format implies, where that is known before the job is parsed. */
+    void (*imply_fields)(json_t *fields, enum result_format format);
+    /* Optional. Adds what the finished job has to say of its result in `format`, beyond the task's warnings. */
+    void (*warn)(const struct task *task, const void *state, enum result_format format, struct warnings *warnings);
     /* Optional. Appends further members of `stats`, each after a comma. */
     void (*write_stats)(const struct task *task, const void *state, struct bytes *out);
     /* Optional. Builds the `index`th of the kernels that the self-test does not reach; false when none is left. */
@@ -127,6 +128,9 @@ const struct job_kind *kind_find(const char *name);
 /* Refuses unknown fields, then parses. */
 struct task *task_parse(const struct job_kind *kind, const struct request *request, const struct limits *limits,
                         struct error *err);
+/* The same for a job whose one result is asked for at the start, which may add to the request's fields. */
+struct task *task_parse_for_output(const struct job_kind *kind, struct request *request, const struct limits *limits,
+                                   const struct output_request *asked, struct output *output, struct error *err);
 void task_destroy(struct task *task); /* Accepts NULL. */
 
 void *task_state_create(const struct task *task, struct error *err);
@@ -147,5 +151,10 @@ void shard_clear(struct shard *shard);
  * `slice_seconds`. Returns the finished state, or NULL. */
 void *task_run_alone(const struct task *task, struct worker *worker, uint64_t shard_units, double slice_seconds,
                      struct error *err);
-/* Appends all that the kind's render() writes. */
+
+/* Fills the zeroed `result` of a finished job, to be written in `format`. It borrows `task` and `state`. `devices` is
+ * the array of that name in `stats`, and is taken over. */
+void task_result(const struct task *task, const void *state, enum result_format format, double seconds, json_t *devices,
+                 struct result *result);
+/* Appends a whole result at once, for JSON only the value of `results`. */
 void task_render_whole(const struct task *task, const void *state, enum result_format format, struct bytes *out);

@@ -1,4 +1,5 @@
-/* An align job's rows, gathered from its shards and written out in order. */
+/* An align job's rows, gathered from its shards and read back in order. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "kinds/alignment/align.h"
@@ -83,69 +84,68 @@ void align_sort_pieces(struct align_state *state)
           compare_pieces);
 }
 
-static bool has_room(const struct bytes *out)
+/* Adds the piece's row at `offset` to the reader's group, and returns its size. */
+static size_t read_row(struct report_reader *reader, const struct align_piece *piece, size_t offset,
+                       struct row_indexes at)
 {
-    return out->size < RENDER_CHUNK_BYTES && !out->failed;
-}
+    const struct align_task *task = reader->report->context;
+    const struct align_state *state = reader->report->source;
 
-/* These two write a piece's rows from `offset` until `out` is full, and return where they stopped. */
-static size_t write_scores(const struct align_task *task, const struct report *report, const struct align_piece *piece,
-                           size_t offset, struct bytes *out)
-{
-    struct row_indexes at = align_row_indexes(task, piece->first_row + offset / sizeof(int32_t));
+    if (task->options.detail == DETAIL_SCORE) {
+        const int32_t score = BYTES_ITEMS(&piece->rows, int32_t)[offset / sizeof score];
+        struct hit *hit = bytes_extend(&reader->scratch.hits, sizeof *hit);
 
-    for (; offset < piece->rows.size && has_room(out); offset += sizeof(int32_t), align_next_row(task, &at)) {
-        const struct alignment alignment = { at.query, at.target,
-                                             .score = BYTES_ITEMS(&piece->rows, int32_t)[offset / sizeof(int32_t)] };
-
-        bytes_append_byte(out, piece->first_row || offset ? ',' : '[');
-        report_write_row(report, FORMAT_JSON, &alignment, NULL, false, out);
+        if (hit)
+            *hit = (struct hit){ .alignment = { at.query, at.target, score }, .bits = NAN, .evalue = NAN };
+        return sizeof score;
     }
-    return offset;
+    const struct alignment *alignment = record_at(&piece->rows, offset);
+    const struct hit hit =
+        reader->wants_significance ? align_assess(task, state, alignment) : (struct hit){ .alignment = *alignment };
+
+    if (!state->primaries || state->primaries[at.query].target == at.target)
+        reader->group.primary = hit_list_count(&reader->scratch);
+    hit_list_add(&reader->scratch, &hit, (const uint32_t *)(alignment + 1));
+    return align_record_size(alignment);
 }
 
-static size_t write_records(const struct align_primary *primaries, const struct report *report,
-                            enum result_format format, const struct align_piece *piece, size_t offset,
-                            struct bytes *out)
+/* The reader's `item` is the piece, and its `part` the offset in it. */
+static bool read_group(struct report_reader *reader)
 {
-    while (offset < piece->rows.size && has_room(out)) {
-        const struct alignment *alignment = record_at(&piece->rows, offset);
-        const bool is_primary = !primaries || primaries[alignment->query_index].target == alignment->target_index;
+    const struct align_task *task = reader->report->context;
+    const struct bytes *pieces = &((const struct align_state *)reader->report->source)->pieces;
+    struct hit_group *group = &reader->group;
 
-        if (format == FORMAT_JSON)
-            bytes_append_byte(out, piece->first_row || offset ? ',' : '[');
-        report_write_row(report, format, alignment, (const uint32_t *)(alignment + 1), is_primary, out);
-        offset += align_record_size(alignment);
+    if (reader->item == BYTES_COUNT(pieces, struct align_piece))
+        return false;
+    const struct align_piece *piece = BYTES_ITEMS(pieces, struct align_piece) + reader->item;
+    struct row_indexes at = align_row_indexes(task, reader->hits_read);
+
+    *group = (struct hit_group){ .query = at.query, .primary = SIZE_MAX };
+    do {
+        reader->part += read_row(reader, piece, reader->part, at);
+        align_next_row(task, &at);
+        group->is_continued = at.query == group->query;
+    } while (group->is_continued && reader->part < piece->rows.size && !report_reader_is_full(reader));
+    if (reader->part == piece->rows.size) {
+        reader->item++;
+        reader->part = 0;
     }
-    return offset;
+    return true;
 }
 
-/* The cursor's `item` is 0 in the header and then 1 + the piece; `part` is the place in either. */
-void align_render(const struct task *base, const void *job_state, enum result_format format,
-                  struct render_cursor *cursor, struct bytes *out)
+void align_report(const struct task *base, const void *job_state, struct report *report)
 {
     const struct align_task *task = (const struct align_task *)base;
-    const struct report report = { &task->inputs, task->options.detail, task->options.mode, false };
-    const struct align_state *state = job_state;
 
-    if (cursor->item == 0) {
-        if (!report_write_header(&report, format, &cursor->part, out))
-            return;
-        *cursor = (struct render_cursor){ .item = 1 };
-    }
-    for (; cursor->item <= BYTES_COUNT(&state->pieces, struct align_piece); cursor->item++, cursor->part = 0) {
-        const struct align_piece *piece = BYTES_ITEMS(&state->pieces, struct align_piece) + cursor->item - 1;
-
-        cursor->part = report.detail == DETAIL_SCORE
-                           ? write_scores(task, &report, piece, cursor->part, out)
-                           : write_records(state->primaries, &report, format, piece, cursor->part, out);
-        if (cursor->part < piece->rows.size)
-            return;
-    }
-    if (format == FORMAT_JSON)
-        bytes_append_byte(out, ']');
-    report_write_footer(&report, format, out);
-    cursor->is_done = true;
+    *report = (struct report){ .layout = LAYOUT_PAIRS,
+                               .detail = task->options.detail,
+                               .scoring = &task->inputs.scoring,
+                               .queries = task->inputs.queries,
+                               .targets = task->inputs.targets,
+                               .read_group = read_group,
+                               .source = job_state,
+                               .context = task };
 }
 
 void align_clear_state(void *job_state)

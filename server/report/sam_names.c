@@ -1,4 +1,4 @@
-#include "kinds/alignment/sam_names.h"
+#include "report/sam_names.h"
 
 #include <stdlib.h>
 

@@ -1,13 +1,15 @@
+/* SAM 1.6, with the targets as references. */
 #include <math.h>
 
-#include "kinds/alignment/report_formats.h"
-#include "kinds/alignment/sam_names.h"
+#include "report/sam_names.h"
+#include "report/writer.h"
 
 enum sam_flag { SAM_UNMAPPED = 4, SAM_REVERSE = 16, SAM_SECONDARY = 256 };
 
-bool report_write_sam_header(const struct report *report, uint64_t *position, struct bytes *out)
+static bool write_header(struct writing *writing, struct bytes *out)
 {
-    const struct sequence_set *targets = report->inputs->targets;
+    const struct sequence_set *targets = writing->report->targets;
+    uint64_t *position = &writing->place;
 
     if (!*position)
         bytes_append_text(out, "@HD\tVN:1.6\tSO:unsorted\tGO:query\n");
@@ -35,10 +37,9 @@ static uint8_t sam_letter(enum sequence_type alphabet, uint8_t letter)
                                     : capital;
 }
 
-static void write_letters_and_qualities(const struct alignment_inputs *inputs, uint32_t index, bool is_reverse,
-                                        struct bytes *out)
+static void write_letters_and_qualities(const struct report *report, uint32_t index, bool is_reverse, struct bytes *out)
 {
-    const struct sequence_set *queries = inputs->queries;
+    const struct sequence_set *queries = report->queries;
     const uint64_t start = queries->starts[index], length = sequence_length(queries, index);
     uint8_t *letters = bytes_extend(out, length + 1 + (queries->qualities ? length : 1));
 
@@ -51,7 +52,7 @@ static void write_letters_and_qualities(const struct alignment_inputs *inputs, u
         const uint64_t at = start + (is_reverse ? length - 1 - i : i);
         const uint8_t letter = queries->letters[at];
 
-        letters[i] = sam_letter(inputs->scoring.alphabet, is_reverse ? letter_complement(letter) : letter);
+        letters[i] = sam_letter(report->scoring->alphabet, is_reverse ? letter_complement(letter) : letter);
         if (queries->qualities)
             qualities[i] = queries->qualities[at];
     }
@@ -64,12 +65,12 @@ static void write_column(int64_t value, struct bytes *out)
     bytes_append_byte(out, '\t');
 }
 
-void report_write_sam_unmapped(const struct report *report, uint32_t query_index, struct bytes *out)
+static void write_unmapped(const struct report *report, uint32_t query_index, struct bytes *out)
 {
-    sam_write_query_name(report->inputs->queries, query_index, out);
+    sam_write_query_name(report->queries, query_index, out);
     write_column(SAM_UNMAPPED, out);
     bytes_append_text(out, "*\t0\t0\t*\t*\t0\t0\t");
-    write_letters_and_qualities(report->inputs, query_index, false, out);
+    write_letters_and_qualities(report, query_index, false, out);
     bytes_append_byte(out, '\n');
 }
 
@@ -82,13 +83,16 @@ static void write_clip(uint64_t length, struct bytes *out)
 }
 
 /* To samtools, N differs even from N. */
-static uint64_t edit_distance(const struct report_row *row)
+static uint64_t edit_distance(struct row *row)
 {
-    const struct alignment *alignment = row->alignment;
-    const uint8_t *target = sequence_letters(row->targets, alignment->target_index) + alignment->target_begin;
-    const bool is_dna = row->report->inputs->scoring.alphabet == SEQUENCE_DNA;
+    const struct alignment *alignment = &row->hit->alignment;
+    const struct row_letters *letters = row_letters(row);
+    const bool is_dna = row->report->scoring->alphabet == SEQUENCE_DNA;
     uint64_t distance = 0;
 
+    if (!letters)
+        return 0;
+    const uint8_t *target = letters->target;
     for (uint32_t i = 0; i < alignment->operation_count; i++) {
         const enum operation_kind kind = OPERATION_KIND(row->operations[i]);
         const uint32_t length = OPERATION_LENGTH(row->operations[i]);
@@ -102,39 +106,49 @@ static uint64_t edit_distance(const struct report_row *row)
     return distance;
 }
 
-static void write_tags(const struct report_row *row, struct bytes *out)
+static void write_tags(struct row *row, struct bytes *out)
 {
-    const struct scoring *scoring = &row->report->inputs->scoring;
+    const struct scoring *scoring = row->report->scoring;
 
     bytes_append_text(out, "\tNM:i:");
     bytes_append_integer(out, (int64_t)edit_distance(row));
     bytes_append_text(out, "\tAS:i:");
-    bytes_append_integer(out, llround((double)row->alignment->score / scoring->scale));
+    bytes_append_integer(out, llround((double)row->hit->alignment.score / scoring->scale));
     if (scoring->scale > 1) {
         bytes_append_text(out, "\tzs:f:");
-        bytes_append_thousandths(out, scoring_thousandths(scoring, row->alignment->score));
+        bytes_append_thousandths(out, scoring_thousandths(scoring, row->hit->alignment.score));
     }
 }
 
-void report_write_sam(const struct report_row *row, bool is_primary, struct bytes *out)
+static void write_row(struct writing *writing, struct row *row, struct bytes *out)
 {
-    const struct alignment *alignment = row->alignment;
+    const struct alignment *alignment = &row->hit->alignment;
 
     if (alignment->query_begin == alignment->query_end || alignment->target_begin == alignment->target_end) {
-        if (is_primary)
-            report_write_sam_unmapped(row->report, alignment->query_index, out);
+        if (row->is_primary)
+            write_unmapped(row->report, alignment->query_index, out);
         return;
     }
-    sam_write_query_name(row->queries, alignment->query_index, out);
-    write_column((alignment->is_reverse ? SAM_REVERSE : 0) | (is_primary ? 0 : SAM_SECONDARY), out);
-    sam_write_reference_name(row->targets, alignment->target_index, out);
+    sam_write_query_name(writing->report->queries, alignment->query_index, out);
+    write_column((alignment->is_reverse ? SAM_REVERSE : 0) | (row->is_primary ? 0 : SAM_SECONDARY), out);
+    sam_write_reference_name(writing->report->targets, alignment->target_index, out);
     write_column((int64_t)alignment->target_begin + 1, out);
     bytes_append_text(out, "255\t");
     write_clip(alignment->query_begin, out);
     cigar_write(row->operations, alignment->operation_count, out);
-    write_clip(sequence_length(row->queries, alignment->query_index) - alignment->query_end, out);
+    write_clip(row->query.length - alignment->query_end, out);
     bytes_append_text(out, "\t*\t0\t0\t");
-    write_letters_and_qualities(row->report->inputs, alignment->query_index, alignment->is_reverse, out);
+    write_letters_and_qualities(row->report, alignment->query_index, alignment->is_reverse, out);
     write_tags(row, out);
     bytes_append_byte(out, '\n');
 }
+
+static void end_query(struct writing *writing, struct bytes *out)
+{
+    if (!writing->query_rows)
+        write_unmapped(writing->report, writing->reader.group.query, out);
+}
+
+const struct writer sam_writer = {
+    .refuse = writer_needs_traces, .begin = write_header, .write_row = write_row, .end_query = end_query
+};

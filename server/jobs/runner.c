@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "jobs/live_job.h"
 #include "store/crash_note.h"
-#include "store/jobs/live_job.h"
 
 #define TICK_NANOSECONDS 200000000
 #define RETRY_SECONDS 1

@@ -1,9 +1,9 @@
 /* What clients do to jobs. Each change goes to the catalogue first, and only then to the job in memory. */
-#include "store/jobs/jobs.h"
+#include "jobs/jobs.h"
 
 #include <stdio.h>
 
-#include "store/jobs/live_job.h"
+#include "jobs/live_job.h"
 
 static bool refuse_stopping(struct error *err)
 {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "kinds/alignment/report_formats.h"
+#include "report/writer.h"
 
 #define BLOCK_COLUMNS 50
 #define MARGIN 21
@@ -21,15 +21,19 @@ struct side {
     int step;     /* -1 on the minus strand. */
 };
 
-void report_write_pair_header(struct bytes *out)
+static bool write_header(struct writing *writing, struct bytes *out)
 {
+    (void)writing;
     bytes_append_text(out,
                       FILE_RULE "# Program: alignd\n# Align_format: srspair\n# Report_file: stdout\n" FILE_RULE "\n");
+    return true;
 }
 
-void report_write_pair_footer(struct bytes *out)
+static bool write_footer(struct writing *writing, struct bytes *out)
 {
+    (void)writing;
     bytes_append_text(out, END_RULE END_RULE);
+    return true;
 }
 
 /* Readers split at white space and colons, and count bytes as columns. */
@@ -64,10 +68,10 @@ static void write_matrix_name(const struct scoring *scoring, struct bytes *out)
                      (double)scoring->mismatch / scoring->scale);
 }
 
-static void write_summary(const struct report_row *row, struct side sides[2], const char *middle, struct bytes *out)
+static void write_summary(const struct row *row, struct side sides[2], const char *middle, struct bytes *out)
 {
-    const struct scoring *scoring = &row->report->inputs->scoring;
-    const struct alignment_counts counts = cigar_count(row->operations, row->alignment->operation_count);
+    const struct scoring *scoring = row->report->scoring;
+    const struct alignment_counts counts = row->counts;
     uint64_t similar = 0;
 
     for (uint64_t i = 0; i < counts.length; i++)
@@ -81,7 +85,7 @@ static void write_summary(const struct report_row *row, struct side sides[2], co
     write_share("Identity:", counts.identities, counts.length, out);
     write_share("Similarity:", similar, counts.length, out);
     write_share("Gaps:", counts.gaps, counts.length, out);
-    write_value("# Score: ", scoring, row->alignment->score, out);
+    write_value("# Score: ", scoring, row->hit->alignment.score, out);
     bytes_append_text(out, "#\n#\n" ALIGNMENT_RULE "\n");
 }
 
@@ -114,19 +118,20 @@ static void write_blocks(struct side sides[2], const char *middle, size_t length
     bytes_append_byte(out, '\n');
 }
 
-void report_write_pair(const struct report_row *row, struct bytes *out)
+static void write_row(struct writing *writing, struct row *row, struct bytes *out)
 {
-    const struct alignment *alignment = row->alignment;
+    const struct alignment *alignment = &row->hit->alignment;
     struct side sides[2] = { { .last = alignment->query_begin, .step = 1 },
                              { .last = alignment->target_begin, .step = 1 } };
     struct bytes picture = { 0 };
 
+    (void)writing;
     if (alignment->is_reverse)
-        sides[0] = (struct side){ .last = (int64_t)report_query_positions(row).end + 1, .step = -1 };
-    copy_name(sequence_id(row->queries, alignment->query_index), &sides[0].name);
-    copy_name(sequence_id(row->targets, alignment->target_index), &sides[1].name);
+        sides[0] = (struct side){ .last = (int64_t)row_query_positions(row).end + 1, .step = -1 };
+    copy_name(row->query.id, &sides[0].name);
+    copy_name(row->target.id, &sides[1].name);
     for (enum alignment_line line = LINE_QUERY; line <= LINE_TARGET; line++)
-        report_write_line(row, line, &picture);
+        row_write_line(row, line, &picture);
 
     const size_t length = picture.size / 3;
     const char *lines = bytes_text(&picture);
@@ -141,3 +146,9 @@ void report_write_pair(const struct report_row *row, struct bytes *out)
     bytes_free(&sides[0].name);
     bytes_free(&sides[1].name);
 }
+
+const struct writer pair_writer = { .refuse = writer_needs_traces,
+                                    .skips_empty = true,
+                                    .begin = write_header,
+                                    .write_row = write_row,
+                                    .end = write_footer };

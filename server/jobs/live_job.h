@@ -1,9 +1,9 @@
-/* The jobs that a runner has in memory, for the files behind store/jobs/jobs.h alone. */
+/* The jobs that a runner has in memory, for the files behind jobs/jobs.h alone. */
 #pragma once
 
 #include <pthread.h>
 
-#include "store/jobs/jobs.h"
+#include "jobs/jobs.h"
 
 /* Threads that take stored jobs up and write results, so that one huge result does not hold up the rest. */
 #define RUNNER_CLERKS 4

@@ -1,5 +1,6 @@
 /* Results are stored rendered, so that they outlive their datasets and any change to the kinds. */
-#include "store/jobs/live_job.h"
+#include "jobs/live_job.h"
+#include "report/result.h"
 
 /* Past this size the other formats wait until they are asked for, provided that the job is this quick to run again. */
 #define HUGE_RESULT_BYTES ((uint64_t)8 << 20)
@@ -9,7 +10,7 @@ const char *result_document_name(enum result_format format)
 {
     static const char *const names[FORMAT_COUNT] = {
         [FORMAT_JSON] = "result.json", [FORMAT_TSV] = "result.tsv", [FORMAT_SAM] = "result.sam",
-        [FORMAT_PAIR] = "result.pair", [FORMAT_BED] = "result.bed",
+        [FORMAT_PAIR] = "result.pair", [FORMAT_BED] = "result.bed", [FORMAT_FASTA] = "result.fasta",
     };
 
     return names[format];
@@ -25,16 +26,19 @@ static bool check_wanted(struct live_job *live, struct error *err)
 
 static bool render(struct live_job *live, enum result_format format, struct document_draft *document, struct error *err)
 {
-    struct result_stream stream = { 0 };
-    bool ok = true;
+    struct result_stream *stream = job_open_result(live->job, &(struct output){ .format = format }, err);
+    enum step step = stream ? STEP_PAUSED : STEP_FAILED;
+    struct bytes chunk = { 0 };
 
     *document = document_begin(live->runner->store, result_document_name(format));
-    result_stream_open(&stream, live->job, format);
-    while (ok && !stream.is_done)
-        ok = check_wanted(live, err) && result_stream_next(&stream, err) &&
-             document_append(document, stream.chunk.data, stream.chunk.size, err);
-    result_stream_close(&stream);
-    return ok && document_publish(document, err);
+    for (; step == STEP_PAUSED; chunk.size = 0) {
+        step = check_wanted(live, err) ? result_stream_next(stream, &chunk, err) : STEP_FAILED;
+        if (step != STEP_FAILED && !document_append(document, chunk.data, chunk.size, err))
+            step = STEP_FAILED;
+    }
+    result_stream_close(stream);
+    bytes_free(&chunk);
+    return step == STEP_DONE && document_publish(document, err);
 }
 
 bool live_job_write_results(struct live_job *live, struct job_record *record, struct error *err)

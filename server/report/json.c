@@ -1,0 +1,181 @@
+/* The `results` of a kind that aligns. Rows come by the million, so they are put straight into the text. */
+#include <math.h>
+
+#include "base/put_text.h"
+#include "base/text_out.h"
+#include "report/writer.h"
+
+/* More than the names and numbers of any one stretch of a row. */
+#define STRETCH_BYTES 512
+/* Longer ids take the general path. */
+#define QUICK_ID_BYTES 128
+
+#define put_member(at, name, value) put_unsigned(put_literal(at, ",\"" name "\":"), value)
+
+/* Copies an id that needs no escapes, as nearly all do. NULL for any other. */
+static inline char *put_plain_id(char *at, const char *id)
+{
+    for (const char *const end = id + QUICK_ID_BYTES; id < end; id++) {
+        const int8_t byte = (int8_t)*id;
+
+        if (byte < ' ' || byte == '"' || byte == '\\')
+            return byte ? NULL : at;
+        *at++ = byte;
+    }
+    return NULL;
+}
+
+/* Returns room for a stretch after the ids, or NULL. */
+static char *write_ids(const struct row *row, struct bytes *out)
+{
+    const char *query = row->query.id, *target = row->target.id;
+    char *at = text_reserve(out, 2 * QUICK_ID_BYTES + 2 * STRETCH_BYTES);
+
+    if (at && (at = put_plain_id(put_literal(at, "{\"query\":\""), query)) &&
+        (at = put_plain_id(put_literal(at, "\",\"target\":\""), target)))
+        return put_literal(at, "\"");
+    bytes_append_text(out, "{\"query\":");
+    json_write_string(out, query);
+    bytes_append_text(out, ",\"target\":");
+    json_write_string(out, target);
+    return text_reserve(out, STRETCH_BYTES);
+}
+
+static char *put_position(char *at, uint64_t position)
+{
+    return position ? put_unsigned(at, position) : put_literal(at, "null");
+}
+
+static void write_ranges(const struct row *row, struct bytes *out)
+{
+    const struct positions query = row_query_positions(row), target = row_target_positions(row);
+    char *at = text_reserve(out, STRETCH_BYTES);
+
+    if (!at)
+        return;
+    at = row->hit->alignment.is_reverse ? put_literal(at, ",\"strand\":\"-\"") : put_literal(at, ",\"strand\":\"+\"");
+    at = put_position(put_literal(at, ",\"query_start\":"), query.start);
+    at = put_position(put_literal(at, ",\"query_end\":"), query.end);
+    at = put_position(put_literal(at, ",\"target_start\":"), target.start);
+    at = put_position(put_literal(at, ",\"target_end\":"), target.end);
+    text_commit(out, put_literal(at, ",\"cigar\":\""));
+}
+
+static void write_counts(const struct row *row, struct bytes *out)
+{
+    const struct alignment_counts counts = row->counts;
+    char *at = text_reserve(out, STRETCH_BYTES);
+
+    if (!at)
+        return;
+    at = put_member(put_literal(at, "\""), "length", counts.length);
+    at = put_member(at, "identities", counts.identities);
+    at = put_member(at, "mismatches", counts.mismatches);
+    at = put_member(at, "gaps", counts.gaps);
+    at = put_member(at, "gap_opens", counts.gap_opens);
+    at = put_member(at, "query_length", row->query.length);
+    at = put_member(at, "target_length", row->target.length);
+    text_commit(out, at);
+}
+
+static void write_picture(struct row *row, struct bytes *out)
+{
+    bytes_append_text(out, ",\"aligned_query\":\"");
+    row_write_line(row, LINE_QUERY, out);
+    bytes_append_text(out, "\",\"aligned_target\":\"");
+    row_write_line(row, LINE_TARGET, out);
+    bytes_append_text(out, "\",\"midline\":\"");
+    row_write_line(row, LINE_MIDDLE, out);
+    bytes_append_byte(out, '"');
+}
+
+static void write_hit(const struct row *row, struct bytes *out)
+{
+    bytes_append_text(out, ",\"description\":");
+    json_write_string(out, row_description(&row->target));
+
+    char *at = text_reserve(out, STRETCH_BYTES);
+    if (!at)
+        return;
+    if (!isnan(row->hit->evalue)) {
+        at = put_thousandths(put_literal(at, ",\"bits\":"), llround(row->hit->bits * 1000));
+        at = put_scientific(put_literal(at, ",\"evalue\":"), row->hit->evalue, 6);
+    } else {
+        at = put_literal(at, ",\"bits\":null,\"evalue\":null");
+    }
+    text_commit(out, at);
+}
+
+static void write_single_gap(const struct row *row, struct bytes *out)
+{
+    const struct single_gap gap = row_single_gap(row);
+    char *at = text_reserve(out, STRETCH_BYTES);
+
+    if (!at)
+        return;
+    at = put_member(at, "gap_length", gap.length);
+    if (gap.length) {
+        at = gap.is_in_text ? put_literal(at, ",\"gap_in\":\"text\"") : put_literal(at, ",\"gap_in\":\"pattern\"");
+        at = put_member(at, "gap_position", gap.position);
+    } else {
+        at = put_literal(at, ",\"gap_in\":null,\"gap_position\":null");
+    }
+    text_commit(out, at);
+}
+
+static void write_row(struct writing *writing, struct row *row, struct bytes *out)
+{
+    const struct report *report = row->report;
+    const struct alignment *alignment = &row->hit->alignment;
+
+    if (report->layout == LAYOUT_SEARCH ? writing->query_rows : writing->rows)
+        bytes_append_byte(out, ',');
+    char *at = write_ids(row, out);
+    if (!at)
+        return;
+    at = put_member(at, "query_index", alignment->query_index);
+    at = put_member(at, "target_index", alignment->target_index);
+    at = put_thousandths(put_literal(at, ",\"score\":"), scoring_thousandths(report->scoring, alignment->score));
+    text_commit(out, at);
+    if (report->detail != DETAIL_SCORE) {
+        write_ranges(row, out);
+        cigar_write(row->operations, alignment->operation_count, out);
+        write_counts(row, out);
+    }
+    if (report->detail == DETAIL_FULL)
+        write_picture(row, out);
+    if (report->layout == LAYOUT_SEARCH)
+        write_hit(row, out);
+    if (report->layout == LAYOUT_SINGLE_GAP && report->detail != DETAIL_SCORE)
+        write_single_gap(row, out);
+    bytes_append_byte(out, '}');
+}
+
+static void begin_query(struct writing *writing, struct bytes *out)
+{
+    const uint32_t query = writing->reader.group.query;
+
+    if (writing->report->layout != LAYOUT_SEARCH)
+        return;
+    bytes_append_text(out, query ? ",{\"query\":" : "{\"query\":");
+    json_write_string(out, sequence_id(writing->report->queries, query));
+    bytes_append_text(out, ",\"hits\":[");
+}
+
+static void end_query(struct writing *writing, struct bytes *out)
+{
+    if (writing->report->layout == LAYOUT_SEARCH)
+        bytes_append_text(out, "]}");
+}
+
+static bool write_bracket(struct writing *writing, struct bytes *out)
+{
+    bytes_append_byte(out, writing->stage == WRITING_HEAD ? '[' : ']');
+    return true;
+}
+
+const struct writer json_writer = { .begin = write_bracket,
+                                    .begin_query = begin_query,
+                                    .write_row = write_row,
+                                    .end_query = end_query,
+                                    .end = write_bracket };
