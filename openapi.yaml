@@ -29,6 +29,8 @@ paths:
       summary: Align pairs of sequences
       parameters:
         - { $ref: "#/components/parameters/format" }
+        - { $ref: "#/components/parameters/columns" }
+        - { $ref: "#/components/parameters/header" }
       requestBody:
         required: true
         content:
@@ -52,6 +54,8 @@ paths:
       summary: Find the best targets for each query
       parameters:
         - { $ref: "#/components/parameters/format" }
+        - { $ref: "#/components/parameters/columns" }
+        - { $ref: "#/components/parameters/header" }
       requestBody:
         required: true
         content:
@@ -75,6 +79,8 @@ paths:
       summary: Align whole queries with at most one gap
       parameters:
         - { $ref: "#/components/parameters/format" }
+        - { $ref: "#/components/parameters/columns" }
+        - { $ref: "#/components/parameters/header" }
       requestBody:
         required: true
         content:
@@ -98,6 +104,8 @@ paths:
       summary: Count and locate patterns
       parameters:
         - { $ref: "#/components/parameters/format" }
+        - { $ref: "#/components/parameters/columns" }
+        - { $ref: "#/components/parameters/header" }
       requestBody:
         required: true
         content:
@@ -121,6 +129,8 @@ paths:
       summary: Simulate bodies under gravity
       parameters:
         - { $ref: "#/components/parameters/format" }
+        - { $ref: "#/components/parameters/columns" }
+        - { $ref: "#/components/parameters/header" }
       requestBody:
         required: true
         content:
@@ -143,6 +153,8 @@ paths:
       summary: Add two arrays of integers
       parameters:
         - { $ref: "#/components/parameters/format" }
+        - { $ref: "#/components/parameters/columns" }
+        - { $ref: "#/components/parameters/header" }
       requestBody:
         required: true
         content:
@@ -249,6 +261,8 @@ paths:
       parameters:
         - { $ref: "#/components/parameters/jobId" }
         - { $ref: "#/components/parameters/format" }
+        - { $ref: "#/components/parameters/columns" }
+        - { $ref: "#/components/parameters/header" }
       responses:
         "200":
           description: The result, in the form that `format` names.
@@ -600,6 +614,16 @@ components:
         `tsv` is BLAST's 12 columns for align and search, and the JSON's fields otherwise. `sam` and `pair` are for
         alignments with a CIGAR, and `bed` for matches with positions.
       schema: { $ref: "#/components/schemas/Format" }
+    columns:
+      name: columns
+      in: query
+      description: For a `tsv` of alignments, BLAST's column names with commas or spaces between. `std` is its twelve.
+      schema: { type: string }
+    header:
+      name: header
+      in: query
+      description: For a `tsv` of alignments, names the columns in a first line.
+      schema: { type: boolean, default: false }
     jobId: { name: id, in: path, required: true, schema: { type: string } }
     datasetName: { name: name, in: path, required: true, schema: { $ref: "#/components/schemas/DatasetName" } }
 
@@ -638,7 +662,7 @@ components:
     Sha256: { type: string, pattern: "^[0-9a-f]{64}$" }
     Warnings: { type: array, items: { type: string } }
     Kind: { type: string, enum: [align, search, gapmis, match, nbody, vector-add] }
-    Format: { type: string, enum: [json, tsv, sam, pair, bed], default: json }
+    Format: { type: string, enum: [json, tsv, sam, pair, bed, fasta], default: json }
     Strand: { type: string, enum: ["+", "-"], description: "`-`: the query's or pattern's reverse complement." }
     Strands: { type: string, enum: [forward, both] }
     Alphabet: { type: string, enum: [dna, protein] }

@@ -36,9 +36,9 @@ MUST_USE bool exchange_number(const struct exchange *exchange, const char *name,
 /* The index of the parameter's word in `choices`, which ends in NULL. */
 MUST_USE bool exchange_choice(const struct exchange *exchange, const char *name, const char *const *choices, int *value,
                               struct error *err);
-/* ?format=, or JSON without it; it must be among the FORMAT_BIT()s of `formats`. */
-MUST_USE bool exchange_format(const struct exchange *exchange, unsigned formats, enum result_format *format,
-                              struct error *err);
+/* The parameters of a route that gives a result. */
+#define OUTPUT_PARAMETERS "format columns header"
+struct output_request exchange_output_request(const struct exchange *exchange);
 
 /* For BODY_WHOLE. */
 const struct bytes *exchange_body(const struct exchange *exchange);
@@ -67,10 +67,6 @@ bool exchange_is_draining(const struct exchange *exchange);
 
 /* Replying. */
 
-#define MEDIA_JSON "application/json"
-
-extern const char *const format_names[FORMAT_COUNT + 1]; /* Ends in NULL. */
-const char *format_media_type(enum result_format format);
 /* Appends the problem document for `err`. */
 void problem_write_json(const struct error *err, struct bytes *out);
 

@@ -9,8 +9,8 @@
 #include "base/text_out.h"
 #include "cluster/cluster.h"
 #include "device/compiler.h"
+#include "jobs/jobs.h"
 #include "sched/scheduler.h"
-#include "store/jobs/jobs.h"
 
 #define EXIT_USAGE 2
 

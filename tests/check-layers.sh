@@ -10,7 +10,7 @@ forbid() { # PATTERN FOLDER...
 }
 
 above='api|tests'
-for layer in cli cluster store sched kinds report search engines device score seqio seq base; do
+for layer in cli cluster jobs store sched kinds report search engines device score seqio seq base; do
     forbid "($above)/" "server/$layer"
     above="$above|$layer"
 done

@@ -6,17 +6,6 @@
 
 #include "api/http/internal.h"
 
-const char *const format_names[FORMAT_COUNT + 1] = {
-    [FORMAT_JSON] = "json", [FORMAT_TSV] = "tsv", [FORMAT_SAM] = "sam", [FORMAT_PAIR] = "pair", [FORMAT_BED] = "bed",
-};
-
-const char *format_media_type(enum result_format format)
-{
-    if (format == FORMAT_JSON)
-        return MEDIA_JSON;
-    return format == FORMAT_TSV ? "text/tab-separated-values; charset=utf-8" : "text/plain; charset=utf-8";
-}
-
 const char *exchange_target(const struct exchange *exchange)
 {
     return (const char *)exchange->target.text.data;
@@ -69,9 +58,8 @@ bool exchange_number(const struct exchange *exchange, const char *name, double l
     return true;
 }
 
-/* Among the `choices` whose bit is set in `allowed`. */
-static bool choose(const struct exchange *exchange, const char *name, const char *const *choices, unsigned allowed,
-                   int *value, struct error *err)
+bool exchange_choice(const struct exchange *exchange, const char *name, const char *const *choices, int *value,
+                     struct error *err)
 {
     const char *text = exchange_parameter(exchange, name);
     struct bytes list = { 0 };
@@ -79,31 +67,20 @@ static bool choose(const struct exchange *exchange, const char *name, const char
     if (!text)
         return true;
     for (int i = 0; choices[i]; i++) {
-        if (allowed >> i & 1 && strcasecmp(text, choices[i]) == 0) {
+        if (strcasecmp(text, choices[i]) == 0) {
             *value = i;
             return true;
         }
     }
     for (int i = 0; choices[i]; i++)
-        if (allowed >> i & 1)
-            bytes_printf(&list, "%s%s", list.size ? ", " : "", choices[i]);
+        bytes_printf(&list, "%s%s", list.size ? ", " : "", choices[i]);
     error_fill(err, ERROR_INVALID, "", "?%s= is \"%.40s\"; here it must be one of %s", name, text, bytes_text(&list));
     bytes_free(&list);
     return false;
 }
 
-bool exchange_choice(const struct exchange *exchange, const char *name, const char *const *choices, int *value,
-                     struct error *err)
+struct output_request exchange_output_request(const struct exchange *exchange)
 {
-    return choose(exchange, name, choices, ~0U, value, err);
-}
-
-bool exchange_format(const struct exchange *exchange, unsigned formats, enum result_format *format, struct error *err)
-{
-    int index = FORMAT_JSON;
-
-    if (!choose(exchange, "format", format_names, formats, &index, err))
-        return false;
-    *format = (enum result_format)index;
-    return true;
+    return (struct output_request){ exchange_parameter(exchange, "format"), exchange_parameter(exchange, "columns"),
+                                    exchange_parameter(exchange, "header") };
 }

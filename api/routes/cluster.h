@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/route.h"
-#include "store/jobs/jobs.h"
+#include "jobs/jobs.h"
 
 #define DEFAULT_PAGE_SIZE 100 /* Of the list of jobs. */
 #define LARGEST_PAGE_SIZE 1000

@@ -9,6 +9,7 @@
 
 struct scheduler;
 struct job;
+struct result_stream;
 
 /* A device that has had no work for so long gives back the memory that it kept for the next job. */
 #define SCHEDULER_IDLE_SECONDS 10
@@ -92,22 +93,9 @@ const struct error *job_error(const struct job *job);
 /* The tag of the one job that has started and not ended; 0 if there are none or several. Async-signal-safe. */
 uint64_t scheduler_sole_tag(const struct scheduler *scheduler);
 
-/* The result of a job that succeeded, chunk by chunk: for JSON the whole envelope, otherwise the kind's document.
- * Several streams may read one job at once. */
-struct result_stream {
-    struct job *job;
-    enum result_format format;
-    struct render_cursor cursor;
-    struct bytes chunk; /* The chunk that result_stream_next() made. */
-    bool has_begun, is_done;
-};
-
-/* Retains `job`. `format` must be among its task's `formats`. */
-void result_stream_open(struct result_stream *stream, struct job *job, enum result_format format);
-/* Replaces `chunk` with the next chunk, of about RENDER_CHUNK_BYTES, and sets `is_done` with the last one. A small
- * result is one chunk. Only the last may be empty. */
-MUST_USE bool result_stream_next(struct result_stream *stream, struct error *err);
-void result_stream_close(struct result_stream *stream); /* Accepts a zeroed stream. */
+/* The result of a job that succeeded, as data or as text. Each retains `job`, and several may read it at once. */
+void job_result(struct job *job, enum result_format format, struct result *result);
+struct result_stream *job_open_result(struct job *job, const struct output *output, struct error *err);
 
 enum device_health { DEVICE_TESTING, DEVICE_READY, DEVICE_FAILED };
 

@@ -52,8 +52,11 @@ void try_request(const struct job_kind *kind, const struct request *request)
     REQUIRE(task->formats & FORMAT_BIT(FORMAT_JSON) && isfinite(task->work) && isfinite(task->cost));
     warnings_write_json(&task->warnings, &text);
     require_json(&text);
-    if (kind->write_scoring) {
-        kind->write_scoring(task, &text);
+    if (kind->report) {
+        struct report report = { 0 };
+
+        kind->report(task, NULL, &report);
+        scoring_write_json(report.scoring, &text);
         require_json(&text);
     }
     if (task->memory <= limits.max_job_memory)

@@ -1,5 +1,7 @@
 #include "tests/support/fake_jobs.h"
 
+#include "report/result.h"
+
 struct scheduler *fake_scheduler_on(const struct device_list *devices, struct scheduler_options options)
 {
     static const struct job_kind *const kinds[] = { &fake_kind, NULL };
@@ -77,20 +79,21 @@ enum job_state await_end(const struct job *job)
 
 json_t *await_envelope(struct job *job, const struct fake_spec *spec)
 {
-    struct result_stream stream;
-    struct bytes text = { 0 };
+    struct bytes text = { 0 }, chunk = { 0 };
     struct error err;
 
     EXPECT(await_end(job) == JOB_SUCCEEDED, "the job failed: %s", job_error(job)->message);
     assert_true(job_progress(job) == 1);
-    result_stream_open(&stream, job, FORMAT_JSON);
+    struct result_stream *stream = job_open_result(job, &(struct output){ 0 }, &err);
+    EXPECT_OK(stream, err);
     job_release(job);
-    while (!stream.is_done) {
-        EXPECT_OK(result_stream_next(&stream, &err), err);
-        assert_in_range(stream.chunk.size, 1, RENDER_CHUNK_BYTES + 4096);
-        bytes_append(&text, stream.chunk.data, stream.chunk.size);
+    for (enum step step = STEP_PAUSED; step == STEP_PAUSED; chunk.size = 0) {
+        EXPECT_OK((step = result_stream_next(stream, &chunk, &err)) != STEP_FAILED, err);
+        assert_in_range(chunk.size, 1, RENDER_CHUNK_BYTES + 4096);
+        bytes_append(&text, chunk.data, chunk.size);
     }
-    result_stream_close(&stream);
+    result_stream_close(stream);
+    bytes_free(&chunk);
     json_t *envelope = json_loads(bytes_text(&text), 0, NULL);
     EXPECT(envelope, "not JSON: %s", bytes_text(&text));
     assert_int_equal(json_integer_value(json_object_get(envelope, "results")), fake_answer(spec));

@@ -1,5 +1,8 @@
 /* The align kind in this process: known scores, and whole results against the oracle however the job is cut. */
+#include <stdlib.h>
+
 #include "kinds/alignment/align.h"
+#include "report/result.h"
 #include "tests/oracle/alignment.h"
 #include "tests/support/pair_cases.h"
 #include "tests/support/random.h"
@@ -29,10 +32,9 @@ static struct align_task *parse(const json_t *fields)
 }
 
 /* The oracle's alignment on the better strand, and on `+` if they tie. */
-static void expect_row(const struct align_task *task, uint32_t query, uint32_t target, struct bytes *out)
+static void expect_row(const struct align_task *task, uint32_t query, uint32_t target, struct hit_list *hits)
 {
     const struct alignment_inputs *inputs = &task->inputs;
-    const struct report report = { inputs, task->options.detail, task->options.mode, false };
     struct alignment_list list = { 0 };
 
     for (int strand = 0; strand <= task->options.both_strands; strand++)
@@ -48,9 +50,25 @@ static void expect_row(const struct align_task *task, uint32_t query, uint32_t t
         best++;
     best->query_index = query;
     best->target_index = target;
-    bytes_append_byte(out, out->size ? ',' : '[');
-    report_write_row(&report, FORMAT_JSON, best, alignment_operations(&list, best), false, out);
+    hit_list_add(hits, &(struct hit){ .alignment = *best }, alignment_operations(&list, best));
     alignment_list_free(&list);
+}
+
+static void write_expected(const struct align_task *task, struct bytes *out)
+{
+    const size_t count = task->inputs.queries->count, per_query = task->rows / count;
+    struct search_result found = { .query_count = count, .queries = calloc(count, sizeof *found.queries) };
+    struct result result = { 0 };
+
+    for (uint32_t query = 0; query < count; query++) {
+        found.queries[query] = (struct query_hits){ .first = query * per_query, .count = per_query };
+        for (uint32_t i = 0; i < per_query; i++)
+            expect_row(task, query, task->is_zip ? query : i, &found.hits);
+    }
+    align_report(&task->task, NULL, &result.report);
+    report_use_search_result(&result.report, &found);
+    result_write_body(&result, &(struct output){ 0 }, out);
+    search_result_free(&found);
 }
 
 static void check_against_oracle(json_t *fields, struct cut cut)
@@ -59,11 +77,7 @@ static void check_against_oracle(json_t *fields, struct cut cut)
     struct bytes expected = { 0 };
     struct error err;
 
-    for (uint32_t query = 0; query < task->inputs.queries->count; query++)
-        for (uint32_t target = task->is_zip ? query : 0;
-             target < (task->is_zip ? query + 1 : task->inputs.targets->count); target++)
-            expect_row(task, query, target, &expected);
-    bytes_append_byte(&expected, ']');
+    write_expected(task, &expected);
     FOR_EACH_RIG (rig) {
         struct bytes found = { 0 };
         size_t same = 0;

@@ -1,9 +1,8 @@
-/* The fields that aligning kinds share, and the rows that they write. Requests and results here use ' for ". */
+/* The fields that aligning kinds share. Requests here use ' for ". */
 #include <math.h>
 #include <stdio.h>
 
 #include "base/fields.h"
-#include "base/put_text.h"
 #include "kinds/alignment/options.h"
 #include "tests/support/random.h"
 #include "tests/support/reading.h"
@@ -48,7 +47,7 @@ static struct parsed parse(const char *members)
     }
     limits.max_query_length = 3000;
     parsed.ok = alignment_inputs_parse(&parsed.inputs, &request, &limits, &rules, &parsed.task, &parsed.err) &&
-                alignment_options_parse(&parsed.options, &request, &parsed.inputs, false, &parsed.task, &parsed.err);
+                alignment_options_parse(&parsed.options, &request, &parsed.inputs, false, &parsed.err);
     request_clear(&request);
     bytes_free(&text);
     return parsed;
@@ -241,118 +240,6 @@ static void test_free_ends_follow_the_strand(void **state)
     assert_int_equal(alignment_mode_on_strand(MODE_LOCAL, true), MODE_LOCAL);
 }
 
-/* The first and the last 2 letters of the read's reverse complement, UUACNGGAUUGC, stay out. */
-#define READ "'query':'@r:1 x\\nGCAAUCCNGUAA\\n+\\nABCDEFGHIJKL','target':'>=t d\\\\\\nCCTACNGCCGCTTA'"
-
-static const uint32_t operations[] = { OPERATION(OPERATION_SAME, 3),      OPERATION(OPERATION_SAME, 2),
-                                       OPERATION(OPERATION_DELETION, 2),  OPERATION(OPERATION_SAME, 1),
-                                       OPERATION(OPERATION_DIFFERENT, 1), OPERATION(OPERATION_SAME, 1),
-                                       OPERATION(OPERATION_INSERTION, 1) };
-static const struct alignment minus = { .score = 21,
-                                        .query_begin = 1,
-                                        .query_end = 10,
-                                        .target_begin = 2,
-                                        .target_end = 12,
-                                        .operation_count = COUNT_OF(operations),
-                                        .is_reverse = true };
-static const struct alignment empty = { 0 };
-
-static const struct row_case {
-    const char *members;
-    const struct alignment *alignment;
-    enum result_format format;
-    bool is_search;
-    const char *wanted;
-} rows[] = {
-    { READ ",'detail':'score','preset':'emboss'", &minus, FORMAT_JSON, false,
-      "{'query':'r:1','target':'=t','query_index':0,'target_index':0,'score':10.5}" },
-    { READ ",'detail':'full'", &minus, FORMAT_JSON, true,
-      "{'query':'r:1','target':'=t','query_index':0,'target_index':0,'score':21,'strand':'-','query_start':3,"
-      "'query_end':11,'target_start':3,'target_end':12,'cigar':'5=2D1=1X1=1I','length':11,'identities':7,'mismatches':"
-      "1,"
-      "'gaps':3,'gap_opens':2,'query_length':12,'target_length':14,'aligned_query':'UACNG--GAUU',"
-      "'aligned_target':'TACNGCCGCT-','midline':'|||||  |.| "
-      "','description':'d\\\\','bits':20.222,'evalue':1.37397e-04}" },
-    { READ ",'mode':'global','detail':'score'", &minus, FORMAT_JSON, true, "'bits':null,'evalue':null}" },
-    { READ, &empty, FORMAT_JSON, false,
-      "'query_start':null,'query_end':null,'target_start':null,'target_end':null,'cigar':'','length':0" },
-    { "'query':'A','target':[{'id':'\\u00e9\\t\\\\','sequence':'A'}]", &empty, FORMAT_JSON, false,
-      "{'query':'query1','target':'\u00e9\\u0009\\\\','query_index'" },
-    { READ, &minus, FORMAT_TSV, false, "r:1\t'=t\t63.636\t11\t1\t2\t3\t11\t12\t3\t1.37e-04\t20.2\n" },
-    { READ ",'preset':'emboss'", &minus, FORMAT_TSV, false, "\t12\t3\tNA\tNA\n" },
-    { READ ",'preset':'emboss'", &minus, FORMAT_SAM, false,
-      "@HD\tVN:1.6\tSO:unsorted\tGO:query\n@SQ\tSN:_t\tLN:14\n@PG\tID:alignd\tPN:alignd\tVN:" ALIGND_VERSION "\n"
-      "r:1\t16\t_t\t3\t255\t1S5=2D1=1X1=1I2S\t*\t0\t0\tTTACNGGATTGC\tLKJIHGFEDCBA\tNM:i:5\tAS:i:11\tzs:f:10.5\n" },
-    { "'query':'>@q\\nmk*','target':'MK'", &empty, FORMAT_SAM, false, "\n_q\t4\t*\t0\t0\t*\t*\t0\t0\tMKX\t*\n" },
-    { "'query':'A','target':'>a(\\nA\\n>a)\\nA\\n>a_~2\\nA\\n>a_\\nA'", &empty, FORMAT_SAM, false,
-      "SN:a_\tLN:1\n@SQ\tSN:a_~2\tLN:1\n@SQ\tSN:a_~2~3\tLN:1\n@SQ\tSN:a_~4\t" },
-    { READ, &minus, FORMAT_PAIR, false,
-      "# 1: r_1\n# 2: =t\n# Matrix: match 2, mismatch -3\n# Gap_penalty: 7.0\n# Extend_penalty: 2.0\n#\n# Length: 11\n"
-      "# Identity:       7/11 (63.6%)\n# Similarity:     7/11 (63.6%)\n# Gaps:           3/11 (27.3%)\n# Score: "
-      "21.0\n#\n#\n"
-      "#=======================================\n\n"
-      "r_1               11 UACNG--GAUU      3\n"
-      "                     |||||  |.| \n"
-      "=t                 3 TACNGCCGCT-     12\n\n\n#---" },
-};
-
-static void test_rows(void **state)
-{
-    (void)state;
-    for (const struct row_case *c = rows; c < rows + COUNT_OF(rows); c++) {
-        struct parsed parsed = parse(c->members);
-        const struct report report = { &parsed.inputs, parsed.options.detail, parsed.options.mode, c->is_search };
-        struct bytes out = { 0 };
-        uint64_t position = 0;
-
-        EXPECT_OK(parsed.ok, parsed.err);
-        assert_int_equal(parsed.task.formats == FORMAT_BIT(FORMAT_JSON), report.detail == DETAIL_SCORE);
-        assert_true(report_write_header(&report, c->format, &position, &out));
-        report_write_row(&report, c->format, c->alignment, operations, true, &out);
-        report_write_footer(&report, c->format, &out);
-        swap_bytes(&out, '"', '\'');
-        EXPECT(strstr(bytes_text(&out), c->wanted), "wanted\n%s\ngot\n%s", c->wanted, bytes_text(&out));
-        bytes_free(&out);
-        parsed_clear(&parsed);
-    }
-}
-
-static void test_table_keeps_a_targets_hits_together(void **state)
-{
-    static const uint32_t targets[] = { 7, 2, 7, 9, 2, 7 }, wanted[] = { 0, 2, 5, 1, 4, 3 };
-    struct hit hits[COUNT_OF(targets)];
-    struct bytes order = { 0 };
-
-    (void)state;
-    for (size_t i = 0; i < COUNT_OF(targets); i++)
-        hits[i] = (struct hit){ .alignment.target_index = targets[i] };
-    report_order_table(hits, COUNT_OF(hits), &order);
-    assert_int_equal(order.size, sizeof wanted);
-    assert_memory_equal(order.data, wanted, sizeof wanted);
-    bytes_free(&order);
-}
-
-static void test_numbers_read_as_printf_writes_them(void **state)
-{
-    struct random random = { 3 };
-    char ours[NUMBER_TEXT_BYTES + 1], theirs[64];
-
-    (void)state;
-    for (int round = 0; round < 100000; round++) {
-        const int64_t whole = (int64_t)random_next(&random) >> random_between(&random, 20, 63);
-        const double real = round ? exp((double)random_between(&random, -690000, 60000) / 1000) : 9.9996;
-
-        *put_thousandths(ours, whole) = 0;
-        snprintf(theirs, sizeof theirs, "%.14g", (double)whole / 1000);
-        assert_string_equal(ours, theirs);
-        *put_scientific(ours, real, 3) = 0;
-        snprintf(theirs, sizeof theirs, "%.2e", real);
-        assert_string_equal(ours, theirs);
-    }
-    *put_unsigned(ours, UINT64_MAX) = 0;
-    assert_string_equal(ours, "18446744073709551615");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -360,9 +247,6 @@ int main(void)
         cmocka_unit_test(test_length_limit_names_the_record),
         cmocka_unit_test(test_substitutions),
         cmocka_unit_test(test_free_ends_follow_the_strand),
-        cmocka_unit_test(test_rows),
-        cmocka_unit_test(test_table_keeps_a_targets_hits_together),
-        cmocka_unit_test(test_numbers_read_as_printf_writes_them),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -162,7 +162,7 @@ static struct task *align_parse(const struct request *request, const struct limi
     if (!task)
         return NULL;
     if (!alignment_inputs_parse(&task->inputs, request, limits, &rules, &task->task, err) ||
-        !alignment_options_parse(&task->options, request, &task->inputs, false, &task->task, err) ||
+        !alignment_options_parse(&task->options, request, &task->inputs, false, err) ||
         !read_pairing(task, request->fields, limits, err) || !count_cells(task, limits, err)) {
         align_destroy(&task->task);
         return NULL;
@@ -220,11 +220,6 @@ static enum step run_shard(const struct task *base, struct shard *shard, struct 
     return align_run(base, shard, err);
 }
 
-static void align_write_scoring(const struct task *task, struct bytes *out)
-{
-    scoring_write_json(&((const struct align_task *)task)->inputs.scoring, out);
-}
-
 static const struct field_spec fields[] = {
     ALIGNMENT_INPUT_FIELDS,
     ALIGNMENT_OPTION_FIELDS,
@@ -251,7 +246,6 @@ const struct job_kind align_kind = {
     .stretch = align_stretch,
     .run = run_shard,
     .merge = merge_shard,
-    .render = align_render,
-    .write_scoring = align_write_scoring,
+    .report = align_report,
     .warm_up = pairs_warm_up,
 };

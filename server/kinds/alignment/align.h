@@ -63,6 +63,5 @@ enum step align_run(const struct task *base, struct shard *shard, struct error *
 bool align_merge(const struct task *base, void *job_state, const struct phase *phase, struct range range,
                  struct bytes *partial, struct error *err);
 void align_sort_pieces(struct align_state *state);
-void align_render(const struct task *base, const void *job_state, enum result_format format,
-                  struct render_cursor *cursor, struct bytes *out);
+void align_report(const struct task *base, const void *job_state, struct report *report);
 void align_clear_state(void *job_state);

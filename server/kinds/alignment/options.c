@@ -108,7 +108,7 @@ static bool check_score_range(const struct alignment_inputs *inputs, const struc
 
 bool alignment_options_parse(struct alignment_options *options, const struct request *request,
                              const struct alignment_inputs *inputs, bool dna_defaults_to_both_strands,
-                             struct task *task, struct error *err)
+                             struct error *err)
 {
     static const char *const details[] = {
         [DETAIL_SCORE] = "score", [DETAIL_CIGAR] = "cigar", [DETAIL_FULL] = "full", NULL
@@ -120,9 +120,6 @@ bool alignment_options_parse(struct alignment_options *options, const struct req
         !field_choice(request->fields, "detail", details, &detail, err))
         return false;
     options->detail = (enum report_detail)detail;
-    task->formats = FORMAT_BIT(FORMAT_JSON);
-    if (options->detail != DETAIL_SCORE)
-        task->formats |= FORMAT_BIT(FORMAT_TSV) | FORMAT_BIT(FORMAT_SAM) | FORMAT_BIT(FORMAT_PAIR);
     return check_score_range(inputs, options, err);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kinds/alignment/inputs.h"
-#include "kinds/alignment/report.h"
+#include "report/report.h"
 
 /* clang-format off */
 #define ALIGNMENT_OPTION_FIELDS                                                                                        \
@@ -19,11 +19,11 @@ struct alignment_options {
     enum report_detail detail;
 };
 
-/* Also refuses a job whose scores in that mode could pass SCORING_MOST, and sets the task's formats. DNA that
+/* Also refuses a job whose scores in that mode could pass SCORING_MOST. DNA that
  * does not default to both strands defaults to `auto`, which is not offered otherwise. */
 MUST_USE bool alignment_options_parse(struct alignment_options *options, const struct request *request,
                                       const struct alignment_inputs *inputs, bool dna_defaults_to_both_strands,
-                                      struct task *task, struct error *err);
+                                      struct error *err);
 
 /* `free_ends` names the ends of the query as given, so they swap for its reverse complement. */
 enum alignment_mode alignment_mode_on_strand(enum alignment_mode mode, bool is_reverse);

@@ -19,9 +19,6 @@ static bool read_options(struct gapmis_task *job, const json_t *fields, int64_t 
         return false;
     job->pairing = (enum gapmis_pairing)pairing;
     job->detail = (enum report_detail)detail;
-    job->task.formats = FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_TSV);
-    if (job->detail != DETAIL_SCORE)
-        job->task.formats |= FORMAT_BIT(FORMAT_SAM) | FORMAT_BIT(FORMAT_PAIR);
     return true;
 }
 

@@ -281,11 +281,6 @@ static void gapmis_clear_state(void *opaque)
     free(state->rows);
 }
 
-static void gapmis_write_scoring(const struct task *task, struct bytes *out)
-{
-    scoring_write_json(&((const struct gapmis_task *)task)->inputs.scoring, out);
-}
-
 static const struct field_spec gapmis_fields[] = {
     ALIGNMENT_INPUT_FIELDS,
     { "max_gap", FIELD_NUMBER, "N", "The longest gap (10)" },
@@ -315,6 +310,5 @@ const struct job_kind gapmis_kind = {
     .cost = gapmis_cost,
     .run = gapmis_run,
     .merge = gapmis_merge,
-    .render = gapmis_render,
-    .write_scoring = gapmis_write_scoring,
+    .report = gapmis_report,
 };

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "engines/gapmis/gapmis.h"
-#include "kinds/alignment/report.h"
+#include "kinds/alignment/inputs.h"
+#include "report/report.h"
 
 enum gapmis_pairing { GAPMIS_ALL, GAPMIS_ZIP, GAPMIS_BEST };
 
@@ -41,5 +42,4 @@ static inline void gapmis_row_pair(const struct gapmis_task *job, const uint32_t
 /* These are members of gapmis_kind. The first leaves the task's cost unset. */
 struct task *gapmis_parse(const struct request *request, const struct limits *limits, struct error *err);
 void gapmis_destroy(struct task *task);
-void gapmis_render(const struct task *task, const void *state, enum result_format format, struct render_cursor *cursor,
-                   struct bytes *out);
+void gapmis_report(const struct task *task, const void *state, struct report *report);

@@ -176,6 +176,7 @@ const struct job_kind match_kind = {
     .run = match_run,
     .merge = match_merge,
     .render = match_render,
+    .format_reasons[FORMAT_BED] = "needs max_positions above 0",
     .write_stats = match_write_stats,
     .warm_up = match_warm_up,
 };

@@ -159,7 +159,7 @@ struct task *search_parse(const struct request *request, const struct limits *li
     if (!task)
         return NULL;
     if (alignment_inputs_parse(&task->inputs, request, limits, &rules, &task->base, err) &&
-        alignment_options_parse(&task->options, request, &task->inputs, true, &task->base, err) &&
+        alignment_options_parse(&task->options, request, &task->inputs, true, err) &&
         parse_thresholds(task, request->fields, err) && parse_counts(task, request->fields, limits, err) &&
         search_lay_out(task, err))
         return &task->base;

@@ -267,7 +267,6 @@ const struct job_kind search_kind = {
     .can_join = search_can_join,
     .join = search_join,
     .split = search_split,
-    .render = search_render,
-    .write_scoring = search_write_scoring,
+    .report = search_report,
     .warm_up = scan_warm_up,
 };

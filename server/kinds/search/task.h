@@ -58,9 +58,7 @@ struct pair search_pair(const struct search_task *task, uint32_t query, bool is_
 const struct search_result *search_result_of(const void *state);
 
 /* render.c */
-void search_render(const struct task *base, const void *opaque, enum result_format format, struct render_cursor *cursor,
-                   struct bytes *out);
-void search_write_scoring(const struct task *base, struct bytes *out);
+void search_report(const struct task *base, const void *state, struct report *report);
 
 /* join.c */
 bool search_can_join(const struct task *first, const struct task *second);
