@@ -5,7 +5,7 @@
 
 #include "base/fields.h"
 #include "seq/composition.h"
-#include "seqio/set_builder.h"
+#include "seqio/file_format.h"
 
 #define ACCEPTED                                                                                                       \
     "a sequence or FASTA text, an array of sequences or of {\"id\", \"sequence\"}, or {\"dataset\": \"name\"}"
@@ -47,8 +47,7 @@ static bool add_item(struct set_builder *builder, const json_t *item, struct err
         return error_set(err, ERROR_INVALID, "record %" PRIu64 " must be a string or {\"id\", \"sequence\"} of strings",
                          builder->record_number + 1);
     return set_builder_begin(builder, 0, text_view_of(id), text_view_of(description), err) &&
-           set_builder_add_letters(builder, &(struct line){ .text = span_of_json(letters) }, err) &&
-           set_builder_end(builder, err);
+           bare_sequence_add(builder, span_of_json(letters), err) && set_builder_end(builder, err);
 }
 
 static struct sequence_set *read_array(const json_t *array, const struct read_options *options, struct error *err)

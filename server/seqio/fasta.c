@@ -1,3 +1,4 @@
+/* FASTA. Letters above the first header form an unnamed record. */
 #include "seqio/file_format.h"
 
 struct fasta_state {
@@ -20,7 +21,7 @@ static bool fasta_take(void *opaque, struct set_builder *builder, const struct l
         const struct text_view text = span_skip_space(line->text);
         const uint8_t first = text.size ? text.data[0] : 0;
 
-        state->is_line_skipped = first == '>' || first == ';';
+        state->is_line_skipped = first == '>' || first == ';' || first == '#';
         if (first == '>') {
             const bool ok = fasta_finish(state, builder, err);
 
@@ -40,4 +41,6 @@ static bool fasta_take(void *opaque, struct set_builder *builder, const struct l
     return set_builder_add_letters(builder, line, err);
 }
 
-const struct file_format fasta_format = { sizeof(struct fasta_state), fasta_take, fasta_finish, NULL };
+const struct file_format fasta_format = {
+    .name = "FASTA", .state_size = sizeof(struct fasta_state), .take = fasta_take, .finish = fasta_finish
+};

@@ -11,10 +11,14 @@ enum fastq_part { BEFORE_HEADER, IN_LETTERS, IN_QUALITIES };
 struct fastq_state {
     enum fastq_part part;
     bool is_line_skipped; /* The rest of a header or a separator. */
-    uint64_t letter_lines;
+    bool has_id;
     uint64_t qualities;
     uint64_t last_quality_line;
-    struct bytes gaps; /* uint64_t: the positions of - and ., which are dropped together with their qualities. */
+    uint64_t first_width, last_width; /* Of the lines of qualities. */
+    /* The qualities before a line that was taken for more of them though it starts with @, and where they ended. If
+     * the record then turns out wrong, that line was the next header. 0 for none. */
+    uint64_t doubted_qualities, doubted_line;
+    struct bytes gaps; /* uint64_t: the positions of the gap marks, which are dropped together with their qualities. */
     size_t next_gap;
 };
 
@@ -26,10 +30,10 @@ static uint64_t qualities_wanted(const struct fastq_state *state, const struct s
 static bool refuse_count(const struct fastq_state *state, const struct set_builder *builder, uint64_t qualities,
                          struct error *err)
 {
-    return set_builder_refuse(builder, state->last_quality_line, err,
-                              "there are %" PRIu64 " letters but %" PRIu64
-                              " quality values; FASTQ needs one for each letter",
-                              qualities_wanted(state, builder), qualities);
+    return set_builder_refuse(
+        builder, state->doubted_line ? state->doubted_line : state->last_quality_line, err,
+        "there are %" PRIu64 " letters but %" PRIu64 " quality values; FASTQ needs one for each letter",
+        qualities_wanted(state, builder), state->doubted_line ? state->doubted_qualities : qualities);
 }
 
 static bool take_header(struct fastq_state *state, struct set_builder *builder, const struct line *line,
@@ -39,12 +43,17 @@ static bool take_header(struct fastq_state *state, struct set_builder *builder, 
 
     if (!text.size)
         return true;
+    if (text.data[0] != '@' && state->doubted_line)
+        return refuse_count(state, builder, state->qualities, err);
     if (text.data[0] != '@')
         return set_builder_refuse(builder, line->number, err,
                                   "the record is followed by \"%.*s\" where the @ of the next FASTQ header belongs",
                                   (int)MIN(text.size, 20), (const char *)text.data);
     state->gaps.size = 0;
-    *state = (struct fastq_state){ .part = IN_LETTERS, .is_line_skipped = true, .gaps = state->gaps };
+    *state = (struct fastq_state){ .part = IN_LETTERS,
+                                   .is_line_skipped = true,
+                                   .has_id = span_skip_space(span_after(text, 1)).size != 0,
+                                   .gaps = state->gaps };
     return begin_record_at_header(builder, line, span_after(text, 1), err);
 }
 
@@ -53,7 +62,7 @@ static bool note_gaps(struct fastq_state *state, const struct set_builder *build
 {
     for (size_t i = 0; i < line->text.size; i++) {
         const uint8_t byte = line->text.data[i];
-        const bool is_gap = byte == '-' || byte == '.';
+        const bool is_gap = byte == '-' || byte == '.' || byte == '~';
 
         if (is_gap)
             bytes_append(&state->gaps, &position, sizeof position);
@@ -61,8 +70,7 @@ static bool note_gaps(struct fastq_state *state, const struct set_builder *build
     }
     return bytes_check(&state->gaps, err) &&
            (BYTES_COUNT(&state->gaps, uint64_t) <= MOST_GAPS ||
-            set_builder_refuse(builder, line->number, err, "a FASTQ record may hold at most %zu of - and .",
-                               MOST_GAPS));
+            set_builder_refuse(builder, line->number, err, "a FASTQ record may hold at most %zu gap marks", MOST_GAPS));
 }
 
 static bool end_if_whole(struct fastq_state *state, struct set_builder *builder, struct error *err)
@@ -71,6 +79,18 @@ static bool end_if_whole(struct fastq_state *state, struct set_builder *builder,
         return true;
     state->part = BEFORE_HEADER;
     return set_builder_end(builder, err);
+}
+
+static bool check_second_id(const struct fastq_state *state, const struct set_builder *builder, const struct line *line,
+                            struct text_view rest, struct error *err)
+{
+    const struct text_view id = span_take_word(&rest);
+
+    return !id.size || !line->is_last_fragment ||
+           (state->has_id && id.size == builder->id_size && memcmp(id.data, builder->name.data, id.size) == 0) ||
+           set_builder_refuse(builder, line->number, err,
+                              "the + line names another record (\"%.*s\"), so the qualities may not be this one's",
+                              (int)MIN(id.size, 60), id.data);
 }
 
 static bool take_letters(struct fastq_state *state, struct set_builder *builder, const struct line *line,
@@ -83,12 +103,12 @@ static bool take_letters(struct fastq_state *state, struct set_builder *builder,
         state->part = IN_QUALITIES;
         state->is_line_skipped = true;
         state->last_quality_line = line->number;
-        return end_if_whole(state, builder, err);
+        return (text.size == 1 || check_second_id(state, builder, line, span_after(text, 1), err)) &&
+               end_if_whole(state, builder, err);
     }
     if (span_starts_with(text, "@"))
         return set_builder_refuse(builder, line->number, err,
                                   "a new FASTQ header comes before this record's + line and qualities");
-    state->letter_lines += text.size != 0;
     return set_builder_add_letters(builder, line, err) &&
            (builder->record_length - length == line->text.size || note_gaps(state, builder, line, position, err));
 }
@@ -138,12 +158,21 @@ static bool take_qualities(struct fastq_state *state, struct set_builder *builde
 {
     const struct text_view text = span_trim(line->text);
     const bool is_valid = are_qualities(text), fits = state->qualities + text.size <= qualities_wanted(state, builder);
+    const bool may_be_header = !line->offset && span_starts_with(text, "@");
+    const bool is_evenly_wrapped = state->last_width == state->first_width && text.size <= state->first_width;
 
-    if (!line->offset && span_starts_with(text, "@") &&
-        (!is_valid || (state->qualities && (!fits || state->letter_lines == 1))))
-        return refuse_count(state, builder, state->qualities, err); /* This is the next header. */
-    if (text.size)
+    if (may_be_header && state->qualities && !state->doubted_line) {
+        state->doubted_qualities = state->qualities;
+        state->doubted_line = state->last_quality_line;
+    }
+    if ((may_be_header && !is_valid) || (state->doubted_line && text.size && !is_evenly_wrapped))
+        return refuse_count(state, builder, state->qualities, err);
+    if (text.size) {
         state->last_quality_line = line->number;
+        state->last_width = line->offset + text.size;
+        if (state->qualities == line->offset)
+            state->first_width = state->last_width;
+    }
     if (!is_valid) {
         size_t at = 0;
 
@@ -155,7 +184,7 @@ static bool take_qualities(struct fastq_state *state, struct set_builder *builde
     }
     if (!fits)
         return refuse_count(state, builder, state->qualities + text.size, err);
-    return keep_qualities(state, builder, text, err) && (!line->is_last_piece || end_if_whole(state, builder, err));
+    return keep_qualities(state, builder, text, err) && (!line->is_last_fragment || end_if_whole(state, builder, err));
 }
 
 static bool fastq_take(void *opaque, struct set_builder *builder, const struct line *line, struct error *err)
@@ -189,4 +218,5 @@ static void fastq_clear(void *opaque)
     bytes_free(&state->gaps);
 }
 
-const struct file_format fastq_format = { sizeof(struct fastq_state), fastq_take, fastq_finish, fastq_clear };
+const struct file_format fastq_format = { "FASTQ", sizeof(struct fastq_state), fastq_take, fastq_finish, fastq_clear,
+                                          NULL };

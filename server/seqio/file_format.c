@@ -3,46 +3,18 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#define SAVE_AS_TEXT "save it as plain text"
-#define UNPACK "unpack it, or compress it with gzip"
-#define CONVERT "convert it to FASTA or FASTQ"
+#include "seqio/foreign_files.h"
 
-/* Files that people send by mistake. No sequence file starts like any of them. */
-static const struct foreign_file {
-    const char *start, *what, *advice;
-} foreign_files[] = {
-    { "<", "an HTML or XML page", "a download may have saved an error page in its place" },
-    { "{\\rtf", "an RTF (rich text) document", SAVE_AS_TEXT },
-    { "PK\x03\x04", "a Word or Excel document or another zip archive", SAVE_AS_TEXT ", or unpack it" },
-    { "\xd0\xcf\x11\xe0", "a Word or Excel document", SAVE_AS_TEXT },
-    { "%PDF-", "a PDF document", SAVE_AS_TEXT },
-    { "\xff\xfe", "UTF-16 text", "save it as UTF-8" },
-    { "\xfe\xff", "UTF-16 text", "save it as UTF-8" },
-    { "\x1f\x8b", "gzip inside gzip", "compress it only once" },
-    { "BZh91AY&", "compressed with bzip2", UNPACK },
-    { "\xfd\x37zXZ", "compressed with xz", UNPACK },
-    { "\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK },
-    { "BAM\x01", "a BAM file", CONVERT },
-    { "@HD\tVN:", "a SAM file", CONVERT },
-    { "@SQ\tSN:", "a SAM file", CONVERT },
-    { "##fileformat=VCF", "a VCF file", CONVERT },
-    { "CLUSTAL ", "a Clustal alignment", CONVERT },
-    { "# STOCKHOLM", "a Stockholm alignment", CONVERT },
-    { "#NEXUS", "a NEXUS file", CONVERT },
-};
-
-static bool refuse_foreign(const char *what, const char *advice, struct error *err)
+bool clustal_is_title(struct text_view line)
 {
-    return error_set(err, ERROR_INVALID, "the input is %s, not FASTA, FASTQ, GenBank, EMBL or a bare sequence; %s",
-                     what, advice);
-}
+    static const char *const programs[] = { "CLUSTAL", "MUSCLE", "Kalign", "PROBCONS", "MSAPROBS", "Biopython" };
+    const struct text_view program = span_take_word(&line);
 
-static bool check_not_foreign(struct text_view text, struct error *err)
-{
-    for (const struct foreign_file *file = foreign_files; file < foreign_files + COUNT_OF(foreign_files); file++)
-        if (text.size && text.data[0] == (uint8_t)file->start[0] && span_starts_with(text, file->start))
-            return refuse_foreign(file->what, file->advice, err);
-    return true;
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        if (span_starts_with(program, programs[i]) &&
+            (i == 0 || span_contains(line, "lignment") || span_contains(line, "ClustalW")))
+            return true;
+    return false;
 }
 
 static const struct file_format *format_begun_by(struct text_view line)
@@ -53,6 +25,10 @@ static const struct file_format *format_begun_by(struct text_view line)
         return &fastq_format;
     if (span_starts_with(line, "LOCUS ") || span_starts_with(line, "LOCUS\t"))
         return &genbank_format;
+    if (span_starts_with(line, "# STOCKHOLM"))
+        return &stockholm_format;
+    if (clustal_is_title(line))
+        return &clustal_format;
     return span_starts_with(line, "ID   ") || span_starts_with(line, "ID\t") ? &embl_format : NULL;
 }
 
@@ -76,32 +52,30 @@ static bool looks_like_sequence(struct text_view line)
     return longest_word >= 25 || (letters >= 4 && bases == letters);
 }
 
-/* The rows of a table would be read as one sequence, with the names among its letters. */
-static void warn_of_columns(struct text_view line, uint64_t number, struct warnings *warnings)
+/* A FASTA id may start like a PIR header, as in ">P1;size=3", but then letters follow in place of a title. */
+static bool is_pir(struct text_view header, struct text_view rest)
 {
-    const uint8_t *tab = memchr(line.data, '\t', line.size);
+    if (!pir_is_header(header))
+        return false;
 
-    for (const uint8_t *byte = line.data; tab && byte < tab; byte++) {
-        if (isalpha(*byte)) {
-            warnings_add(warnings,
-                         "line %" PRIu64 " has columns, but all of the text was read as one bare sequence; give named "
-                         "sequences as FASTA",
-                         number);
-            return;
-        }
-    }
+    const struct text_view title = span_trim(span_take_line(&rest));
+    struct text_view words = title;
+    const struct text_view body = span_skip_space(rest);
+    const uint8_t *next = memchr(body.data, '>', body.size);
+    const struct text_view record = { body.data, next ? (size_t)(next - body.data) : body.size };
+
+    span_take_word(&words);
+    return record.size && !looks_like_sequence(title) &&
+           (words.size || span_contains(record, "*") || !title.size || span_count_of(title, ":_,;"));
 }
 
-static bool accept_title(struct text_view head, struct detected_format *detected, struct warnings *warnings,
-                         struct error *err)
+static void accept_title(struct text_view head, struct detected_format *detected, struct warnings *warnings)
 {
     struct text_view title = { 0 };
 
     for (uint64_t number = 1; number < detected->first_line; number++) {
         const struct text_view line = span_trim(span_take_line(&head));
 
-        if (memchr(line.data, 0, line.size))
-            return refuse_foreign("binary data, such as a tar archive", "send the sequence file itself", err);
         if (!line.size || line.data[0] == ';' || line.data[0] == '#')
             continue;
         if (detected->format == &fasta_format && looks_like_sequence(line)) {
@@ -115,32 +89,48 @@ static bool accept_title(struct text_view head, struct detected_format *detected
     if (title.size)
         warnings_add(warnings, "the text before line %" PRIu64 " (\"%.*s\") is no record and was skipped",
                      detected->first_line, (int)MIN(title.size, 60), (const char *)title.data);
-    return true;
 }
 
 bool file_format_detect(struct text_view head, struct detected_format *detected, struct warnings *warnings,
                         struct error *err)
 {
-    struct text_view rest = head, first_text = { 0 };
-    uint64_t first_text_line = 0;
+    struct text_view rest = head;
 
-    if (!check_not_foreign(span_skip_space(head), err))
+    *detected = (struct detected_format){
+        span_starts_with(head, "ABIF") && memchr(head.data, 0, head.size) ? &abi_format : NULL, 1
+    };
+    if (detected->format)
+        return true;
+    if (!foreign_files_check_start(head, err))
         return false;
     for (uint64_t number = 1; rest.size; number++) {
         const struct text_view line = span_skip_space(span_take_line(&rest));
 
         *detected = (struct detected_format){ format_begun_by(line), number };
-        if (detected->format)
-            return accept_title(head, detected, warnings, err);
-        if (line.size && !first_text_line) {
-            first_text = line;
-            first_text_line = number;
+        if (detected->format == &fasta_format && is_pir(line, rest))
+            detected->format = &pir_format;
+        if (detected->format) {
+            accept_title(head, detected, warnings);
+            return true;
         }
+        if (!foreign_files_check_line(line, err))
+            return false;
     }
-    *detected = (struct detected_format){ &fasta_format, 1 };
-    if (first_text_line)
-        warn_of_columns(span_trim(first_text), first_text_line, warnings);
+    *detected = (struct detected_format){ &bare_format, 1 };
     return true;
+}
+
+const char *sequence_file_format_name(struct text_view text)
+{
+    text = span_skip_space((struct text_view){ text.data, MIN(text.size, FORMAT_HEAD_BYTES) });
+
+    const struct text_view first = span_take_line(&text);
+    const struct file_format *format = format_begun_by(first);
+    const struct text_view second = span_trim(span_take_line(&text));
+
+    if (format == &genbank_format || format == &embl_format)
+        return span_contains(first, " bp") || span_contains(first, " BP.") ? format->name : NULL;
+    return (format == &fasta_format || format == &fastq_format) && looks_like_sequence(second) ? format->name : NULL;
 }
 
 bool begin_record_at_header(struct set_builder *builder, const struct line *line, struct text_view header,
@@ -148,7 +138,7 @@ bool begin_record_at_header(struct set_builder *builder, const struct line *line
 {
     const struct text_view id = span_take_word(&header);
 
-    if (!line->is_last_piece)
+    if (!line->is_last_fragment)
         warnings_add(&builder->summary.warnings, "the header on line %" PRIu64 " was cut to its first %zu bytes",
                      line->number, line->text.size);
     return set_builder_begin(builder, line->number, id, span_trim(header), err);

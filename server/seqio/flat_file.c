@@ -1,7 +1,6 @@
 /* GenBank and EMBL (UniProt's text too): entries of keyword lines, then the letters, then //. */
 #include <ctype.h>
 #include <inttypes.h>
-#include <strings.h>
 
 #include "seqio/file_format.h"
 
@@ -15,14 +14,15 @@ struct flat_state {
 };
 
 struct dialect {
-    const char *first, *description, *version, *letters; /* Keywords. */
+    const char *first, *description, *version, *contig, *letters; /* Keywords. */
 };
 
-static const struct dialect genbank = { "LOCUS", "DEFINITION", "VERSION", "ORIGIN" }, embl = { "ID", "DE", "SV", "SQ" };
+static const struct dialect genbank = { "LOCUS", "DEFINITION", "VERSION", "CONTIG", "ORIGIN" },
+                            embl = { "ID", "DE", "SV", "CO", "SQ" };
 
 static bool is_word(struct text_view word, const char *text)
 {
-    return word.size == strlen(text) && strncasecmp((const char *)word.data, text, word.size) == 0;
+    return span_equals_any_case(word, text_view_of(text));
 }
 
 static bool is_keyword(struct text_view word, const char *keyword)
@@ -106,7 +106,7 @@ static bool end_entry(struct flat_state *state, struct set_builder *builder, boo
 
 static void add_description(struct flat_state *state, struct text_view text)
 {
-    if (!text.size || state->description.size >= LINE_PIECE_BYTES)
+    if (!text.size || state->description.size >= LINE_FRAGMENT_BYTES)
         return;
     if (state->description.size)
         bytes_append_byte(&state->description, ' ');
@@ -120,11 +120,13 @@ static bool take_keyword(const struct dialect *dialect, struct flat_state *state
     if (is_keyword(keyword, dialect->description)) {
         state->part = IN_DESCRIPTION;
         add_description(state, rest);
-    } else if (is_keyword(keyword, dialect->version) && rest.size) {
+    } else if (is_keyword(keyword, dialect->version) && without_last(rest, '.').size) {
         const struct text_view accession = span_take_word(&rest);
 
         state->id.size = 0;
         bytes_append(&state->id, accession.data, accession.size);
+    } else if (is_keyword(keyword, dialect->contig)) {
+        builder->is_contig = true;
     } else if (is_keyword(keyword, dialect->letters)) {
         state->part = IN_LETTERS;
         return rename_entry(state, builder, err);
@@ -191,5 +193,6 @@ static void flat_clear(void *opaque)
     bytes_free(&state->description);
 }
 
-const struct file_format genbank_format = { sizeof(struct flat_state), genbank_take, flat_finish, flat_clear };
-const struct file_format embl_format = { sizeof(struct flat_state), embl_take, flat_finish, flat_clear };
+const struct file_format genbank_format = { "GenBank", sizeof(struct flat_state), genbank_take, flat_finish, flat_clear,
+                                            NULL };
+const struct file_format embl_format = { "EMBL", sizeof(struct flat_state), embl_take, flat_finish, flat_clear, NULL };

@@ -1,31 +1,33 @@
 #include "seqio/lines.h"
 
-static bool hand_on(struct line_splitter *splitter, const uint8_t *data, size_t size, bool is_last_piece,
-                    struct error *err)
-{
-    const struct line line = { { data, size }, splitter->finished_lines + 1, splitter->offset, is_last_piece };
+#include <ctype.h>
 
-    splitter->finished_lines += is_last_piece;
-    splitter->offset = is_last_piece ? 0 : splitter->offset + size;
+static bool emit(struct line_splitter *splitter, const uint8_t *data, size_t size, bool is_last_fragment,
+                 struct error *err)
+{
+    const struct line line = { { data, size }, splitter->finished_lines + 1, splitter->offset, is_last_fragment };
+
+    splitter->finished_lines += is_last_fragment;
+    splitter->offset = is_last_fragment ? 0 : splitter->offset + size;
     return splitter->take(splitter->context, &line, err);
 }
 
-/* Adds part of a line to what is carried, and hands on each piece that fills. */
+/* Adds part of a line to what is carried, and emits each fragment that fills. */
 static bool carry(struct line_splitter *splitter, const uint8_t *data, size_t size, struct error *err)
 {
     struct bytes *carried = &splitter->carried;
 
     for (size_t taken; size; data += taken, size -= taken) {
-        taken = MIN(size, LINE_PIECE_BYTES + 1 - carried->size);
+        taken = MIN(size, LINE_FRAGMENT_BYTES + 1 - carried->size);
         bytes_append(carried, data, taken);
         if (!bytes_check(carried, err))
             return false;
-        if (carried->size <= LINE_PIECE_BYTES)
+        if (carried->size <= LINE_FRAGMENT_BYTES)
             continue;
-        size_t cut = LINE_PIECE_BYTES;
-        while (cut > LINE_PIECE_BYTES - 3 && (carried->data[cut] & 0xc0) == 0x80)
+        size_t cut = LINE_FRAGMENT_BYTES;
+        while (cut > LINE_FRAGMENT_BYTES - 3 && (carried->data[cut] & 0xc0) == 0x80)
             cut--;
-        if (!hand_on(splitter, carried->data, cut, false, err))
+        if (!emit(splitter, carried->data, cut, false, err))
             return false;
         carried->size -= cut;
         memmove(carried->data, carried->data + cut, carried->size);
@@ -35,8 +37,8 @@ static bool carry(struct line_splitter *splitter, const uint8_t *data, size_t si
 
 static bool end_line(struct line_splitter *splitter, const uint8_t *data, size_t size, struct error *err)
 {
-    if (!splitter->carried.size && size <= LINE_PIECE_BYTES)
-        return hand_on(splitter, data, size, true, err);
+    if (!splitter->carried.size && size <= LINE_FRAGMENT_BYTES)
+        return emit(splitter, data, size, true, err);
     return carry(splitter, data, size, err) && line_splitter_finish(splitter, err);
 }
 
@@ -80,12 +82,42 @@ bool line_splitter_finish(struct line_splitter *splitter, struct error *err)
     const size_t size = splitter->carried.size;
 
     splitter->carried.size = 0;
-    return !size || hand_on(splitter, splitter->carried.data, size, true, err);
+    return !size || emit(splitter, splitter->carried.data, size, true, err);
 }
 
 void line_splitter_free(struct line_splitter *splitter)
 {
     bytes_free(&splitter->carried);
+}
+
+bool span_equals_any_case(struct text_view span, struct text_view other)
+{
+    for (size_t i = 0; span.size == other.size && i < span.size; i++)
+        if (tolower(span.data[i]) != tolower(other.data[i]))
+            return false;
+    return span.size == other.size;
+}
+
+size_t span_count_of(struct text_view span, const char *bytes)
+{
+    bool is_counted[256] = { false };
+    size_t count = 0;
+
+    for (; *bytes; bytes++)
+        is_counted[(uint8_t)*bytes] = true;
+    for (size_t i = 0; i < span.size; i++)
+        count += is_counted[span.data[i]];
+    return count;
+}
+
+bool span_is_capitalized(struct text_view span)
+{
+    if (span.size < 2 || !isupper(span.data[0]) || !islower(span.data[1]))
+        return false;
+    for (size_t i = 2; i < span.size; i++)
+        if (isupper(span.data[i]))
+            return false;
+    return true;
 }
 
 static bool is_ascii_space(uint8_t byte)

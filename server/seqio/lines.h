@@ -5,14 +5,14 @@
 #include "base/bytes.h"
 #include "base/text_view.h"
 
-/* A longer line comes in several pieces, never cut inside a UTF-8 character. */
-#define LINE_PIECE_BYTES ((size_t)64 << 10)
+/* A longer line comes in several fragments, never cut inside a UTF-8 character. */
+#define LINE_FRAGMENT_BYTES ((size_t)64 << 10)
 
 struct line {
     struct text_view text;
     uint64_t number; /* From 1. */
-    uint64_t offset; /* The line's bytes in earlier pieces. */
-    bool is_last_piece;
+    uint64_t offset; /* The line's bytes in earlier fragments. */
+    bool is_last_fragment;
 };
 
 /* Set `take` and `context`, and the rest to zero. */
@@ -25,7 +25,7 @@ struct line_splitter {
 };
 
 MUST_USE bool line_splitter_feed(struct line_splitter *splitter, const uint8_t *data, size_t size, struct error *err);
-/* Hands on a last line that has no line end. */
+/* Emits a last line that has no line end. */
 MUST_USE bool line_splitter_finish(struct line_splitter *splitter, struct error *err);
 void line_splitter_free(struct line_splitter *splitter);
 
@@ -38,6 +38,17 @@ static inline bool span_starts_with(struct text_view span, const char *prefix)
 {
     return span.size >= strlen(prefix) && memcmp(span.data, prefix, strlen(prefix)) == 0;
 }
+
+static inline bool span_contains(struct text_view span, const char *text)
+{
+    return span.size && memmem(span.data, span.size, text, strlen(text));
+}
+
+bool span_equals_any_case(struct text_view span, struct text_view other);
+/* How many of its bytes are among `bytes`. */
+size_t span_count_of(struct text_view span, const char *bytes);
+/* Whether it starts as a sentence does, with a capital and a small letter, and goes on without capitals. */
+bool span_is_capitalized(struct text_view span);
 
 /* The bytes of the white space character that `span` starts with, or 0. Unicode's spaces, which come with text copied
  * from a web page, and the byte-order mark count. */

@@ -38,14 +38,20 @@ static bool take_line(void *context, const struct line *line, struct error *err)
     return reader->detected.format->take(reader->format_state, &reader->builder, line, err);
 }
 
+static bool parse(struct sequence_reader *reader, struct text_view bytes, struct error *err)
+{
+    if (reader->detected.format->take_bytes)
+        return reader->detected.format->take_bytes(reader->format_state, bytes, err);
+    return line_splitter_feed(&reader->splitter, bytes.data, bytes.size, err);
+}
+
 static bool start_parsing(struct sequence_reader *reader, struct error *err)
 {
     const struct text_view head =
         reader->head.size ? (struct text_view){ reader->head.data, reader->head.size } : text_view_of("");
 
     return file_format_detect(head, &reader->detected, &reader->builder.summary.warnings, err) &&
-           (reader->format_state = allocate(1, reader->detected.format->state_size, err)) &&
-           line_splitter_feed(&reader->splitter, head.data, head.size, err);
+           (reader->format_state = allocate(1, reader->detected.format->state_size, err)) && parse(reader, head, err);
 }
 
 static bool take_unzipped(void *context, const uint8_t *data, size_t size, struct error *err)
@@ -65,7 +71,7 @@ static bool take_unzipped(void *context, const uint8_t *data, size_t size, struc
         if (!start_parsing(reader, err))
             return false;
     }
-    return line_splitter_feed(&reader->splitter, data + held, size - held, err);
+    return parse(reader, (struct text_view){ data + held, size - held }, err);
 }
 
 struct sequence_reader *sequence_reader_create(const struct read_options *options, const struct set_sink *sink,

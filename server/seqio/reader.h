@@ -1,7 +1,8 @@
-/* Reads a file of sequences, or raw text, from chunks of any size, plain or gzip.
+/* Reads a file of sequences, or raw text, from chunks of any size, plain or compressed.
  *
- * FASTA, FASTQ, GenBank, EMBL and a bare sequence are told apart by their content. With a sink, the heap stays under
- * 64 MiB however long the input is. Errors name the record, line and letter, and leave `pointer` to the caller. */
+ * The formats of file_format.h are told apart by their content. With a sink, the heap is bounded however long the input
+ * is, and letters whose type is in doubt are refused, since a stored set keeps its type. Errors name the record, line
+ * and letter, and leave `pointer` to the caller. */
 #pragma once
 
 #include "seq/sequence_set.h"
@@ -26,7 +27,7 @@ struct read_options {
     enum read_topology topology;
     const char *unnamed;        /* Records without an id are called this and their number; NULL for "sequence". */
     struct byte_budget *budget; /* Borrowed; NULL for no bound. */
-    bool is_unzipped;           /* Take the bytes as they are, even if they start like gzip. */
+    bool is_unzipped;           /* Take the bytes as they are, even if they start like compressed data. */
 };
 
 struct sequence_reader;

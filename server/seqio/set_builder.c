@@ -9,21 +9,27 @@
 
 #define FLUSH_BYTES ((size_t)256 << 10)
 #define SHOWN_ID_BYTES 60
+#define CONTIG "a contig record, which only lists its parts; download it as FASTA or with its sequence"
+/* No protein is this long on A, C, G, T and N alone. */
+#define SURELY_DNA_LETTERS 100
 
-enum byte_class { IS_LETTER = 1, IS_DNA = 2, IS_LAYOUT = 4 };
+enum byte_class { IS_LETTER = 1, IS_DNA = 2, IS_LAYOUT = 4, IS_PLAIN_DNA = 8, IS_GAP = 16 };
 
 #define LETTER(capital, classes) [capital] = (classes), [(capital) | 32] = (classes)
 #define BASE(capital) LETTER(capital, IS_LETTER | IS_DNA)
+#define PLAIN(capital) LETTER(capital, IS_LETTER | IS_DNA | IS_PLAIN_DNA)
 #define RESIDUE(capital) LETTER(capital, IS_LETTER)
 #define LAYOUT(byte) [byte] = IS_LAYOUT
+#define GAP(byte) [byte] = (IS_LAYOUT | IS_GAP)
 
 /* clang-format off */
 static const uint8_t byte_classes[256] = {
-    BASE('A'), BASE('B'), BASE('C'), BASE('D'), BASE('G'), BASE('H'), BASE('K'), BASE('M'), BASE('N'), BASE('R'),
-    BASE('S'), BASE('T'), BASE('U'), BASE('V'), BASE('W'), BASE('Y'), BASE('I'), BASE('X'),
-    RESIDUE('E'), RESIDUE('F'), RESIDUE('J'), RESIDUE('L'), RESIDUE('O'), RESIDUE('P'), RESIDUE('Q'),
-    RESIDUE('Z'), ['*'] = IS_LETTER,
-    LAYOUT(' '), LAYOUT('\t'), LAYOUT('\n'), LAYOUT('\v'), LAYOUT('\f'), LAYOUT('\r'), LAYOUT('-'), LAYOUT('.'),
+    PLAIN('A'), PLAIN('C'), PLAIN('G'), PLAIN('T'), PLAIN('U'), PLAIN('N'),
+    BASE('B'), BASE('D'), BASE('H'), BASE('I'), BASE('K'), BASE('M'), BASE('R'), BASE('S'), BASE('V'), BASE('W'),
+    BASE('X'), BASE('Y'),
+    RESIDUE('E'), RESIDUE('F'), RESIDUE('J'), RESIDUE('L'), RESIDUE('O'), RESIDUE('P'), RESIDUE('Q'), RESIDUE('Z'),
+    ['*'] = IS_LETTER, GAP('-'), GAP('.'), GAP('~'),
+    LAYOUT(' '), LAYOUT('\t'), LAYOUT('\n'), LAYOUT('\v'), LAYOUT('\f'), LAYOUT('\r'),
     LAYOUT('0'), LAYOUT('1'), LAYOUT('2'), LAYOUT('3'), LAYOUT('4'), LAYOUT('5'), LAYOUT('6'), LAYOUT('7'), LAYOUT('8'),
     LAYOUT('9'),
 };
@@ -60,13 +66,9 @@ size_t set_builder_memory(const struct set_builder *builder)
     return size;
 }
 
-struct place {
-    char text[SHOWN_ID_BYTES + 80];
-};
-
-static struct place describe_place(const struct set_builder *builder, uint64_t line_number)
+static struct record_place describe_place(const struct set_builder *builder, uint64_t line_number)
 {
-    struct place place;
+    struct record_place place;
     const int size = snprintf(place.text, sizeof place.text, "record %" PRIu64 " (%.*s)", builder->record_number,
                               (int)MIN(builder->id_size, SHOWN_ID_BYTES), (const char *)builder->name.data);
 
@@ -84,7 +86,7 @@ void set_builder_fill_error(const struct set_builder *builder, uint64_t line_num
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    const struct place place = describe_place(builder, line_number);
+    const struct record_place place = describe_place(builder, line_number);
     error_fill(err, ERROR_INVALID, "", "%s: %s", place.text, reason);
 }
 
@@ -138,7 +140,9 @@ bool set_builder_begin(struct set_builder *builder, uint64_t line_number, struct
     builder->record_number++;
     builder->record_line = line_number;
     builder->record_length = 0;
-    builder->is_circular = false;
+    builder->is_circular = builder->is_contig = false;
+    builder->record_classes = UINT8_MAX;
+    builder->gaps.last_dots = 0;
     return set_builder_rename(builder, id, description, err);
 }
 
@@ -159,7 +163,7 @@ static void describe_character(struct text_view text, char shown[16])
 static bool refuse_character(const struct set_builder *builder, const struct line *line, size_t at, struct error *err)
 {
     const uint8_t byte = line->text.data[at];
-    const char *reason = "is not a sequence letter; A to Z and * are, and white space, digits, - and . are dropped";
+    const char *reason = "is not a sequence letter; A to Z and * are, and white space, digits, -, . and ~ are dropped";
     char shown[16];
 
     if (byte_classes[byte] & IS_LETTER)
@@ -183,6 +187,32 @@ static uint8_t classes_of_all(struct text_view text)
     return classes;
 }
 
+/* Counts the latest dots once the record has gone on past them to `position`. */
+static void count_inner_dots(struct set_builder *builder, uint64_t position)
+{
+    struct dropped_gaps *gaps = &builder->gaps;
+
+    if (!gaps->last_dots || position == gaps->last_position)
+        return;
+    if (!gaps->dots) {
+        gaps->first_dot = describe_place(builder, 0);
+        gaps->first_position = gaps->last_position;
+    }
+    gaps->dots += gaps->last_dots;
+    gaps->runs++;
+    gaps->last_dots = 0;
+}
+
+static void note_gap(struct set_builder *builder, uint8_t mark, uint64_t position)
+{
+    builder->gaps.has_dashes |= mark != '.';
+    if (builder->gaps.has_dashes)
+        return;
+    count_inner_dots(builder, position);
+    builder->gaps.last_position = position;
+    builder->gaps.last_dots++;
+}
+
 static bool filter_letters(struct set_builder *builder, const struct line *line, uint8_t wanted, struct error *err)
 {
     struct bytes *letters = &builder->sections[SECTION_LETTERS];
@@ -195,6 +225,9 @@ static bool filter_letters(struct set_builder *builder, const struct line *line,
     for (size_t step; at < text.size; at += step) {
         const uint8_t classes = byte_classes[text.data[at]];
 
+        if (classes & IS_GAP)
+            note_gap(builder, text.data[at], builder->record_length + kept);
+        builder->record_classes &= classes & wanted ? classes : UINT8_MAX;
         room[kept] = text.data[at];
         kept += (classes & wanted) != 0;
         step = classes & (wanted | IS_LAYOUT) ? 1 : span_leading_space(span_after(text, at));
@@ -208,10 +241,11 @@ static bool filter_letters(struct set_builder *builder, const struct line *line,
 
 bool set_builder_add_letters(struct set_builder *builder, const struct line *line, struct error *err)
 {
-    const uint8_t wanted = builder->as == READ_DNA ? IS_DNA : IS_LETTER;
+    const uint8_t wanted = builder->as == READ_DNA ? IS_DNA : IS_LETTER, classes = classes_of_all(line->text);
 
-    if (!(classes_of_all(line->text) & wanted))
+    if (!(classes & wanted))
         return filter_letters(builder, line, wanted, err);
+    builder->record_classes &= classes;
     bytes_append(&builder->sections[SECTION_LETTERS], line->text.data, line->text.size);
     builder->record_length += line->text.size;
     return settle(builder, SECTION_LETTERS, err);
@@ -222,9 +256,9 @@ bool set_builder_add_bytes(struct set_builder *builder, enum set_section section
 {
     if (section == SECTION_LETTERS)
         builder->record_length += bytes.size;
-    for (size_t piece; bytes.size; bytes = span_after(bytes, piece)) {
-        piece = builder->sink ? MIN(bytes.size, FLUSH_BYTES) : bytes.size;
-        bytes_append(&builder->sections[section], bytes.data, piece);
+    for (size_t chunk; bytes.size; bytes = span_after(bytes, chunk)) {
+        chunk = builder->sink ? MIN(bytes.size, FLUSH_BYTES) : bytes.size;
+        bytes_append(&builder->sections[section], bytes.data, chunk);
         if (!settle(builder, section, err))
             return false;
     }
@@ -234,11 +268,13 @@ bool set_builder_add_bytes(struct set_builder *builder, enum set_section section
 static void warn_of_empty_record(struct set_builder *builder)
 {
     struct warnings *warnings = &builder->summary.warnings;
-    struct place place = { "" };
+    struct record_place place = { "" };
 
     if (warnings->count < WARNINGS_KEPT)
         place = describe_place(builder, builder->record_line);
-    warnings_add(warnings, "%s has no letters and was skipped", place.text);
+    builder->has_contigs |= builder->is_contig;
+    warnings_add(warnings, "%s has no letters and was skipped%s", place.text,
+                 builder->is_contig ? ": it is " CONTIG : "");
 }
 
 /* The section is written only from the first circular record on, so the linear ones before are made up for. */
@@ -275,6 +311,10 @@ bool set_builder_end(struct set_builder *builder, struct error *err)
         return error_set(err, ERROR_TOO_LARGE, "the input has more than %" PRIu32 " records", UINT32_MAX);
     if (!add_topology(builder, err))
         return false;
+    count_inner_dots(builder, builder->record_length);
+    if (!builder->first_dna_record.text[0] && builder->record_classes & IS_PLAIN_DNA &&
+        builder->record_length >= SURELY_DNA_LETTERS)
+        builder->first_dna_record = describe_place(builder, builder->record_line);
     summary->count++;
     summary->letter_count += builder->record_length;
     summary->longest = MAX(summary->longest, builder->record_length);
@@ -325,9 +365,11 @@ static bool warn_of_duplicates(struct set_builder *builder, struct error *err)
 static bool refuse_no_letters(const struct set_builder *builder, struct error *err)
 {
     if (!builder->record_number)
-        return error_set(err, ERROR_INVALID,
-                         "the input is empty: it has no sequence letters; give a sequence, or FASTA, FASTQ, GenBank or "
-                         "EMBL text");
+        return error_set(
+            err, ERROR_INVALID,
+            "the input is empty: it has no sequence letters; give a sequence, or a sequence file such as FASTA");
+    if (builder->has_contigs)
+        return error_set(err, ERROR_INVALID, "there are no sequence letters: the input is " CONTIG);
     if (builder->record_number > 1)
         return error_set(err, ERROR_INVALID, "there are no sequence letters in any of the %" PRIu64 " records",
                          builder->record_number);
@@ -342,6 +384,41 @@ static enum sequence_type type_of(const struct set_builder *builder)
     return builder->as == READ_TEXT ? SEQUENCE_TEXT : builder->as == READ_DNA ? SEQUENCE_DNA : SEQUENCE_PROTEIN;
 }
 
+/* Stop codons come singly, where an alignment has runs of dots, or dashes too. */
+static bool check_dots(const struct set_builder *builder, struct error *err)
+{
+    const struct dropped_gaps *gaps = &builder->gaps;
+
+    return !gaps->dots || gaps->has_dashes || 2 * gaps->dots >= 3 * gaps->runs ||
+           error_set(err, ERROR_INVALID,
+                     "%s: the \".\" after letter %" PRIu64
+                     " could be a stop codon or a gap; in protein, write stops as "
+                     "* and gaps as -, in place of the dots",
+                     gaps->first_dot.text, gaps->first_position);
+}
+
+/* A request can still say what an inline set is, but a stored one keeps its type. */
+static bool check_detected_type(struct set_builder *builder, struct error *err)
+{
+    const struct alphabet_evidence evidence = composition_evidence(builder->summary.histogram);
+    const uint32_t others = composition_codes(builder->summary.histogram) & ~DNA_CODES;
+
+    if (evidence.verdict == VERDICT_FLAWED_DNA)
+        return error_set(
+            err, ERROR_INVALID,
+            "nearly all letters are bases, but there is \"%c\" too, which DNA cannot have; say which alphabet "
+            "it is: type=dna names the letter's place, and type=protein reads all as amino acids",
+            letter_of_code((uint8_t)__builtin_ctz(others)));
+    if (evidence_is_ambiguous(evidence))
+        return error_set(err, ERROR_INVALID,
+                         "the letters fit either alphabet; say which with type=dna or type=protein");
+    if (evidence.verdict == VERDICT_PROTEIN && builder->first_dna_record.text[0])
+        warnings_add(&builder->summary.warnings,
+                     "%s looks like DNA, but others are protein, so all are stored as protein",
+                     builder->first_dna_record.text);
+    return true;
+}
+
 bool set_builder_finish(struct set_builder *builder, struct sequence_set *summary, struct error *err)
 {
     if (!builder->summary.count)
@@ -349,10 +426,11 @@ bool set_builder_finish(struct set_builder *builder, struct sequence_set *summar
     for (enum set_section section = 0; section < COUNT_OF(builder->sections); section++)
         if (!bytes_check(&builder->sections[section], err) || !flush(builder, section, err))
             return false;
-    if (!warn_of_duplicates(builder, err))
+    builder->summary.type = type_of(builder);
+    if ((builder->sink && builder->as == READ_DETECT && !check_detected_type(builder, err)) ||
+        (builder->summary.type == SEQUENCE_PROTEIN && !check_dots(builder, err)) || !warn_of_duplicates(builder, err))
         return false;
     *summary = builder->summary;
-    summary->type = type_of(builder);
     builder->summary.warnings = (struct warnings){ 0 };
     return true;
 }

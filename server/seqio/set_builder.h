@@ -5,6 +5,19 @@
 #include "seqio/lines.h"
 #include "seqio/reader.h"
 
+struct record_place {
+    char text[160];
+};
+
+/* What tells the dots of an alignment from those that some programs write for stop codons. */
+struct dropped_gaps {
+    bool has_dashes;
+    uint64_t dots, runs;               /* Of those that more letters of their record follow. */
+    uint64_t last_dots, last_position; /* Those at the latest record's end so far. */
+    struct record_place first_dot;
+    uint64_t first_position;
+};
+
 /* Parsers may read the members and add to `summary.warnings`. */
 struct set_builder {
     enum read_as as;
@@ -20,7 +33,11 @@ struct set_builder {
     uint64_t record_length; /* Its letters so far. */
     struct bytes name;      /* Its id, a NUL, its description and a NUL. */
     size_t id_size;
-    bool is_circular; /* Parsers set this after the record has begun. */
+    bool is_circular, is_contig; /* Parsers set these after the record has begun. */
+    bool has_contigs;
+    uint8_t record_classes; /* Those that all of the record's letters have. */
+    struct record_place first_dna_record;
+    struct dropped_gaps gaps;
 };
 
 /* Borrows `sink`, which is NULL for the heap, and `options->unnamed`. */

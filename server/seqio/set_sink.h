@@ -19,7 +19,7 @@ enum set_section {
 };
 
 struct set_sink {
-    /* Adds to the end of a section. The pieces are large, so a sink needs no buffer of its own. */
+    /* Adds to the end of a section. The blocks are large, so a sink needs no buffer of its own. */
     bool (*append)(void *context, enum set_section section, const void *data, size_t size, struct error *err);
     /* Reads back exactly `size` bytes that were appended earlier. */
     bool (*read)(void *context, enum set_section section, uint64_t offset, void *data, size_t size, struct error *err);

@@ -2,25 +2,22 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include "seqio/codecs.h"
 
 #define WINDOW_BYTES ((size_t)128 << 10)
-#define GZIP_ONLY (16 + MAX_WBITS)
-
-static const uint8_t gzip_magic[] = { 0x1f, 0x8b };
-
-enum unzip_state { AT_START, AFTER_FIRST_MAGIC_BYTE, IN_PLAIN_BYTES, IN_MEMBER, BETWEEN_MEMBERS };
 
 struct unzip {
-    enum unzip_state state;
     struct byte_budget *budget;
     byte_consumer *consume;
     void *context;
-    z_stream stream;
-    uint8_t *window; /* Set once `stream` is. */
+    uint8_t magic[CODEC_MAGIC_BYTES]; /* Held back until there are enough to tell the codec. */
+    size_t magic_size;
+    bool is_told;
+    const struct codec *codec; /* NULL for plain bytes. */
+    void *decoder;
+    uint8_t *window;
+    bool is_between_members, has_whole_member;
 };
 
 bool byte_budget_spend(struct byte_budget *budget, size_t size, struct error *err)
@@ -46,87 +43,75 @@ struct unzip *unzip_create(struct byte_budget *budget, byte_consumer *consume, v
 
 static bool deliver(struct unzip *unzip, const uint8_t *data, size_t size, struct error *err)
 {
-    return !size || (byte_budget_spend(unzip->budget, size, err) && unzip->consume(unzip->context, data, size, err));
+    return byte_budget_spend(unzip->budget, size, err) && (!size || unzip->consume(unzip->context, data, size, err));
 }
 
-static bool refuse_damage(const z_stream *stream, struct error *err)
+static bool refuse_damage(const struct unzip *unzip, const struct codec_step *step, struct error *err)
 {
-    const char *reason = stream->msg ? stream->msg : "unknown fault";
-
-    if (strcmp(reason, "incorrect data check") == 0)
-        reason = "its checksum does not match its content";
-    else if (strcmp(reason, "incorrect header check") == 0)
-        reason = "it is followed by bytes that are not gzip";
-    return error_set(err, ERROR_UNREADABLE, "the gzip data is damaged: %s; copy or download the file again", reason);
-}
-
-static bool inflate_piece(struct unzip *unzip, const uint8_t *data, uInt size, struct error *err)
-{
-    z_stream *stream = &unzip->stream;
-
-    stream->next_in = data;
-    stream->avail_in = size;
-    do {
-        /* Archivers pad the last member with zeros. */
-        for (; unzip->state == BETWEEN_MEMBERS && stream->avail_in && !*stream->next_in; stream->avail_in--)
-            stream->next_in++;
-        if (unzip->state == BETWEEN_MEMBERS && !stream->avail_in)
-            break;
-        stream->next_out = unzip->window;
-        stream->avail_out = WINDOW_BYTES;
-        const int status = inflate(stream, Z_NO_FLUSH);
-        if (status == Z_MEM_ERROR)
-            return error_no_memory(err);
-        if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-            return refuse_damage(stream, err);
-        if (!deliver(unzip, unzip->window, WINDOW_BYTES - stream->avail_out, err))
-            return false;
-        unzip->state = status == Z_STREAM_END ? BETWEEN_MEMBERS : IN_MEMBER;
-        if (status == Z_STREAM_END)
-            inflateReset(stream);
-    } while (stream->avail_in || !stream->avail_out);
-    return true;
-}
-
-static bool start_inflating(struct unzip *unzip, struct error *err)
-{
-    uint8_t *window = malloc(WINDOW_BYTES);
-
-    if (!window || inflateInit2(&unzip->stream, GZIP_ONLY) != Z_OK) {
-        free(window);
+    if (step->status == CODEC_NO_MEMORY)
         return error_no_memory(err);
+    if (step->status == CODEC_TOO_WIDE)
+        return error_set(err, ERROR_TOO_LARGE, "the %s data needs a window of over %d MiB; compress it with less",
+                         unzip->codec->name, 1 << (CODEC_WINDOW_BITS - 20));
+    if (step->status == CODEC_OTHER_FORMAT && unzip->has_whole_member)
+        return error_set(
+            err, ERROR_UNREADABLE,
+            "the %s data is damaged: it is followed by bytes that are not %s; copy or download the file again",
+            unzip->codec->name, unzip->codec->name);
+    return error_set(err, ERROR_UNREADABLE, "the %s data is damaged%s; copy or download the file again",
+                     unzip->codec->name,
+                     step->status == CODEC_BAD_CHECKSUM ? ": its checksum does not match its content" : "");
+}
+
+static bool decode(struct unzip *unzip, const uint8_t *data, size_t size, struct error *err)
+{
+    for (bool is_window_full = false; size || is_window_full;) {
+        /* Archivers pad members with zeros. */
+        for (; unzip->is_between_members && size && !*data; size--)
+            data++;
+        if (unzip->is_between_members && !size)
+            break;
+        if (unzip->is_between_members && !unzip->codec->restart(unzip->decoder))
+            return error_no_memory(err);
+
+        const struct codec_step step =
+            unzip->codec->decode(unzip->decoder, data, MIN(size, WINDOW_BYTES), unzip->window, WINDOW_BYTES);
+        if (step.status != CODEC_GOES_ON && step.status != CODEC_MEMBER_ENDED)
+            return refuse_damage(unzip, &step, err);
+        if (!deliver(unzip, unzip->window, step.written, err))
+            return false;
+        data += step.read;
+        size -= step.read;
+        is_window_full = step.written == WINDOW_BYTES;
+        unzip->is_between_members = step.status == CODEC_MEMBER_ENDED;
+        unzip->has_whole_member |= unzip->is_between_members;
     }
-    unzip->window = window;
-    unzip->state = IN_MEMBER;
     return true;
 }
 
 static bool take(struct unzip *unzip, const uint8_t *data, size_t size, struct error *err)
 {
-    if (unzip->state == IN_PLAIN_BYTES)
-        return deliver(unzip, data, size, err);
-    for (size_t piece; size; data += piece, size -= piece) {
-        piece = MIN(size, (size_t)1 << 30);
-        if (!inflate_piece(unzip, data, (uInt)piece, err))
-            return false;
-    }
-    return true;
+    return unzip->codec ? decode(unzip, data, size, err) : deliver(unzip, data, size, err);
+}
+
+static bool tell_codec(struct unzip *unzip, struct error *err)
+{
+    unzip->is_told = true;
+    unzip->codec = codec_find(unzip->magic, unzip->magic_size);
+    unzip->is_between_members = true;
+    if (unzip->codec &&
+        (!(unzip->window = malloc(WINDOW_BYTES)) || !(unzip->decoder = calloc(1, unzip->codec->decoder_size))))
+        return error_no_memory(err);
+    return take(unzip, unzip->magic, unzip->magic_size, err);
 }
 
 bool unzip_feed(struct unzip *unzip, const void *data, size_t size, struct error *err)
 {
     const uint8_t *bytes = data;
 
-    if (size && unzip->state == AT_START) {
-        unzip->state = bytes[0] == gzip_magic[0] ? AFTER_FIRST_MAGIC_BYTE : IN_PLAIN_BYTES;
-        if (unzip->state == AFTER_FIRST_MAGIC_BYTE) {
-            bytes++;
-            size--;
-        }
-    }
-    if (size && unzip->state == AFTER_FIRST_MAGIC_BYTE) {
-        unzip->state = IN_PLAIN_BYTES;
-        if ((bytes[0] == gzip_magic[1] && !start_inflating(unzip, err)) || !take(unzip, gzip_magic, 1, err))
+    for (; size && !unzip->is_told; size--) {
+        unzip->magic[unzip->magic_size++] = *bytes++;
+        if (unzip->magic_size == sizeof unzip->magic && !tell_codec(unzip, err))
             return false;
     }
     return take(unzip, bytes, size, err);
@@ -134,18 +119,20 @@ bool unzip_feed(struct unzip *unzip, const void *data, size_t size, struct error
 
 bool unzip_finish(struct unzip *unzip, struct error *err)
 {
-    if (unzip->state == AFTER_FIRST_MAGIC_BYTE)
-        return deliver(unzip, gzip_magic, 1, err);
-    return unzip->state != IN_MEMBER ||
-           error_set(err, ERROR_UNREADABLE,
-                     "the gzip data is cut off before its end (truncated); copy or download the file again");
+    return (unzip->is_told || tell_codec(unzip, err)) &&
+           (unzip->is_between_members ||
+            error_set(err, ERROR_UNREADABLE,
+                      "the %s data is cut off before its end (truncated); copy or download the file again",
+                      unzip->codec->name));
 }
 
 void unzip_destroy(struct unzip *unzip)
 {
-    if (unzip && unzip->window) {
-        inflateEnd(&unzip->stream);
-        free(unzip->window);
-    }
+    if (!unzip)
+        return;
+    if (unzip->decoder)
+        unzip->codec->clear(unzip->decoder);
+    free(unzip->decoder);
+    free(unzip->window);
     free(unzip);
 }

@@ -24,6 +24,8 @@ static void require_sound_set(const struct sequence_set *set)
         REQUIRE(!set->qualities || isgraph(set->qualities[i]));
         histogram[set->letters[i]]++;
     }
+    for (uint64_t i = 0; set->topology && i < set->count; i++)
+        REQUIRE(set->topology[i] <= 1);
     REQUIRE(longest == set->longest && memcmp(histogram, set->histogram, sizeof histogram) == 0);
     REQUIRE(set->letters[set->letter_count + SEQUENCE_SET_SLACK - 1] == 0);
 }
@@ -45,7 +47,7 @@ static void read_whole_and_cut(const uint8_t *data, size_t size, enum read_as as
     }
     budget.used = 0;
 
-    /* Of two faults, a small chunk may meet the one in the text before the one in its gzip. */
+    /* Of two faults, a small chunk may meet the one in the text before the one in its compression. */
     struct bytes cut = reading_outcome(data, size, chunk, &options);
     if (set || err.code == ERROR_INVALID)
         REQUIRE(cut.size == whole.size && memcmp(cut.data, whole.data, cut.size) == 0);
@@ -55,7 +57,7 @@ static void read_whole_and_cut(const uint8_t *data, size_t size, enum read_as as
 }
 
 /* The last three bytes are settings: the type, the chunks' size, and where to repeat a byte until it nearly fills a
- * piece of a line, which short inputs would never do. */
+ * fragment of a line, which short inputs would never do. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 3)
@@ -71,7 +73,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     }
     bytes_append(&stretched, data, place);
-    memset(bytes_extend(&stretched, LINE_PIECE_BYTES - 64), data[place], LINE_PIECE_BYTES - 64);
+    memset(bytes_extend(&stretched, LINE_FRAGMENT_BYTES - 64), data[place], LINE_FRAGMENT_BYTES - 64);
     bytes_append(&stretched, data + place, size - place);
     read_whole_and_cut(stretched.data, stretched.size, as, 1 + (size_t)chunk);
     bytes_free(&stretched);

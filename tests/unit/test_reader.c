@@ -129,6 +129,7 @@ static void test_refused_files_name_their_cause(void **state)
     }
 }
 
+#define LINE "ACGGTCATTGCAGTCCATGGATCCAGTTACGATCGATTAC\n"
 #define GENBANK "LOCUS       NAME 8 bp DNA\nDEFINITION  Two\n            lines.\n"
 #define ORIGIN "ORIGIN\n        1 acgt acgt\n"
 
@@ -140,17 +141,70 @@ static const char *const cases[][2] = {
     { "AKGTSDGVR", "protein [" },
     { "ACGTACGTACGTACGTACGTE", "protein [" },
     { "MKV*", "protein [sequence1||MKV*] []" },
-    { "s1\tACGT\ns2\tACGT", "line 1 has columns" },
     { "", "invalid: the input is empty" },
     { " \n\r\n", "invalid: the input is empty" },
-    { "12-.", "there are no sequence letters" },
+    { "12 -.", "there are no sequence letters" },
     { "ACGT\nAC?T", "record 1 (sequence1), line 2: \"?\" at column 3 (letter 7) is not a sequence letter" },
     { "AC\u2013GT", "\"\u2013\" at column 3" },
     { "AC\x01GT", "byte 0x01 at column 3" },
     { "\x1f", "byte 0x1F at column 1" },
     { "\x1fT", "byte 0x1F at column 1" },
     { "\xff\xfe>", "UTF-16" },
+    /* Text that is one sequence, however it is laid out. */
+    { "MKVLAAGIVG LLLAQWERTA\nMKV", "[sequence1||MKVLAAGIVGLLLAQWERTAMKV] []" },
+    { "        10         20\nMKVLAAGIVG LLLAQWERTA\n\n        30\nMKV", "[sequence1||MKVLAAGIVGLLLAQWERTAMKV] []" },
+    { "acgt acgtacgtac\n  61 acgtacgtac gg\n  73 a", "[sequence1||acgtacgtacgtacacgtacgtacgga] []" },
+    { "  acgtacgtac gg  12\n  acg  15", "[sequence1||acgtacgtacggacg] []" },
+    { "GTG YCA GC", "[sequence1||GTGYCAGC] []" },
+    { "m k v l", "[sequence1||mkvl] []" },
+    { LINE LINE "ACG", "TTACACG] []" },
+    { "ACGTACGT\nACGT", "the short lines were joined" },
+    /* Text that is not. */
+    { "P69905", "line 1 (\"P69905\") has a name, an accession" },
+    { "1ABC", "an accession" },
+    { "NM_000518.5", "not names, accessions or a table" },
+    { "hemoglobin", "is words" },
+    { "It was the best of times", "is words" },
+    { "HELLO WORLD", "is words" },
+    { "my gene\n" LINE, "a title needs >" },
+    { "HBB\n" LINE, "a title that lacks its >" },
+    { ";note\nNAME\n" LINE, "IntelliGenetics or MASE" },
+    { "Met-Lys-Val", "three-letter code" },
+    { "s1\tACGT\ns2\tACGT", "has columns" },
+    { "sampleA   ACGTTGCAAGCTTGG", "has columns" },
+    { "GCTCTGAGCTGCATGAGC CACTCCAGAGTAAAACAT", "has columns" },
+    { "GCTCTGAGCTGCATGAGC\nCACTCCAGAGTAAAACATTG", "line 2 (\"CACTCCAGAGTAAAACATTG\") is not wrapped like" },
+    { "GCTCTGAGCTGCATGAGC\nCACTCCAGAGTAAAACA", "a list of several sequences" },
+    { LINE "ACGT\n" LINE, "line 3" },
+    { "1 ACGTACGT\n2 ACGTACGT", "numbered as in a list" },
+    { " 2 4\na         ACGT\nb         ACGA", "a PHYLIP alignment" },
+    { "x.msf  MSF: 4  Type: N  Check: 12 ..\n//\na ACGT", "an MSF alignment" },
+    { "Notes\n x  Length: 4  Type: N  Check: 12 ..\n 1 ACGT", "a GCG file" },
+    { "#nexus\nbegin data;", "a NEXUS file" },
+    { "<?xml version=\"1.0\"?>\n<uniprot>", "UniProt XML" },
+    /* PIR. */
+    { ">P1;a\nA kinase\nC;Note: x\nR;Smith\nA journal, 1\nMK(V.L)\n*E*\n>F1;b\n\nQ*\n",
+      "protein [a|A kinase|MKVL*E][b||Q] []" },
+    { ">P1;a\nA kinase\nMKVL", "the PIR record is cut off" },
+    { ">P1;size=3\n" LINE LINE, "[P1;size=3||ACGG" },
+    /* Clustal and Stockholm. */
+    { "CLUSTAL W (1.83)\n\na  AC-G 3\nb  A--G 2\n   *  *\n\na  T 4\nb  -\n", "[a||ACGT][b||AG] []" },
+    { "MUSCLE (3.8) multiple sequence alignment\r\n\r\na AC GT\r\na A- --\r\n", "[a||ACGT][a||A] [" },
+    { "Kalign (3.3) multiple sequence alignment\n\na MK\nb M-\n\na L\nb L", "[a||MKL][b||ML] []" },
+    { "CLUSTAL\n\na AC\nb AC\n\na GT\n", "the block ends without a line for \"b\"" },
+    { "CLUSTAL\n\na AC\nb AC\n\na GT\nb G", "record 2 (b), line 4: its row of the Clustal alignment has 3 columns" },
+    { "CLUSTAL\n\na AC\nb AC\n\nb GT\na GT",
+      "line 6 of the Clustal alignment: it is for \"b\", where the first block has \"a\"" },
+    { "# STOCKHOLM 1.0\n#=GS b DE Two words\na A.c\n#=GR a SS <.>\nb ~gC\na U\nb -\n//\n# STOCKHOLM 1.0\nc G\n//",
+      "[a||AcU][b|Two words|gC][c||G] []" },
+    { "# STOCKHOLM 1.0\na AC\n", "cut off (truncated), without its closing //" },
+    { "# STOCKHOLM 1.0\na A?C\n//", "column 4 (\"?C\") is neither a letter nor a gap" },
     /* FASTA. */
+    { ">a\nA~~C\n# note\nG", "[a||ACG] []" },
+    { ">a\nMKVLE.PQ\n>b\nMK", "record 1 (a): the \".\" after letter 5 could be a stop codon" },
+    { ">a\nMKVLE.", "[a||MKVLE] []" },
+    { ">a\nMK...VL.E\n>b\nMKLLLVLPE", "[a||MKVLE]" },
+    { ">a\nMK.VLE\n>b\nMKlV-E", "[a||MKVLE]" },
     { ">a  two  words \nAC\n>\nGT\n>b\n>c\nT",
       "dna [a|two  words|AC][sequence2||GT][c||T] [\"record 3 (b), line 5 has no" },
     { ">a\nAC\n\ufeff>b\nGT\n  >c\nA", "[a||AC][b||GT][c||A] []" },
@@ -167,6 +221,9 @@ static const char *const cases[][2] = {
     /* FASTQ. */
     { "@a\nAC\nGT\n+a\n@I\n+I\n\n@b\nA\n+\n@", "[a||ACGT|@I+I][b||A|@] []" },
     { "@a\nAC\nGT\n+\nII\n@I\n", "[a||ACGT|II@I] []" },
+    { "@a\nACGTACGTAC\n+\nIIII\n@III\n+I\n@b\nA\n+\nI", "[a||ACGTACGTAC|IIII@III+I][b||A|I] []" },
+    { "@a\nACGTACGT\n+\nIII\n@b\nA\n+\nI\n", "line 4: there are 8 letters but 3 quality values" },
+    { "@a x\nAC\n+a x\nII\n@b\nAC\n+c\nII\n", "record 2 (b), line 7: the + line names another record (\"c\")" },
     { "@a\n\n+\n\n@b\nA\n+\nI\n", "[b||A|I] [\"record 1 (a), line 1 has no letters" },
     { "@a\n.AC-\n.G.\n+\n1234\n567\n", "[a||ACG|236] []" },
     { "@a\nAC\n+\nIII\n", "record 1 (a), line 4: there are 2 letters but 3 quality values" },
@@ -180,6 +237,9 @@ static const char *const cases[][2] = {
     /* GenBank and EMBL. */
     { GENBANK "VERSION     AB1.2  GI:5\n" ORIGIN "//\n", "[AB1.2|Two lines|acgtacgt] []" },
     { GENBANK "COMMENT     x\n            ORIGIN of it\n" ORIGIN "//", "[NAME|Two lines|acgtacgt] []" },
+    { GENBANK "VERSION     .\n" ORIGIN "//\n", "[NAME|Two lines|acgtacgt] []" },
+    { GENBANK "CONTIG      join(A:1..8)\n//\n", "no sequence letters: the input is a contig record" },
+    { "ID   X5; SV 2; linear; 2 BP.\nCO   join(A:1..2)\n//\n", "a contig record" },
     { GENBANK ORIGIN, "[NAME|Two lines|acgtacgt] []" },
     { "  LOCUS  A 2 bp\n  ORIGIN\n   1 ac\n  LOCUS  B 1 bp\n  ORIGIN\n   1 g\n  //", "[A||ac][B||g] []" },
     { GENBANK "ORIGIN\n        1 acgt\n", "record 1 (NAME), line 1: the entry is cut off" },
@@ -244,6 +304,84 @@ static void test_what_may_follow_gzip(void **state)
     expect_outcome(&input, &detect, "followed by bytes that are not gzip");
 }
 
+/* No prefix and no changed byte gives other records; the first bytes are left alone, since they name the codec. */
+static void test_damaged_compression_is_an_error(void **state)
+{
+    static const char *const paths[] = { "tests/data/files/gzip.fa.gz", "tests/data/files/xz.fa.xz",
+                                         "tests/data/files/bzip2.fa.bz2", "tests/data/files/zstd.fa.zst" };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        const struct read_options options = { .as = READ_TEXT };
+        struct bytes file = raw_file(paths[i]), whole = reading_outcome(file.data, file.size, SIZE_MAX, &options);
+
+        for (size_t at = 5; at < file.size; at++) {
+            struct bytes cut = reading_outcome(file.data, at, SIZE_MAX, &options);
+
+            file.data[at] ^= 0x10;
+            struct bytes changed = reading_outcome(file.data, file.size, SIZE_MAX, &options);
+            file.data[at] ^= 0x10;
+            EXPECT(strstr(bytes_text(&cut), "unreadable: the ") && strstr(bytes_text(&cut), "cut off"), "%s to %zu: %s",
+                   paths[i], at, bytes_text(&cut));
+            EXPECT(strncmp(bytes_text(&changed), "text", 4) != 0 ||
+                       strcmp(bytes_text(&changed), bytes_text(&whole)) == 0,
+                   "%s with byte %zu changed", paths[i], at);
+            bytes_free(&cut);
+            bytes_free(&changed);
+        }
+
+        struct byte_budget budget = { .name = "max_x", .most = 300 };
+        struct error err;
+        assert_null(sequence_set_read(file.data, file.size, &(struct read_options){ .budget = &budget }, &err));
+        assert_int_equal(err.code, ERROR_TOO_LARGE);
+        budget = (struct byte_budget){ .most = UINT64_MAX, .is_cancelled = &(_Atomic bool){ true } };
+        assert_null(sequence_set_read(file.data, file.size, &(struct read_options){ .budget = &budget }, &err));
+        assert_int_equal(err.code, ERROR_CANCELLED);
+        bytes_append_text(&file, ">more\nACGTACGTACGT");
+        expect_outcome(&file, &detect, "followed by bytes that are not");
+        bytes_free(&whole);
+    }
+}
+
+/* The right values are Biopython's, and seqret's for PIR and GenBank. */
+static void test_files_of_other_formats(void **state)
+{
+    static const char *const files[][2] = {
+        { "tests/data/files/other/read.ab1", "dna [clone7_M1||ACGTNACGTR|&5I_!????+] []" },
+        { "tests/data/files/other/clustal.aln", "][seq3||" },
+        { "tests/data/cases/demo.pir", "protein [demo|kinase domain from yeast|MKVLAAGIVGLLLAQWERT] []" },
+        { "tests/data/cases/demo.phy", "PHYLIP" },
+        { "tests/data/cases/wrapped-at-plus.fq", "[r1||ACGTACGTACGTACGTACGT|IIIII@IIII+IIIIIIIII] []" },
+        { "tests/data/cases/version-dot.gb", "catgca|circular][pBravo|" },
+        { "tests/data/cases/dot-stop-t.fa", "in place of the dots" },
+        { "tests/data/cases/lines.txt", "a list of several sequences" },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        struct bytes content = raw_file(files[i][0]);
+
+        expect_outcome(&content, &detect, files[i][1]);
+    }
+
+    struct bytes trace = raw_file(files[0][0]);
+    trace.size--;
+    expect_outcome(&trace, &detect, "the .ab1 file is cut off");
+}
+
+static void test_alignment_rows_longer_than_a_fragment(void **state)
+{
+    char *letters = random_letters(&(struct random){ 4 }, DNA_LETTERS, LINE_FRAGMENT_BYTES + 9);
+    struct bytes input = { 0 }, wanted = { 0 };
+
+    (void)state;
+    bytes_printf(&input, "# STOCKHOLM 1.0\na %s-\n#=GC RF %s?\nb -%s\n//", letters, letters, letters);
+    bytes_printf(&wanted, "[a||%s][b||%s] []", letters, letters);
+    expect_outcome(&input, &detect, bytes_text(&wanted));
+    bytes_free(&wanted);
+    free(letters);
+}
+
 static void test_budget_counts_unzipped_bytes(void **state)
 {
     enum { SIZE = 1 << 20 };
@@ -269,12 +407,12 @@ static void test_budget_counts_unzipped_bytes(void **state)
     free(letters);
 }
 
-static void test_lines_longer_than_a_piece(void **state)
+static void test_lines_longer_than_a_fragment(void **state)
 {
     struct random random = { 2 };
 
     (void)state;
-    for (size_t length = LINE_PIECE_BYTES - 2; length <= LINE_PIECE_BYTES + 1; length++) {
+    for (size_t length = LINE_FRAGMENT_BYTES - 2; length <= LINE_FRAGMENT_BYTES + 1; length++) {
         char *letters = random_letters(&random, DNA_LETTERS, length),
              *qualities = random_letters(&random, "@+I", length);
         struct bytes input = { 0 }, wanted = { 0 };
@@ -283,7 +421,7 @@ static void test_lines_longer_than_a_piece(void **state)
         bytes_printf(&wanted, "[a||%s%s][b||T] []", letters, letters);
         expect_outcome(&input, &detect, bytes_text(&wanted));
         wanted.size = 0;
-        bytes_printf(&input, "@a\n%s%s\n+%s\n%s%s \n@b\nT\n+\nI", letters, letters, letters, qualities, qualities);
+        bytes_printf(&input, "@a\n%s%s\n+a %s\n%s%s \n@b\nT\n+\nI", letters, letters, letters, qualities, qualities);
         bytes_printf(&wanted, "[a||%s%s|%s%s][b||T|I] []", letters, letters, qualities, qualities);
         expect_outcome(&input, &detect, bytes_text(&wanted));
         bytes_printf(&input, ">a %s%s!\nT", letters, letters);
@@ -414,8 +552,11 @@ int main(void)
         cmocka_unit_test(test_cases),
         cmocka_unit_test(test_declared_types),
         cmocka_unit_test(test_what_may_follow_gzip),
+        cmocka_unit_test(test_damaged_compression_is_an_error),
+        cmocka_unit_test(test_files_of_other_formats),
+        cmocka_unit_test(test_alignment_rows_longer_than_a_fragment),
         cmocka_unit_test(test_budget_counts_unzipped_bytes),
-        cmocka_unit_test(test_lines_longer_than_a_piece),
+        cmocka_unit_test(test_lines_longer_than_a_fragment),
         cmocka_unit_test(test_line_ends_across_chunks),
         cmocka_unit_test(test_sink_gets_the_heap_set_in_bounded_memory),
         cmocka_unit_test(test_tiny_records_cannot_fill_the_heap),

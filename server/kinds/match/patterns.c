@@ -1,13 +1,18 @@
 #include "kinds/match/patterns.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/fields.h"
 #include "engines/match/needles.h"
 #include "seq/composition.h"
+#include "seqio/file_format.h"
+#include "seqio/foreign_files.h"
+#include "seqio/table.h"
 
-#define ACCEPTED "an array of strings or of {\"id\", \"pattern\"}, or in a form a file of lines or FASTA"
+#define ACCEPTED "an array of strings or of {\"id\", \"pattern\"}, or in a form a file of lines, columns or FASTA"
+#define PRIMERS_ACCEPTED "an array of {\"id\", \"forward\", \"reverse\"}, or a file of those three columns"
 #define MOST_NAME_SHOWN 40
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -15,18 +20,27 @@ struct pattern_reader {
     struct pattern_list *list;
     enum sequence_type type;
     const struct limits *limits;
+    struct warnings *warnings;
 };
+
+static const char *pointer_of(const struct pattern_list *list)
+{
+    return list->has_pairs ? "/primers" : "/patterns";
+}
 
 bool pattern_blame(const struct pattern_list *list, size_t index, struct error *err)
 {
     const struct text_view name = pattern_name(list, pattern_at(list, index));
-    char pointer[sizeof err->pointer] = "/patterns";
+    const size_t item = list->has_pairs ? index / 2 : index;
+    const char *what = !list->has_pairs ? "pattern" : index % 2 ? "reverse primer" : "forward primer";
+    char pointer[sizeof err->pointer];
 
+    snprintf(pointer, sizeof pointer, "%s", pointer_of(list));
     if (list->is_array)
-        snprintf(pointer, sizeof pointer, "/patterns/%zu%.80s", index, err->pointer);
+        snprintf(pointer, sizeof pointer, "%s/%zu%.80s", pointer_of(list), item, err->pointer);
     if (!name.size)
-        return error_at(err, err->code, pointer, "pattern %zu: %s", index + 1, err->message);
-    return error_at(err, err->code, pointer, "pattern %zu (%.*s%s): %s", index + 1,
+        return error_at(err, err->code, pointer, "%s %zu: %s", what, item + 1, err->message);
+    return error_at(err, err->code, pointer, "%s %zu (%.*s%s): %s", what, item + 1,
                     (int)MIN(name.size, MOST_NAME_SHOWN), name.data, name.size > MOST_NAME_SHOWN ? "..." : "",
                     err->message);
 }
@@ -37,8 +51,8 @@ static bool begin_pattern(const struct pattern_reader *reader, struct text_view 
     const struct pattern pattern = { .start = list->text.size, .id_size = MIN(id.size, NEEDLE_MOST_LETTERS) };
 
     if (list->count >= reader->limits->max_patterns)
-        return check_limit(reader->limits, max_patterns, list->count + 1, "/patterns", "the number of patterns so far",
-                           err);
+        return check_limit(reader->limits, max_patterns, list->count + 1, pointer_of(list),
+                           "the number of patterns so far", err);
     bytes_append(&list->text, id.data, pattern.id_size);
     bytes_append(&list->patterns, &pattern, sizeof pattern);
     list->count++;
@@ -112,81 +126,128 @@ static struct text_view span_of_string(const json_t *string)
     return (struct text_view){ (const uint8_t *)json_string_value(string), json_string_length(string) };
 }
 
-static bool check_item(const json_t *item, struct error *err)
+/* `members` is "id" and then those that hold letters, which a bare string may stand for if there is only one. */
+static bool check_item(const json_t *item, const char *const *members, const char *member, struct error *err)
 {
-    static const char *const members[] = { "id", "pattern", NULL };
+    char pointer[16];
 
     if (!json_is_object(item))
-        return json_is_string(item) || error_set(err, ERROR_INVALID, "it must be a string or {\"id\", \"pattern\"}");
+        return (json_is_string(item) && !members[2]) ||
+               error_set(err, ERROR_INVALID, "it must be %s",
+                         members[2] ? "{\"id\", \"forward\", \"reverse\"}" : "a string or {\"id\", \"pattern\"}");
     const json_t *id = field_get(item, "id");
     if (!fields_check_known(item, "", members, err))
         return false;
     if (id && !json_is_string(id) && !json_is_integer(id))
         return error_at(err, ERROR_INVALID, "/id", "its id must be a string");
-    return json_is_string(field_get(item, "pattern")) ||
-           error_at(err, ERROR_INVALID, "/pattern", "it needs a string as its \"pattern\"");
+    snprintf(pointer, sizeof pointer, "/%s", member);
+    return json_is_string(field_get(item, member)) ||
+           error_at(err, ERROR_INVALID, pointer, "it needs a string as its \"%s\"", member);
+}
+
+struct made_id {
+    char text[32];
+};
+
+/* A pair without an id is named by its number, where a pattern goes by its letters. */
+static struct text_view id_or_default(const struct pattern_list *list, struct text_view id, struct made_id *room)
+{
+    if (id.size || !list->has_pairs)
+        return id;
+    snprintf(room->text, sizeof room->text, "pair%zu", list->count / 2 + 1);
+    return text_view_of(room->text);
 }
 
 static bool read_item(const struct pattern_reader *reader, const json_t *item, struct error *err)
 {
+    static const char *const of_pattern[] = { "id", "pattern", NULL }, *const of_pair[] = { "id", "forward", "reverse",
+                                                                                            NULL };
+    const char *const *members = reader->list->has_pairs ? of_pair : of_pattern;
     const json_t *id = json_object_get(item, "id");
-    struct text_view name = json_is_string(id) ? span_of_string(id) : text_view_of("");
-    char number[24];
+    struct made_id room;
+    struct text_view name =
+        id_or_default(reader->list, json_is_string(id) ? span_of_string(id) : text_view_of(""), &room);
 
     if (json_is_integer(id)) {
-        snprintf(number, sizeof number, "%" JSON_INTEGER_FORMAT, json_integer_value(id));
-        name = text_view_of(number);
+        snprintf(room.text, sizeof room.text, "%" JSON_INTEGER_FORMAT, json_integer_value(id));
+        name = text_view_of(room.text);
     }
-    if (!begin_pattern(reader, name, err))
-        return false;
-    if (!check_item(item, err))
-        return pattern_blame(reader->list, reader->list->count - 1, err);
-    add_letters(reader, span_of_string(json_is_string(item) ? item : json_object_get(item, "pattern")));
-    return end_pattern(reader, err);
+    for (const char *const *member = members + 1; *member; member++) {
+        if (!begin_pattern(reader, name, err))
+            return false;
+        if (!check_item(item, members, *member, err))
+            return pattern_blame(reader->list, reader->list->count - 1, err);
+        add_letters(reader, span_of_string(json_is_string(item) ? item : json_object_get(item, *member)));
+        if (!end_pattern(reader, err))
+            return false;
+    }
+    return true;
 }
 
-static bool read_json(const struct pattern_reader *reader, const json_t *field, struct error *err)
+static bool read_array(const struct pattern_reader *reader, const json_t *array, struct error *err)
 {
-    bool ok = true;
+    bool ok = check_limit(reader->limits, max_patterns, json_array_size(array), pointer_of(reader->list),
+                          "the number of patterns", err);
 
-    if (json_is_string(field))
-        return read_item(reader, field, err);
-    if (!json_is_array(field))
-        return error_at(err, ERROR_INVALID, "/patterns", "patterns is %s; give " ACCEPTED,
-                        field ? "of the wrong type" : "missing");
-    if (!check_limit(reader->limits, max_patterns, json_array_size(field), "/patterns", "the number of patterns", err))
-        return false;
     reader->list->is_array = true;
-    for (size_t i = 0; ok && i < json_array_size(field); i++)
-        ok = read_item(reader, json_array_get(field, i), err);
+    for (size_t i = 0; ok && i < json_array_size(array); i++)
+        ok = read_item(reader, json_array_get(array, i), err);
     return ok;
 }
 
-static bool read_lines(const struct pattern_reader *reader, struct text_view rest, struct error *err)
+static bool read_text_lines(const struct pattern_reader *reader, struct text_view rest, struct error *err)
 {
     bool ok = true;
 
     while (ok && rest.size) {
         const struct text_view line = span_take_line(&rest);
 
-        if (reader->type == SEQUENCE_TEXT ? line.size : span_skip_space(line).size)
-            ok = add_pattern(reader, text_view_of(""), line, err);
+        ok = !line.size || add_pattern(reader, text_view_of(""), line, err);
     }
+    return ok;
+}
+
+static bool take_row(void *context, const struct table_row *row, struct error *err)
+{
+    const struct pattern_reader *reader = context;
+    struct made_id room;
+    const struct text_view id = id_or_default(reader->list, row->name, &room);
+
+    for (size_t i = 0; i <= reader->list->has_pairs; i++)
+        if (!add_pattern(reader, id, row->sequences[i], err))
+            return error_at(err, err->code, err->pointer, "%s; see line %" PRIu64, err->message, row->line);
+    return true;
+}
+
+static bool read_table(struct pattern_reader reader, struct text_view file, struct error *err)
+{
+    const struct table_options options = { reader.type, reader.list->has_pairs ? 2 : 1, take_row, &reader };
+    struct warnings warnings = { 0 };
+    const bool ok = table_read(file, &options, &warnings, err);
+
+    warnings_add_all(reader.warnings, pointer_of(reader.list) + 1, &warnings);
+    warnings_free(&warnings);
     return ok;
 }
 
 /* `rest` starts with a header. */
 static bool read_fasta(const struct pattern_reader *reader, struct text_view rest, struct error *err)
 {
+    const bool is_text = reader->type == SEQUENCE_TEXT;
+
+    if (reader->list->has_pairs)
+        return error_set(err, ERROR_INVALID, "FASTA does not say which primers form a pair; give " PRIMERS_ACCEPTED);
     while (rest.size) {
-        struct text_view header = span_after(span_take_line(&rest), 1);
+        struct text_view header = span_after(span_skip_space(span_take_line(&rest)), 1);
 
         if (!begin_pattern(reader, span_take_word(&header), err))
             return false;
-        while (rest.size && rest.data[0] != '>') {
-            const struct text_view line = span_take_line(&rest);
+        for (struct text_view after = rest; after.size; rest = after) {
+            const struct text_view line = span_take_line(&after), content = is_text ? line : span_skip_space(line);
 
-            if (reader->type == SEQUENCE_TEXT || !span_starts_with(line, ";"))
+            if (span_starts_with(content, ">"))
+                break;
+            if (is_text || !(span_starts_with(content, ";") || span_starts_with(content, "#")))
                 add_letters(reader, line);
         }
         if (!end_pattern(reader, err))
@@ -195,18 +256,32 @@ static bool read_fasta(const struct pattern_reader *reader, struct text_view res
     return true;
 }
 
+/* From the first FASTA header on, if only comments come before it; else empty. */
+static struct text_view find_fasta(struct text_view rest, enum sequence_type type)
+{
+    struct text_view after;
+
+    for (rest = span_skip_space(rest);; rest = span_skip_space(after)) {
+        after = rest;
+        span_take_line(&after);
+        if (type == SEQUENCE_TEXT || !(span_starts_with(rest, "#") || span_starts_with(rest, ";")))
+            break;
+    }
+    /* A single line is no record, and in a text it can be a pattern. */
+    return span_starts_with(rest, ">") && (after.size || type != SEQUENCE_TEXT) ? rest : text_view_of("");
+}
+
 static bool read_file(const struct pattern_reader *reader, struct text_view file, struct error *err)
 {
+    if (!foreign_files_check_text(file, err))
+        return false;
     if (span_starts_with(file, BYTE_ORDER_MARK))
         file = span_after(file, strlen(BYTE_ORDER_MARK));
-    const struct text_view content = span_skip_space(file);
-    struct text_view after_first_line = content;
+    const struct text_view fasta = find_fasta(file, reader->type);
 
-    span_take_line(&after_first_line);
-    /* A single line is no record, and in a text it can be a pattern. */
-    if (span_starts_with(content, ">") && (after_first_line.size || reader->type != SEQUENCE_TEXT))
-        return read_fasta(reader, content, err);
-    return read_lines(reader, file, err);
+    if (fasta.size)
+        return read_fasta(reader, fasta, err);
+    return reader->type == SEQUENCE_TEXT ? read_text_lines(reader, file, err) : read_table(*reader, file, err);
 }
 
 static bool read_attached(const struct pattern_reader *reader, const struct sequence_set *set, struct error *err)
@@ -215,22 +290,81 @@ static bool read_attached(const struct pattern_reader *reader, const struct sequ
 
     if (set->type == SEQUENCE_TEXT)
         return read_file(reader, (struct text_view){ set->letters, set->letter_count }, err);
+    if (reader->list->has_pairs)
+        return error_set(err, ERROR_INVALID, "the dataset holds sequences; upload the table with type=text");
     for (uint64_t i = 0; ok && i < set->count; i++)
         ok = add_pattern(reader, text_view_of(sequence_id(set, i)),
                          (struct text_view){ sequence_letters(set, i), sequence_length(set, i) }, err);
     return ok;
 }
 
-bool pattern_list_read(struct pattern_list *list, const struct request *request, enum sequence_type type,
-                       const struct limits *limits, struct error *err)
+/* A string of several lines or columns is the text of a file. */
+static bool read_field(const struct pattern_reader *reader, const json_t *field, struct error *err)
 {
-    const struct pattern_reader reader = { list, type, limits };
-    const struct sequence_set *attached = request_attachment(request, "patterns");
+    if (json_is_array(field))
+        return read_array(reader, field, err);
+    if (json_is_string(field) && reader->type != SEQUENCE_TEXT &&
+        (reader->list->has_pairs || span_count_of(span_trim(span_of_string(field)), "\r\n\t")))
+        return read_file(reader, span_of_string(field), err);
+    return read_item(reader, field, err);
+}
 
-    if (attached ? !read_attached(&reader, attached, err)
-                 : !read_json(&reader, field_get(request->fields, "patterns"), err))
-        return false;
-    return list->count || error_at(err, ERROR_INVALID, "/patterns", "patterns is empty; give " ACCEPTED);
+static bool read_list(const struct pattern_reader *reader, const struct request *request, struct error *err)
+{
+    const char *pointer = pointer_of(reader->list), *name = pointer + 1;
+    const char *accepted = reader->list->has_pairs ? PRIMERS_ACCEPTED : ACCEPTED;
+    const struct sequence_set *attached = request_attachment(request, name);
+    const json_t *field = field_get(request->fields, name);
+
+    if (!attached && !json_is_string(field) && !json_is_array(field) &&
+        !(reader->list->has_pairs && json_is_object(field)))
+        return error_at(err, ERROR_INVALID, pointer, "%s is %s; give %s", name, field ? "of the wrong type" : "missing",
+                        accepted);
+    if (attached ? !read_attached(reader, attached, err) : !read_field(reader, field, err))
+        return err->pointer[0] ? false : error_at(err, err->code, pointer, "%s: %s", name, err->message);
+    return reader->list->count || error_at(err, ERROR_INVALID, pointer, "%s is empty; give %s", name, accepted);
+}
+
+static struct text_view inline_text_of(const struct request *request)
+{
+    const struct sequence_set *attached = request_attachment(request, "text");
+    const json_t *field = field_get(request->fields, "text");
+
+    if (attached && !attached->is_dataset)
+        return (struct text_view){ attached->letters, attached->letter_count };
+    return json_is_string(field) ? span_of_string(field) : text_view_of("");
+}
+
+/* As text, a sequence file would lose the matches across its line ends, in the other case and on the other strand. */
+static bool check_text_is_no_sequence_file(const struct pattern_list *list, struct text_view text, struct error *err)
+{
+    const char *format = sequence_file_format_name(text);
+
+    for (size_t i = 0; format && i < list->count; i++) {
+        const struct text_view letters = pattern_letters(list, pattern_at(list, i));
+
+        if (span_count_of(letters, "ABCDEFGHIKLMNPQRSTUVWXYZ*") < letters.size &&
+            span_count_of(letters, "acgtun") < letters.size)
+            return true;
+    }
+    return !format || error_at(err, ERROR_INVALID, "/text",
+                               "text is a %s file and the patterns are sequences; give the file as target. To search "
+                               "its bytes, names and line ends included, store it as a dataset with type=text",
+                               format);
+}
+
+bool pattern_list_read(struct pattern_list *list, const struct request *request, enum sequence_type type,
+                       const struct limits *limits, struct warnings *warnings, struct error *err)
+{
+    return read_list(&(struct pattern_reader){ list, type, limits, warnings }, request, err) &&
+           (type != SEQUENCE_TEXT || check_text_is_no_sequence_file(list, inline_text_of(request), err));
+}
+
+bool primer_list_read(struct pattern_list *list, const struct request *request, const struct limits *limits,
+                      struct warnings *warnings, struct error *err)
+{
+    list->has_pairs = true;
+    return read_list(&(struct pattern_reader){ list, SEQUENCE_DNA, limits, warnings }, request, err);
 }
 
 void pattern_list_clear(struct pattern_list *list)

@@ -1,4 +1,5 @@
-/* The `patterns` of a request, from JSON, from a file of lines or FASTA, or from stored sequences. */
+/* The `patterns` or `primers` of a request, from JSON, from a file of lines, columns or FASTA, or from stored
+ * sequences. */
 #pragma once
 
 #include "kinds/kind.h"
@@ -15,13 +16,17 @@ struct pattern_list {
     struct bytes text, patterns;
     size_t count;
     uint64_t letter_count;
+    bool has_pairs;
     bool is_array; /* Errors can point at single patterns. */
 };
 
 /* Patterns for sequences lose their white space, and must be letters of that `type`; those for a text are exact bytes.
  * Clear `list` whether or not this succeeds. */
 MUST_USE bool pattern_list_read(struct pattern_list *list, const struct request *request, enum sequence_type type,
-                                const struct limits *limits, struct error *err);
+                                const struct limits *limits, struct warnings *warnings, struct error *err);
+/* The same for the field `primers`. Pair k is the DNA patterns 2k (forward) and 2k + 1 (reverse), both with its id. */
+MUST_USE bool primer_list_read(struct pattern_list *list, const struct request *request, const struct limits *limits,
+                               struct warnings *warnings, struct error *err);
 void pattern_list_clear(struct pattern_list *list);
 
 static inline struct pattern *pattern_at(const struct pattern_list *list, size_t index)
