@@ -11,7 +11,7 @@ CFLAGS ?= -O2 -g
 PREPROCESS = -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 -DALIGND_VERSION='"$(VERSION)"' -Iserver -I. $(CPPFLAGS)
 COMPILE = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(if $(CI),-Werror) $(CFLAGS) $(FLAGS_$(VARIANT))
 LINK = $(CC) $(COMPILE) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^)
-LIBS := -lmicrohttpd -ljansson -lcurl -lz -lnettle -lsqlite3 -lhiredis -lOpenCL -lm $(LDLIBS)
+LIBS := -lmicrohttpd -ljansson -lcurl -lz -llzma -lbz2 -lzstd -lnettle -lsqlite3 -lhiredis -lOpenCL -lm $(LDLIBS)
 
 find = $(sort $(shell find $(1) -name node_modules -prune -o -type f \( $(2) \) -print 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))

@@ -332,7 +332,7 @@ paths:
           schema: { $ref: "#/components/schemas/DatasetType" }
       requestBody:
         required: true
-        description: FASTA, FASTQ, GenBank, EMBL or text; plain or gzip.
+        description: FASTA, FASTQ, GenBank, EMBL, PIR, Clustal, Stockholm, .ab1 or text; plain, gzip, xz, bzip2 or zstd.
         content:
           application/octet-stream: { schema: { type: string, format: binary } }
       responses:
@@ -688,7 +688,7 @@ components:
     SequenceItem:
       oneOf: [{ type: string }, { $ref: "#/components/schemas/SequenceRecord" }]
     Sequences:
-      description: One bare sequence or pasted FASTA, FASTQ, GenBank or EMBL; a list; or a stored dataset.
+      description: One bare sequence or pasted FASTA, FASTQ, GenBank, EMBL, PIR, Clustal or Stockholm; a list; or a stored dataset.
       oneOf:
         - type: string
         - { type: array, items: { $ref: "#/components/schemas/SequenceItem" } }
@@ -846,7 +846,7 @@ components:
           match: "#/components/schemas/MatchRequest"
           nbody: "#/components/schemas/NbodyRequest"
           vector-add: "#/components/schemas/VectorAddRequest"
-    FileContent: { type: string, format: binary, description: Plain or gzip. }
+    FileContent: { type: string, format: binary, description: "Plain, gzip, xz, bzip2 or zstd." }
     JobForm:
       type: object
       description: >-

@@ -4,7 +4,7 @@ ARG BASE=debian:bookworm-slim
 FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
         gcc libc6-dev libcurl4-openssl-dev libhiredis-dev libjansson-dev libmicrohttpd-dev libsqlite3-dev make \
-        nettle-dev ocl-icd-opencl-dev zlib1g-dev \
+        nettle-dev ocl-icd-opencl-dev zlib1g-dev liblzma-dev libbz2-dev libzstd-dev \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /source
 COPY Makefile openapi.yaml ./
@@ -17,7 +17,7 @@ FROM ${BASE}
 # POCL compiles the kernels on the machine that runs them, and calls the linker of binutils.
 RUN apt-get update && apt-get install -y --no-install-recommends \
         binutils ca-certificates curl libcurl4 libhiredis0.14 libjansson4 libmicrohttpd12 libnettle8 libsqlite3-0 \
-        ocl-icd-libopencl1 pocl-opencl-icd zlib1g \
+        ocl-icd-libopencl1 pocl-opencl-icd zlib1g liblzma5 libbz2-1.0 libzstd1 \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 10001 alignd \
     && useradd --uid 10001 --gid alignd --home-dir /var/cache/alignd --shell /usr/sbin/nologin alignd \

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "api/http/internal.h"
+#include "api/http/multipart.h"
 #include "base/clock.h"
 
 /* Parsing more JSON than this would hold up an HTTP thread for over half a millisecond. */
@@ -15,7 +16,6 @@
 /* A stream is not kept, but its two blocks and its reader's tables grow with it, up to a bound. */
 #define STREAM_GROWTH 16
 #define STREAM_MOST_BYTES ((uint64_t)64 << 20)
-#define SPLITTER_BYTES ((size_t)32 << 10)
 /* Up to this much of a refused body is read before the answer, which keeps the connection usable. */
 #define SKIPPED_BYTES ((uint64_t)64 << 10)
 /* How long the rest of a refused body is read and dropped. Closing sooner would reset the connection, and a client that
@@ -41,31 +41,18 @@ static bool check_size(const struct exchange *exchange, uint64_t size, struct er
            error_set(err, ERROR_TOO_LARGE, "the body has more than %" PRIu64 " bytes (%s)%s", most, name, advice);
 }
 
-/* The splitter may announce a part with an empty piece, and then give its first bytes at offset 0 again. */
-static bool starts_field(const struct form *form, const char *name, uint64_t offset)
-{
-    const size_t count = BYTES_COUNT(&form->fields, struct form_field);
-    const struct form_field *last = count ? &BYTES_ITEMS(&form->fields, struct form_field)[count - 1] : NULL;
-
-    return offset == 0 && (!last || last->content.size || strcmp(last->name, name) != 0);
-}
-
-static enum MHD_Result take_part(void *context, enum MHD_ValueKind kind, const char *name, const char *file_name,
-                                 const char *media_type, const char *encoding, const char *data, uint64_t offset,
-                                 size_t size)
+static bool begin_part(void *context, const char *name, bool is_file, struct error *err)
 {
     struct intake *intake = context;
-    struct error *err = &intake->error;
 
-    (void)kind, (void)media_type, (void)encoding;
-    if (!name) {
-        error_fill(err, ERROR_UNREADABLE, "", "a part of the form has no name=\"...\" in its Content-Disposition");
-        return MHD_NO;
-    }
-    if (starts_field(&intake->form, name, offset) &&
-        !form_begin_field(&intake->form, name, file_name && *file_name, &intake->claim, err))
-        return MHD_NO;
-    return form_append(&intake->form, data, size, &intake->claim, err) ? MHD_YES : MHD_NO;
+    return form_begin_field(&intake->form, name, is_file, &intake->claim, err);
+}
+
+static bool append_to_part(void *context, const void *data, size_t size, struct error *err)
+{
+    struct intake *intake = context;
+
+    return form_append(&intake->form, data, size, &intake->claim, err);
 }
 
 bool intake_prepare(struct exchange *exchange, struct error *err)
@@ -79,30 +66,14 @@ bool intake_prepare(struct exchange *exchange, struct error *err)
         return false;
     if (!intake->is_form)
         return true;
-    intake->splitter = MHD_create_post_processor(exchange->connection->handle, SPLITTER_BYTES, take_part, intake);
-    return intake->splitter || error_set(err, ERROR_UNREADABLE, "the form's Content-Type names no usable boundary");
-}
-
-static bool split_form(struct intake *intake, const char *data, size_t size)
-{
-    if (MHD_post_process(intake->splitter, data, size) == MHD_YES)
-        return true;
-    return !intake->error.code &&
-           error_set(&intake->error, ERROR_UNREADABLE, "the form's parts do not follow its boundary");
-}
-
-/* False if the form was cut off, which shows nowhere else. */
-static bool close_splitter(struct intake *intake)
-{
-    const bool is_whole = !intake->splitter || MHD_destroy_post_processor(intake->splitter) == MHD_YES;
-
-    intake->splitter = NULL;
-    return is_whole;
+    intake->splitter = multipart_create(type, &(struct multipart_sink){ begin_part, append_to_part, intake }, err);
+    return intake->splitter != NULL;
 }
 
 void intake_clear(struct intake *intake)
 {
-    close_splitter(intake);
+    multipart_destroy(intake->splitter);
+    intake->splitter = NULL;
     form_clear(&intake->form);
     bytes_free(&intake->data);
     bytes_free(&intake->passing);
@@ -168,7 +139,7 @@ static bool keep(struct exchange *exchange, const char *data, size_t size)
     if (!check_size(exchange, intake->received + size, err))
         return false;
     if (intake->is_form)
-        return split_form(intake, data, size);
+        return multipart_feed(intake->splitter, data, size, err);
     if (exchange->route->body == BODY_STREAM)
         return keep_block(intake, data, size);
     return exchange->route->body == BODY_NONE || claim_append(&intake->claim, &intake->data, data, size, err);
@@ -224,12 +195,8 @@ void intake_end(struct exchange *exchange)
     const struct route *route = exchange->route;
     struct intake *intake = &exchange->intake;
 
-    if (!close_splitter(intake) && !intake->error.code)
-        error_fill(&intake->error, ERROR_UNREADABLE, "", "the form is cut off: its closing boundary is missing");
-    if (intake->is_form && !intake->form.fields.size && !intake->error.code)
-        error_fill(&intake->error, ERROR_UNREADABLE, "", "the form has no part that starts with its boundary");
     intake->is_large = intake->is_form || intake->data.size > SMALL_BODY_BYTES;
-    if (intake->error.code)
+    if (intake->error.code || (intake->splitter && !multipart_finish(intake->splitter, &intake->error)))
         reply_problem(exchange, &intake->error);
     else if (route->body == BODY_STREAM)
         exchange_offload(exchange, pass_last_block);

@@ -66,7 +66,7 @@ struct intake {
     uint64_t length, received;
     struct bytes data;    /* The whole body, or the block of a stream that is being filled. */
     struct bytes passing; /* The block of a stream that receive() has. */
-    struct MHD_PostProcessor *splitter;
+    struct multipart *splitter;
     struct form form;
     bool is_form, is_large;
     struct error error; /* Why the body is refused; it waits here while the pool has the exchange. */

@@ -21,6 +21,9 @@ libmicrohttpd-dev header microhttpd.h
 libjansson-dev header jansson.h
 libcurl4-openssl-dev header curl/curl.h
 zlib1g-dev header zlib.h
+liblzma-dev header lzma.h
+libbz2-dev header bzlib.h
+libzstd-dev header zstd.h
 nettle-dev header nettle/sha2.h
 libsqlite3-dev header sqlite3.h
 libhiredis-dev header hiredis/hiredis.h

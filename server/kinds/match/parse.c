@@ -184,7 +184,7 @@ struct task *match_parse(const struct request *request, const struct limits *lim
     bool ok = subject && read_options(request->fields, subject, &options, err);
 
     match->strands = options.has_both_strands ? 2 : 1;
-    ok = ok && pattern_list_read(&match->patterns, request, options.type, limits, err) &&
+    ok = ok && pattern_list_read(&match->patterns, request, options.type, limits, &match->task.warnings, err) &&
          make_matcher(match, subject, &options, limits, err) && size_up(match, &options, limits, err);
     sequence_set_release(subject);
     if (ok)
