@@ -4,6 +4,7 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -36,21 +37,30 @@ static bool is_due(enum fault fault)
 
 #define REAL(call) ((__typeof__(call) *)dlsym(RTLD_NEXT, #call))
 
-/* The wait has an end, since a job may have phases that are too small for two devices. */
-static cl_command_queue meet_other_device(cl_command_queue queue)
+/* Its place among the devices that have come, from 1. */
+static int arrive(uint64_t device)
 {
-    static _Atomic(cl_context) waiting;
-    cl_context own;
+    for (int place = 0; place < MOST_GATHERED; place++) {
+        uint64_t found = 0;
 
-    if (!faults->awaits_other_device ||
-        clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof own, &own, NULL) != CL_SUCCESS)
+        if (atomic_compare_exchange_strong(&faults->gathered[place], &found, device) || found == device)
+            return place + 1;
+    }
+    return MOST_GATHERED;
+}
+
+/* The wait has an end, since a job may have phases that are too small to share. */
+static cl_command_queue await_other_devices(cl_command_queue queue)
+{
+    cl_context context;
+
+    if (!faults->awaited_devices ||
+        clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL) != CL_SUCCESS)
         return queue;
-    cl_context other = atomic_exchange(&waiting, own);
-    if (other && other != own)
-        faults->awaits_other_device = false;
-    for (int milliseconds = 0; faults->awaits_other_device && milliseconds < 2000; milliseconds++)
+    if (arrive((uint64_t)getpid() << 40 ^ (uintptr_t)context) == faults->awaited_devices)
+        faults->awaited_devices = 0;
+    for (int milliseconds = 0; faults->awaited_devices && milliseconds < 1000; milliseconds++)
         usleep(1000);
-    waiting = NULL;
     return queue;
 }
 
@@ -103,7 +113,7 @@ CHECKED(clEnqueueFillBuffer, (cl_command_queue queue, cl_mem buffer, const void 
                               size_t size, EVENTS), (queue, buffer, pattern, period, offset, size, count, events, event))
 CHECKED(clEnqueueNDRangeKernel, (cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                                  const size_t *global, const size_t *local, EVENTS),
-        (meet_other_device(queue), kernel, dimensions, offset, global, local, count, events, event))
+        (await_other_devices(queue), kernel, dimensions, offset, global, local, count, events, event))
 CHECKED(clFinish, (cl_command_queue queue), (queue))
 
 MAKES(cl_context, 1, clCreateContext, (const cl_context_properties *properties, cl_uint count, const cl_device_id *ids,

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
+#include <stdint.h>
 
 #define FAULTS_FILE_VARIABLE "OPENCL_FAULTS_FILE"
+#define MOST_GATHERED 4
 
 /* Every call of the device layer that can fail, but for those that release or only report another failure. */
 #define FALLIBLE_CALLS(X)                                                                                              \
@@ -32,11 +33,11 @@
 enum fault { FALLIBLE_CALLS(FAULT_NAME) FAULT_COUNT };
 
 struct opencl_faults {
-    _Atomic int countdowns[FAULT_COUNT]; /* The call that brings one to 0 fails. */
-    _Atomic int status;                  /* What it fails with. */
-    _Atomic int stalled_call;            /* 1 more than the fault whose calls never return, or 0. */
-    _Atomic int stalls;                  /* The calls that are stuck there. */
-    /* While set, a launch waits some seconds for one on another device. The first two that meet clear it. */
-    _Atomic bool awaits_other_device;
-    _Atomic int created, released; /* OpenCL objects. */
+    _Atomic int countdowns[FAULT_COUNT];      /* The call that brings one to 0 fails. */
+    _Atomic int status;                       /* What it fails with. */
+    _Atomic int stalled_call;                 /* 1 more than the fault whose calls never return, or 0. */
+    _Atomic int stalls;                       /* The calls that are stuck there. */
+    _Atomic int awaited_devices;              /* Launches wait for so many; the last to come makes it 0. */
+    _Atomic uint64_t gathered[MOST_GATHERED]; /* Those that have come. */
+    _Atomic int created, released;            /* OpenCL objects. */
 };

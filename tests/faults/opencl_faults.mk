@@ -3,4 +3,4 @@ $(BUILD)/tests/opencl_faults.so: tests/faults/opencl_faults.c tests/faults/openc
 	@mkdir -p $(@D)
 	$(CC) $(PREPROCESS) $(filter-out $(FLAGS_$(VARIANT)),$(COMPILE)) -shared -fPIC -o $@ $<
 
-$(BUILD)/tests/http/test_device_faults: | $(BUILD)/tests/opencl_faults.so
+$(BUILD)/tests/http/test_device_faults $(BUILD)/tests/http/test_cluster: | $(BUILD)/tests/opencl_faults.so

@@ -6,7 +6,7 @@ import os
 import sys
 
 if os.environ.get("ALIGND_TEST_OPENAPI") == "off":
-    print("ok - NOT RUN: ALIGND_TEST_OPENAPI=off")
+    print("skip - the checks of check_responses.py: ALIGND_TEST_OPENAPI=off")
     sys.exit(0)
 sys.dont_write_bytecode = True
 from check_responses import Contract, jsonschema  # noqa: E402

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "tests/support/cluster.h"
+#include "tests/support/faults.h"
 #include "tests/support/workloads.h"
 
 #define NODES 3
@@ -15,11 +16,15 @@ static int start_all(void **state)
     lone = SERVER_START(.flags = LIST("--devices", "cpu", "--threads", "1"));
     const struct path keys = write_two_keys(lone);
     broker_start(&broker);
+    faults_open();
     for (size_t i = 0; i < NODES; i++) {
-        nodes[i] = node_start(&broker, LIST("--api-keys-file", keys.text, "--cluster-lease-seconds", "20"));
+        nodes[i] = node_start_with(&broker, LIST("--api-keys-file", keys.text, "--cluster-lease-seconds", "20"),
+                                   LIST(FAULT_VARIABLES));
         nodes[i]->key = FIRST_KEY;
     }
     await_cluster(nodes, NODES);
+    for (size_t i = 0; i < NODES; i++)
+        server_await_warm(nodes[i]);
     workload_put_datasets(lone);
     workload_put_datasets(nodes[0]);
     return 0;
@@ -31,18 +36,13 @@ static void test_all_nodes_share_a_job_and_give_one_nodes_answer(void **state)
 
     (void)state;
     for (const char *const *kind = WORKLOAD_KINDS; *kind; kind++) {
-        size_t scale = workload_scale(lone, *kind, 0.8), workers = 0;
+        const size_t scale = workload_scale(lone, *kind, 0.8);
+        const struct http_response expected = workload_run(lone, *kind, scale);
 
-        /* On a busy machine a helper may come too late, so the job grows until all have had a part. */
-        for (int attempt = 0; workers < NODES; attempt++, scale *= 2) {
-            EXPECT(attempt < 5, "%s ran on %zu nodes only", *kind, workers);
-            struct http_response expected = workload_run(lone, *kind, scale);
-            struct http_response shared = workload_run(nodes[turn % NODES], *kind, scale);
-
-            workers = count_nodes_that_worked(&shared);
-            expect_same_result(shared, expected);
-        }
-        turn++;
+        faults_gather_devices(NODES);
+        struct http_response shared = workload_run(nodes[turn++ % NODES], *kind, scale);
+        EXPECT(count_nodes_that_worked(&shared) == NODES, "%s did not run on every node", *kind);
+        expect_same_result(shared, expected);
     }
     for (size_t i = 0; i < NODES; i++)
         assert_int_equal(node_counter(nodes[i], "sets_fetched"), i ? 2 : 0);
@@ -54,22 +54,16 @@ static void test_files_in_a_form_travel_too(void **state)
     struct bytes targets = random_fasta(8, PROTEIN_LETTERS, 4000, 300);
     const struct path target_path = path_of("%s/targets.fa", lone->folder);
     const unsigned fetched = node_counter(nodes[1], "sets_fetched") + node_counter(nodes[2], "sets_fetched");
-    size_t scale = workload_scale(lone, "search", 0.6), workers = 0;
+    struct bytes queries = random_fasta(9, PROTEIN_LETTERS, workload_scale(lone, "search", 0.8), 300);
+    const struct form_part *form = FORM({ "query", bytes_text(&queries), NULL }, { "target", NULL, target_path.text });
 
     (void)state;
     file_write_text(target_path.text, bytes_text(&targets));
-    for (int attempt = 0; workers < 2; attempt++, scale *= 2) {
-        struct bytes queries = random_fasta(9, PROTEIN_LETTERS, scale, 300);
-        const struct form_part *form =
-            FORM({ "query", bytes_text(&queries), NULL }, { "target", NULL, target_path.text });
-        struct http_response expected = HTTP(lone, .path = "/v1/search", .form = form);
-        struct http_response shared = HTTP(nodes[0], .path = "/v1/search", .form = form);
-
-        assert_true(attempt < 5);
-        workers = count_nodes_that_worked(&shared);
-        expect_same_result(shared, expected);
-        bytes_free(&queries);
-    }
+    faults_gather_devices(NODES);
+    struct http_response shared = HTTP(nodes[0], .path = "/v1/search", .form = form);
+    assert_true(count_nodes_that_worked(&shared) > 1);
+    expect_same_result(shared, HTTP(lone, .path = "/v1/search", .form = form));
+    bytes_free(&queries);
     assert_true(node_counter(nodes[1], "sets_fetched") + node_counter(nodes[2], "sets_fetched") > fetched);
     bytes_free(&targets);
 }
@@ -266,6 +260,7 @@ static void test_all_stop_cleanly(void **state)
         server_stop(nodes[i]);
     server_stop(lone);
     broker_kill(&broker);
+    faults_close();
 }
 
 int main(int argument_count, char **arguments)

@@ -1,10 +1,7 @@
 /* Two POCL devices on one job, and a failure of each OpenCL call in turn. */
 #include <CL/cl.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "tests/faults/opencl_faults.h"
+#include "tests/support/faults.h"
 #include "tests/support/new_kernel.h"
 #include "tests/support/waiting.h"
 #include "tests/support/workloads.h"
@@ -12,7 +9,6 @@
 #define TWO_DEVICES "POCL_DEVICES=pthread basic"
 #define CALL_TEXT(call) #call,
 
-static const char asan_options[] = SERVER_ASAN_OPTIONS ":verify_asan_link_order=0";
 static const char *const call_names[] = { FALLIBLE_CALLS(CALL_TEXT) };
 
 static const struct {
@@ -27,8 +23,6 @@ static const struct {
 };
 
 static json_t *answers[COUNT_OF(jobs)];
-static struct opencl_faults *faults;
-static struct path folder, preload, faults_variable;
 
 static json_t *results_of(struct server *server, size_t job)
 {
@@ -50,22 +44,12 @@ static void expect_answer(struct server *server, size_t job, enum fault fault)
 static int set_up(void **state)
 {
     struct server *server = SERVER_START(.flags = LIST("--devices", "cpu"));
-    char program[400];
 
     (void)state;
     for (size_t job = 0; job < COUNT_OF(jobs); job++)
         answers[job] = results_of(server, job);
     server_stop(server);
-    server_program(program, sizeof program);
-    *strrchr(program, '/') = '\0';
-    preload = path_of("LD_PRELOAD=%s/tests/opencl_faults.so", program);
-    folder = folder_create_temporary();
-    faults_variable = path_of(FAULTS_FILE_VARIABLE "=%s/faults", folder.text);
-    const int file = open(strchr(faults_variable.text, '=') + 1, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    EXPECT(file >= 0 && ftruncate(file, sizeof *faults) == 0, "cannot create the file of faults");
-    faults = mmap(NULL, sizeof *faults, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    EXPECT(faults != MAP_FAILED, "cannot map the file of faults");
-    close(file);
+    faults_open();
     return 0;
 }
 
@@ -74,7 +58,7 @@ static int tear_down(void **state)
     (void)state;
     for (size_t job = 0; job < COUNT_OF(jobs); job++)
         json_decref(answers[job]);
-    folder_remove(folder.text);
+    faults_close();
     return 0;
 }
 
@@ -89,7 +73,7 @@ static void reset_faults(enum fault fault)
 
 #define FAULTY(devices, family)                                                                                        \
     (&(struct server_options){ .flags = LIST("--devices", "cpu", "--kernel-family", family),                           \
-                               .environment = LIST(preload.text, faults_variable.text, asan_options, devices) })
+                               .environment = LIST(FAULT_VARIABLES, devices) })
 
 static void stop_without_leaks(struct server *server, const char *after)
 {
@@ -125,7 +109,7 @@ static void test_two_devices_share_a_job_and_give_one_devices_answer(void **stat
     for (const char *const *kind = WORKLOAD_KINDS; *kind; kind++) {
         const size_t scale = workload_scale(one, *kind, 0.2);
 
-        faults->awaits_other_device = true;
+        faults_gather_devices(2);
         struct http_response shared = workload_run(two, *kind, scale);
         EXPECT(count_devices_that_worked(&shared) == 2, "%s ran on one device only", *kind);
         expect_same_result(shared, workload_run(one, *kind, scale));

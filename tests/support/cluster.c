@@ -89,14 +89,20 @@ size_t count_leases(struct test_broker *broker, struct job_id node)
     return (size_t)evaluate(broker, count, node.text);
 }
 
-struct server *node_start(const struct test_broker *broker, const char *const *flags)
+struct server *node_start_with(const struct test_broker *broker, const char *const *flags,
+                               const char *const *environment)
 {
     const char *all[24] = { "--broker", broker->url, "--devices", "cpu", "--threads", "1", "--cluster-lease-seconds",
                             "1" };
 
     for (size_t i = 0; flags && flags[i]; i++)
         all[8 + i] = flags[i];
-    return SERVER_START(.flags = all);
+    return SERVER_START(.flags = all, .environment = environment);
+}
+
+struct server *node_start(const struct test_broker *broker, const char *const *flags)
+{
+    return node_start_with(broker, flags, NULL);
 }
 
 struct job_id node_id(struct server *node)

@@ -25,6 +25,8 @@ size_t count_leases(struct test_broker *broker, struct job_id node);
 
 /* A node of one CPU thread with a lease of a second, unless `flags`, which may be NULL, say otherwise. */
 struct server *node_start(const struct test_broker *broker, const char *const *flags);
+struct server *node_start_with(const struct test_broker *broker, const char *const *flags,
+                               const char *const *environment);
 struct job_id node_id(struct server *node);
 /* Waits until each of the nodes is connected and sees exactly that many present and compatible ones. */
 void await_cluster(struct server *const *nodes, size_t count);

@@ -137,7 +137,7 @@ static void spend_time(const struct fake_spec *spec, unsigned device, uint64_t u
             sleep_seconds(0.001);
     }
     if (speed > 0)
-        sleep_seconds((double)units / speed / (spec->pauses + 1));
+        (fake_world.spend ? fake_world.spend : sleep_seconds)((double)units / speed / (spec->pauses + 1));
     if (spec->probe)
         spec->probe->slices_running--;
 }
@@ -179,6 +179,8 @@ static enum step fake_run(const struct task *task, struct shard *shard, struct e
     const unsigned device = worker_device(shard->worker)->index;
     uint64_t seed;
 
+    if (spec->probe)
+        spec->probe->is_hurried = worker_is_hurried(shard->worker);
     spend_time(spec, device, shard->range.count);
     if (!check_slice(spec, shard, device, err))
         return STEP_FAILED;

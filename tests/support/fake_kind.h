@@ -12,6 +12,7 @@
 /* What is true of the devices, by index. Tests may change it while jobs run. */
 struct fake_world {
     _Atomic double units_per_second[FAKE_DEVICES]; /* 0: takes no time. */
+    void (*_Atomic spend)(double seconds);         /* NULL to sleep. */
     _Atomic int failures_to_come[FAKE_DEVICES];    /* So many slices fail, self-tests' too. */
     _Atomic int wrong_answers_to_come[FAKE_DEVICES];
     _Atomic int paused_shards, most_paused_shards, live_tasks, warm_ups, joints;
@@ -20,7 +21,8 @@ extern struct fake_world fake_world;
 
 /* What a test sees of one job, and how it holds it back. */
 struct fake_probe {
-    _Atomic bool is_held; /* Slices wait while this is set. */
+    _Atomic bool is_held;    /* Slices wait while this is set. */
+    _Atomic bool is_hurried; /* The worker of the latest slice was. */
     _Atomic int slices_begun, slices_running;
     _Atomic uint64_t units_run[FAKE_DEVICES];
 };

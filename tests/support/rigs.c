@@ -49,6 +49,15 @@ static bool is_wanted(const char *name)
     return strstr(list, item) != NULL;
 }
 
+static size_t count_names(const char *list)
+{
+    size_t count = 1;
+
+    for (; *list; list++)
+        count += *list == ',';
+    return count;
+}
+
 struct rig *rigs_all(void)
 {
     struct rig *rig = rigs;
@@ -61,7 +70,11 @@ struct rig *rigs_all(void)
         if (!is_wanted(form->name))
             continue;
         if (!device_list_open(&rig->devices, &form->options, &err)) {
-            EXPECT(strcmp(form->options.selection, "gpu") == 0 && !getenv("ALIGND_TEST_RIGS"), "%s", err.message);
+            /* A GPU that is there and cannot be opened has another code. */
+            const bool has_no_gpu = strcmp(form->options.selection, "gpu") == 0 && err.code == ERROR_UNAVAILABLE;
+
+            EXPECT(has_no_gpu && !getenv("ALIGND_TEST_RIGS"), "%s: %s", form->name, err.message);
+            report_skip(form->name, "this machine has no GPU");
             continue;
         }
         EXPECT_OK(rig->worker = worker_create(rig->devices.devices[0], &err), err);
@@ -69,7 +82,8 @@ struct rig *rigs_all(void)
         print_message("# %s: %s\n", rig->name, rig->devices.devices[0]->name);
         rig++;
     }
-    EXPECT(rigs[0].name, "ALIGND_TEST_RIGS names no known form");
+    EXPECT(!getenv("ALIGND_TEST_RIGS") || (size_t)(rig - rigs) == count_names(getenv("ALIGND_TEST_RIGS")),
+           "ALIGND_TEST_RIGS names an unknown form");
     atexit(close_rigs_on_new_thread);
     return rigs;
 }

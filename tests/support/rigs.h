@@ -12,8 +12,8 @@ struct rig {
 
 /* The forms that this machine can run, opened on first use and closed at exit; the list ends in a NULL name. With a
  * CPU alone: its widest vectors, standard OpenCL C, and the portable GPU family. A GPU adds its own form and the
- * portable one. ALIGND_TEST_RIGS keeps only the names it lists, with commas between. POCL_KERNELLIB_NAME=avx2
- * narrows the first. */
+ * portable one; without a GPU those count as skipped. ALIGND_TEST_RIGS keeps only the names it lists, with commas
+ * between, and each of them must open. POCL_KERNELLIB_NAME=avx2 narrows the first. */
 struct rig *rigs_all(void);
 
 #define FOR_EACH_RIG(each) for (struct rig * (each) = rigs_all(); (each)->name; (each)++)

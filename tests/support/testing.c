@@ -1,6 +1,13 @@
 #include "tests/support/testing.h"
 
+#include <stdio.h>
 #include <zlib.h>
+
+void report_skip(const char *what, const char *reason)
+{
+    printf("skip - %s: %s\n", what, reason);
+    fflush(stdout);
+}
 
 struct bytes read_file(const char *path)
 {

@@ -24,6 +24,9 @@
 /* Fails the test with the message that `call` left in `err`. */
 #define EXPECT_OK(call, err) EXPECT(call, "%s: %s", #call, (err).message)
 
+/* Has tests/run.sh count and print a skip, for what is less or more than one test. A single one calls skip(). */
+void report_skip(const char *what, const char *reason);
+
 /* The whole file, unzipped if it is gzip. */
 struct bytes read_file(const char *path);
 /* An array with the value on each line of the file. */

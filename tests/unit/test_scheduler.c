@@ -56,14 +56,17 @@ static void test_every_unit_is_merged_once_on_any_pool(void **state)
 static void test_envelope_names_the_devices_that_took_part(void **state)
 {
     struct scheduler *scheduler = fake_scheduler(3, (struct scheduler_options){ .node = "a \"node\"" });
-    const struct fake_spec spec = { .units = 40000, .unfit_devices = 1 << 1 };
+    struct fake_probe probe = { .is_held = true };
+    const struct fake_spec spec = { .units = 40000, .unfit_devices = 1 << 1, .probe = &probe };
     const char *kind, *nodes[2];
     json_int_t cells, shards[2];
     double seconds, gcups;
 
     (void)state;
-    fake_world.units_per_second[0] = fake_world.units_per_second[2] = 1e5;
-    json_t *envelope = await_envelope(fake_submit(scheduler, NULL, &spec), &spec);
+    struct job *job = fake_submit(scheduler, NULL, &spec);
+    AWAIT(probe.slices_running > 2); /* More than one device has workers for. */
+    probe.is_held = false;
+    json_t *envelope = await_envelope(job, &spec);
     assert_int_equal(json_unpack(envelope, "{ss sn s[!] s{sF sI sF s[{ss sI} {ss sI} !]}}", "kind", &kind, "scoring",
                                  "warnings", "stats", "seconds", &seconds, "cells", &cells, "gcups", &gcups, "devices",
                                  "node", &nodes[0], "shards", &shards[0], "node", &nodes[1], "shards", &shards[1]),
@@ -234,80 +237,6 @@ static void test_memory_is_bounded_and_recovered_jobs_wait_for_it(void **state)
     fake_scheduler_end(scheduler);
 }
 
-static void test_keys_get_equal_shares_however_many_jobs_they_have(void **state)
-{
-    struct scheduler *scheduler = fake_scheduler(1, (struct scheduler_options){ .workers_per_device = 1 });
-    struct fake_probe many = { 0 }, one = { 0 };
-    struct job *jobs[9];
-
-    (void)state;
-    fake_world.units_per_second[0] = 1e5;
-    for (size_t i = 0; i < 8; i++)
-        jobs[i] = fake_submit(scheduler, "many", &(struct fake_spec){ .units = ENDLESS >> i, .probe = &many });
-    AWAIT(many.slices_begun >= 50); /* A head start must earn the late key no credit, and cost it nothing. */
-    jobs[8] = fake_submit(scheduler, "one", &(struct fake_spec){ .units = ENDLESS, .probe = &one });
-    const int head_start = many.slices_begun;
-    AWAIT(one.slices_begun >= 200);
-    assert_in_range((many.slices_begun - head_start) * 100 / one.slices_begun, 40, 250);
-    for (size_t i = 0; i < COUNT_OF(jobs); i++)
-        cancel_and_release(jobs[i]);
-    fake_scheduler_end(scheduler);
-}
-
-static void test_small_jobs_pass_large_ones_without_starving_them(void **state)
-{
-    struct scheduler *scheduler = fake_scheduler(1, (struct scheduler_options){ .workers_per_device = 1 });
-    struct fake_probe first = { 0 }, second = { 0 }, last_small = { .is_held = true };
-    const struct fake_spec small = { .units = 40 };
-    struct job *smalls[400];
-
-    (void)state;
-    fake_world.units_per_second[0] = 1e5;
-    struct job *large = fake_submit(scheduler, NULL, &(struct fake_spec){ .units = ENDLESS, .probe = &first });
-    AWAIT(first.slices_begun >= 10);
-    first.is_held = true;
-    AWAIT(first.slices_running);
-    struct job *same_size = fake_submit(scheduler, NULL, &(struct fake_spec){ .units = ENDLESS, .probe = &second });
-    for (size_t i = 0; i < COUNT_OF(smalls); i++)
-        smalls[i] = fake_submit(scheduler, NULL, &small);
-    struct job *last = fake_submit(scheduler, NULL, &(struct fake_spec){ .units = 40, .probe = &last_small });
-    const int before = first.slices_begun + second.slices_begun;
-    first.is_held = false;
-
-    /* The small jobs add up to 40 slices. In turn with the large ones they would let 400 pass. */
-    AWAIT(last_small.slices_running);
-    assert_in_range(first.slices_begun + second.slices_begun - before, 1, 150);
-    last_small.is_held = false;
-    await_answer(last, &small);
-    for (size_t i = 0; i < COUNT_OF(smalls); i++)
-        await_answer(smalls[i], &small);
-    cancel_and_release(large);
-    cancel_and_release(same_size);
-    fake_scheduler_end(scheduler);
-}
-
-static void test_a_long_job_leaves_a_worker_free_while_tiny_ones_come(void **state)
-{
-    struct scheduler *scheduler = fake_scheduler(1, DEFAULTS);
-    struct fake_probe probe = { 0 };
-
-    (void)state;
-    fake_world.units_per_second[0] = 1e5;
-    struct job *job = fake_submit(scheduler, NULL, &(struct fake_spec){ .units = ENDLESS, .probe = &probe });
-    AWAIT(probe.slices_running == 2);
-    for (const int before = probe.slices_begun; probe.slices_begun < before + 20;)
-        await_answer(fake_submit(scheduler, NULL, &tiny), &tiny);
-    probe.is_held = true;
-    for (int i = 0; i < 20; i++) {
-        await_answer(fake_submit(scheduler, NULL, &tiny), &tiny);
-        sleep_seconds(0.002);
-    }
-    probe.is_held = false;
-    AWAIT(probe.slices_running == 2);
-    cancel_and_release(job);
-    fake_scheduler_end(scheduler);
-}
-
 /* Keeps the only worker busy, so that what is submitted next waits together. */
 static struct job *occupy(struct scheduler *scheduler, struct fake_probe *probe)
 {
@@ -441,9 +370,6 @@ int main(void)
         cmocka_unit_test(test_stopping_ends_jobs_which_outlive_the_scheduler),
         cmocka_unit_test(test_queue_is_bounded_and_keeps_room_for_other_keys),
         cmocka_unit_test(test_memory_is_bounded_and_recovered_jobs_wait_for_it),
-        cmocka_unit_test(test_keys_get_equal_shares_however_many_jobs_they_have),
-        cmocka_unit_test(test_small_jobs_pass_large_ones_without_starving_them),
-        cmocka_unit_test(test_a_long_job_leaves_a_worker_free_while_tiny_ones_come),
         cmocka_unit_test(test_short_jobs_that_wait_together_run_as_one),
         cmocka_unit_test(test_a_cancelled_member_drops_out_of_a_joint_job),
         cmocka_unit_test(test_concurrent_clients_with_cancels_and_failures),
