@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define SILENCE_SECONDS 2
+#define MOST_REPLICAS_PASSED 3
 
 /* Leaves `text` as it is if the URL has no such part. False if it does not fit. */
 static bool copy_part(CURLU *url, CURLUPart which, char *text, size_t size)
@@ -36,8 +37,14 @@ bool broker_address_parse(const char *text, struct broker_address *address, stru
     if (!ok || (strcmp(scheme, "redis") != 0 && strcmp(scheme, "valkey") != 0) || !host[0] ||
         path[1 + strspn(path + 1, "0123456789")])
         return error_set(err, ERROR_INVALID,
-                         "--broker must read redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]; rediss:// is not "
+                         "--broker must read redis://[[USER:]PASSWORD@]HOST[:PORT][/DATABASE]; rediss:// is not "
                          "supported");
+    /* As redis-cli reads it, a single word before the @ is the password. */
+    const char *credentials = strstr(text, "://") + strlen("://");
+    if (credentials[strcspn(credentials, ":@")] == '@') {
+        memcpy(address->password, address->user, sizeof address->user);
+        address->user[0] = '\0';
+    }
     const char *name = host + (host[0] == '['); /* An IPv6 address comes in brackets. */
     memcpy(address->host, name, strcspn(name, "]"));
     address->port = (int)strtol(port, NULL, 10);
@@ -75,16 +82,16 @@ static bool log_in(struct broker *broker)
     const struct broker_address *address = broker->address;
     const char *user = address->user[0] ? address->user : "default";
 
-    return (!address->password[0] ||
+    return ((!address->user[0] && !address->password[0]) ||
             keep_reply(broker, redisCommand(broker->context, "AUTH %s %s", user, address->password))) &&
            (!address->database || keep_reply(broker, redisCommand(broker->context, "SELECT %d", address->database)));
 }
 
-static bool open_connection(struct broker *broker)
+static bool connect_to(struct broker *broker, const char *host, int port)
 {
     const struct timeval limit = { .tv_sec = SILENCE_SECONDS };
 
-    broker->context = redisConnectWithTimeout(broker->address->host, broker->address->port, limit);
+    broker->context = redisConnectWithTimeout(host, port, limit);
     if (!broker->context)
         return error_no_memory(&broker->error);
     if (broker->context->err || redisSetTimeout(broker->context, limit) != REDIS_OK)
@@ -95,16 +102,57 @@ static bool open_connection(struct broker *broker)
     return false;
 }
 
+/* A server that may not be asked for its role is taken for the primary. */
+static bool open_connection(struct broker *broker)
+{
+    char host[sizeof broker->address->host];
+    int port = broker->address->port;
+
+    memcpy(host, broker->address->host, sizeof host);
+    for (int passed = 0; passed <= MOST_REPLICAS_PASSED; passed++) {
+        if (!connect_to(broker, host, port)) {
+            if (passed)
+                error_fill(&broker->error, ERROR_UNAVAILABLE, "", "it is a replica of %s:%d, which fails: %s", host,
+                           port, broker->error.message);
+            return false;
+        }
+        keep_reply(broker, redisCommand(broker->context, "ROLE"));
+        if (answer_count(broker->reply) < 3 || strcmp(answer_text(answer_item(broker->reply, 0)), "slave") != 0)
+            return broker->context;
+        snprintf(host, sizeof host, "%s", answer_text(answer_item(broker->reply, 1)));
+        port = (int)answer_item(broker->reply, 2)->integer;
+        broker_close(broker);
+    }
+    return error_set(&broker->error, ERROR_UNAVAILABLE, "it is a replica, and leads to no primary");
+}
+
+/* Such a command has changed nothing. From a script, Redis 6 gives the word in the middle of its message. */
+static bool is_refusal_of_a_replica(const redisReply *reply)
+{
+    return reply && reply->type == REDIS_REPLY_ERROR &&
+           (strstr(reply->str, "READONLY") || strstr(reply->str, "MASTERDOWN"));
+}
+
+static bool run_once(struct broker *broker, const char *format, va_list arguments)
+{
+    return (broker->context || open_connection(broker)) &&
+           keep_reply(broker, redisvCommand(broker->context, format, arguments));
+}
+
 const redisReply *broker_run(struct broker *broker, const char *format, ...)
 {
     va_list arguments;
 
-    if (!broker->context && !open_connection(broker))
-        return NULL;
     va_start(arguments, format);
-    redisReply *reply = redisvCommand(broker->context, format, arguments);
+    bool ok = run_once(broker, format, arguments);
     va_end(arguments);
-    return keep_reply(broker, reply) ? reply : NULL;
+    if (is_refusal_of_a_replica(broker->reply)) {
+        broker_close(broker);
+        va_start(arguments, format);
+        ok = run_once(broker, format, arguments);
+        va_end(arguments);
+    }
+    return ok ? broker->reply : NULL;
 }
 
 size_t answer_count(const redisReply *reply)

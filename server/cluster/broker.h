@@ -1,4 +1,5 @@
-/* A connection to Redis or Valkey that opens itself when it is needed. One thread at a time may use it. */
+/* A connection to Redis or Valkey that opens itself when it is needed, and again after a failover. It starts from the
+ * given address each time, and goes from a replica to its primary. One thread at a time may use it. */
 #pragma once
 
 #include <hiredis/hiredis.h>
@@ -6,7 +7,7 @@
 #include "base/error.h"
 
 struct broker_address {
-    char host[256], user[256], password[512];
+    char host[256], user[512], password[512];
     int port, database;
 };
 

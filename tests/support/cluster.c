@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static unsigned free_port(void)
+unsigned free_port(void)
 {
     struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
     socklen_t size = sizeof address;
@@ -21,9 +21,21 @@ static unsigned free_port(void)
     return ntohs(address.sin_port);
 }
 
+/* It is the server itself, which goes by the name that it is called with. Debian has it in a package without a service.
+ */
+static const char *program_of(const struct test_broker *broker)
+{
+    return broker->is_valkey ? "valkey-check-rdb" : "redis-check-rdb";
+}
+
+bool broker_is_installed(const struct test_broker *broker)
+{
+    return system(path_of("command -v %s >/dev/null", program_of(broker)).text) == 0;
+}
+
 static bool answers(struct test_broker *broker)
 {
-    EXPECT(waitpid(broker->pid, NULL, WNOHANG) == 0, "redis-server did not start; is it installed and on PATH?");
+    EXPECT(waitpid(broker->pid, NULL, WNOHANG) == 0, "%s did not start; is it on PATH?", program_of(broker));
     return broker_run(&broker->connection, "PING");
 }
 
@@ -38,13 +50,15 @@ void broker_start(struct test_broker *broker)
     EXPECT_OK(broker_address_parse(broker->url, &broker->address, &err), err);
     broker->connection = (struct broker){ .address = &broker->address };
     snprintf(port, sizeof port, "%d", broker->address.port);
+    broker->folder = folder_create_temporary();
     broker->pid = fork();
     if (broker->pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
         closefrom(STDERR_FILENO + 1);
-        execlp("redis-server", "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--requirepass",
-               BROKER_PASSWORD, NULL);
+        execlp(program_of(broker), broker->is_valkey ? "valkey-server" : "redis-server", "--bind", "127.0.0.1",
+               "--port", port, "--save", "", "--requirepass", BROKER_PASSWORD, "--masterauth", BROKER_PASSWORD,
+               "--repl-diskless-sync-delay", "0", "--dir", broker->folder.text, NULL);
         _exit(127);
     }
     EXPECT(broker->pid > 0, "cannot fork");
@@ -57,6 +71,7 @@ void broker_kill(struct test_broker *broker)
     if (broker->pid) {
         kill(broker->pid, SIGKILL);
         waitpid(broker->pid, NULL, 0);
+        folder_remove(broker->folder.text);
     }
     broker->pid = 0;
 }

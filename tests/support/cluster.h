@@ -1,21 +1,26 @@
-/* A real redis-server on a free loopback port, and nodes that join it. Whatever goes wrong fails the test. */
+/* A real Redis or Valkey on a free loopback port, and nodes that join it. Whatever goes wrong fails the test. */
 #pragma once
 
 #include "cluster/broker.h"
+#include "tests/support/folders.h"
 #include "tests/support/jobs.h"
 #include "tests/support/waiting.h"
 
 #define BROKER_PASSWORD "pass word"
 
 struct test_broker {
+    bool is_valkey;
+    struct path folder;
     pid_t pid; /* 0 while it is not running. */
     char url[96];
     struct broker_address address;
     struct broker connection;
 };
 
-/* Starts it empty: on a new port if `broker` is zeroed, and otherwise on its earlier one. It dies with the caller. */
+/* Starts it empty: on a new port if `broker` has no URL, and otherwise on its earlier one. It dies with the caller. */
 void broker_start(struct test_broker *broker);
+bool broker_is_installed(const struct test_broker *broker);
+unsigned free_port(void);
 /* kill -9. */
 void broker_kill(struct test_broker *broker);
 /* Waits until it holds no job, no answer, no shard and no lease. */
