@@ -3,6 +3,7 @@ BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/alignd
 UNITDIR ?= $(PREFIX)/lib/systemd/system
+GENERATORDIR ?= $(UNITDIR)-generators
 
 PROGRAM_NAMES := alignd alignctl
 DOCUMENTS = $(wildcard README.md docs/*.md docs/images/*) openapi.yaml
@@ -20,11 +21,12 @@ install: $(PROGRAMS)
 	@set -e; for file in $(DOCUMENTS); do install -D -m 644 $$file "$(DESTDIR)$(DOCDIR)/$$file"; done
 	sed 's|@BINDIR@|$(BINDIR)|' server/packaging/alignd.service.in | \
 	    install -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/alignd.service"
+	install -D -m 755 server/packaging/groups-generator.sh "$(DESTDIR)$(GENERATORDIR)/alignd-groups"
 
 # Datasets and jobs stay.
 uninstall:
 	rm -f $(PROGRAM_NAMES:%="$(DESTDIR)$(BINDIR)/%") $(PROGRAM_NAMES:%="$(DESTDIR)$(MANDIR)/man1/%.1")
-	rm -f "$(DESTDIR)$(UNITDIR)/alignd.service"
+	rm -f "$(DESTDIR)$(UNITDIR)/alignd.service" "$(DESTDIR)$(GENERATORDIR)/alignd-groups"
 	@rm -f $(DOCUMENTS:%="$(DESTDIR)$(DOCDIR)/%")
 	@[ ! -d "$(DESTDIR)$(DOCDIR)" ] || find "$(DESTDIR)$(DOCDIR)" -type d -empty -delete
 

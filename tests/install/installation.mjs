@@ -69,11 +69,23 @@ await check("the Debian package installs and is purged", async () => {
   assert.ok(!existsSync(join(root, "usr")) && !existsSync(join(root, "etc")));
 });
 
+await check("the service gets only the groups that the system has", async () => {
+  const [generator, units] = [join(ROOT, "server/packaging/groups-generator.sh"), temporaryFolder()];
+  const present = readFileSync("/etc/group", "utf8").match(/^(video|render)(?=:)/gm);
+  await output("sh", [generator, units]);
+  const [, named] = /^SupplementaryGroups=(.*)/m.exec(
+    readFileSync(join(units, "alignd.service.d/groups.conf"), "utf8"),
+  );
+  assert.deepEqual(named.trim().split(" "), [...present]);
+  assert.doesNotMatch(readFileSync(join(ROOT, "server/packaging/alignd.service.in"), "utf8"), /^\w*Groups?=/m);
+});
+
 await check("a clone installs under DESTDIR, and uninstalls", async () => {
   const source = join(work, "clone");
   const [kept, removed] = [join(work, "kept"), join(work, "removed")];
   await output("git", ["clone", "--quiet", pathToFileURL(ROOT).href, source]);
-  await make(source, "install", `DESTDIR=${kept}`);
+  // The tarball's build has been through the optimiser.
+  await make(source, "install", `DESTDIR=${kept}`, "CFLAGS=-O0");
   await make(source, "install", `DESTDIR=${removed}`);
   await make(source, "uninstall", `DESTDIR=${removed}`);
   assert.equal(await output("find", [removed, "-type", "f", "-o", "-name", "*alignd*", "-path", "*/doc/*"]), "");
