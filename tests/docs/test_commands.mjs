@@ -61,6 +61,16 @@ async function checkCommands(page, server) {
   }
 }
 
+/** A finding is a line, other than a comment, that names a record of the command's last input. */
+function expectFinding(command, printed, cwd) {
+  const name = [...command.matchAll(/ (?:@(\w+)|(\w+)\.fa)/g)].at(-1).slice(1).join("");
+  const ids = readFileSync(join(cwd, `${name}.fa`), "utf8").match(/(?<=^>)\S+/gm);
+  const isFinding = command.includes(" dataset put ")
+    ? (line) => line.split("\t")[2] === String(ids.length)
+    : (line) => !/^[#@]/.test(line) && ids.some((id) => line.includes(id));
+  assert.ok(printed.split("\n").some(isFinding), `${command} found nothing:\n${printed.slice(0, 2000)}`);
+}
+
 /** The server that `make run` starts, with its example dataset. */
 async function startExample() {
   const folder = temporaryFolder();
@@ -86,7 +96,8 @@ await check("docs/migrating.md: each command of the table finds something", asyn
   for (const [name, example] of Object.entries(examples))
     symlinkSync(join(ROOT, `api/web/example-${example}.fasta`), join(cwd, `${name}.fa`));
   const commands = read("docs/migrating.md").match(/(?<=\| `)alignctl [^`]+/g);
-  for (const command of commands) assert.notEqual(await runIn(cwd, server, "sh", command), "", command);
+  assert.ok(commands.length > 5);
+  for (const command of commands) expectFinding(command, await runIn(cwd, server, "sh", command), cwd);
 });
 await server.stop();
 

@@ -109,8 +109,10 @@ static void use_job(struct server *server, bool is_endless)
 
 static void leave_early(struct server *server, struct random *random)
 {
-    static const char *const starts[] = { "POST " SMALL_PATH " HTTP/1.1\r\nContent-Length: 900000\r\n\r\n",
-                                          "PUT /v1/datasets/cut?type=text HTTP/1.1\r\nContent-Length: 900000\r\n\r\n" };
+    static const char *const starts[] = {
+        "POST " SMALL_PATH " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 900000\r\n\r\n",
+        "PUT /v1/datasets/cut?type=text HTTP/1.1\r\nHost: localhost\r\nContent-Length: 900000\r\n\r\n"
+    };
     const size_t choice = random_next(random) % 3;
     const int connection = choice == 2 ? raw_post(server, ENDLESS_PATH, ENDLESS_JOB) : raw_connect(server);
 
@@ -160,17 +162,21 @@ static void test_mixed_load_leaves_nothing_behind(void **state)
 
     (void)state;
     load.searches = known_searches_create(load.server);
+    if (is_long)
+        server_await_warm(load.server);
     for (int round = 0; round < rounds; round++) {
         run_load(&load, load_seconds / rounds);
         /* Buffers that are kept for reuse fill up over many minutes, and would pass for a leak. */
         if (is_long)
             sleep_seconds(SCHEDULER_IDLE_SECONDS + 1);
-        heap = server_heap_bytes(load.server);
+        /* Resident memory also counts the gaps between blocks, which differ by chance from round to round. */
+        heap = (uint64_t)server_metric(load.server, "alignd_heap_bytes");
         early_heap = round < rounds / 2 ? MAX(early_heap, heap) : early_heap;
         first_descriptors = round ? first_descriptors : server_descriptor_count(load.server);
         AWAIT(server_descriptor_count(load.server) <= first_descriptors);
-        print_message("round %d: %" PRIu64 " actions so far, heap %.1f MiB, %u descriptors\n", round + 1,
-                      (uint64_t)load.actions, (double)heap / (1 << 20), server_descriptor_count(load.server));
+        print_message("round %d: %" PRIu64 " actions so far, heap %.2f MiB, %.1f MiB resident, %u descriptors\n",
+                      round + 1, (uint64_t)load.actions, (double)heap / (1 << 20),
+                      (double)server_heap_bytes(load.server) / (1 << 20), server_descriptor_count(load.server));
         load.server->skips_recording = is_long; /* Later rounds would only repeat the first one's gigabytes. */
     }
     if (is_long && MEASURES_MEMORY)
@@ -186,7 +192,7 @@ static void test_mixed_load_leaves_nothing_behind(void **state)
 #define BUDGET_BYTES ((uint64_t)256 << 20)
 #define KEYS "flood:flood\nhealthy:healthy\n"
 #define LONG_BODY "Content-Length: 2000000\r\n\r\n%*s"
-#define AS_FLOOD " HTTP/1.1\r\nAuthorization: Bearer flood\r\n"
+#define AS_FLOOD " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer flood\r\n"
 
 /* They stop before the head, in it, in an upload, or in a job's body; the greedy ones after so much of a body that
  * together they would overfill the budget. */
