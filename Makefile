@@ -23,7 +23,8 @@ SUPPORT_SOURCES := $(wildcard tests/support/*.c tests/oracle/*.c) \
                    $(filter-out tests/bench/bench_%,$(wildcard tests/bench/*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c tests/http/test_*.c))
 # The concurrent tests, which run under TSan too.
-THREAD_TESTS := tests/unit/test_scheduler tests/unit/test_device_health tests/http/test_load tests/http/test_connections
+THREAD_TESTS := tests/unit/test_scheduler tests/unit/test_turns \
+                tests/unit/test_device_health tests/http/test_load tests/http/test_connections
 BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/bench_*.c))
 PROGRAMS := $(BUILD)/alignd $(BUILD)/alignctl
 
@@ -92,8 +93,9 @@ lint:
 	@sh server/scripts/packages.sh build test bench lint
 	@$(MAKE) $(JOBS) --no-print-directory -s -k lint-all
 
-.PHONY: lint-all lint-format lint-layers lint-scripts
-lint-all: lint-format lint-layers lint-scripts $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
+.PHONY: lint-all lint-format lint-layers lint-scripts lint-tidy
+lint-all: lint-format lint-layers lint-scripts lint-tidy
+lint-tidy: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)

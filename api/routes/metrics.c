@@ -1,6 +1,7 @@
 #include "api/routes/metrics.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -92,6 +93,9 @@ static void write_process(struct bytes *out)
                      pages * (double)sysconf(_SC_PAGESIZE));
     if (sizes)
         fclose(sizes);
+    const struct mallinfo2 heap = mallinfo2();
+    metric_write(out, "alignd_heap_bytes", "gauge", "Allocated and not yet freed.",
+                 (double)(heap.uordblks + heap.hblkhd));
     getrusage(RUSAGE_SELF, &usage);
     metric_write(out, "process_cpu_seconds_total", "counter", "User and system time.",
                  (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +

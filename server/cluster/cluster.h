@@ -14,7 +14,7 @@
 struct cluster;
 
 struct cluster_options {
-    const char *broker;      /* redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE] */
+    const char *broker;      /* redis://[[USER:]PASSWORD@]HOST[:PORT][/DATABASE] */
     const char *url;         /* Where other nodes reach this one. */
     const char *secret_file; /* NULL for a secret that is kept in the broker. */
     double lease_seconds;    /* A node that is silent for so long is taken to be away, and loses its shards. */

@@ -9,8 +9,9 @@ is_offered() { # PACKAGE
 }
 
 # Each line is a Debian package and a sign that it, or its like, is installed: a program, a header or a file.
-# None may bring a service: redis-tools and valkey-tools hold their servers' programs without one. Some
-# releases lack those that are marked optional, and the tests that need them are then counted as skipped.
+# None may bring a service: redis-tools and valkey-tools hold their servers' programs without one, and
+# dbus-x11 keeps Chromium from bringing systemd and the system bus.
+# Some releases lack those that are marked optional, and the tests that need them are then counted as skipped.
 needs() {
     case $1 in
     build) cat <<'LIST' ;;
@@ -52,6 +53,7 @@ valkey-tools program valkey-check-rdb optional
 bowtie-examples file /usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz
 bowtie2-examples file /usr/share/doc/bowtie2/examples/reference/lambda_virus.fa.gz
 chromium program chromium
+dbus-x11 program dbus-daemon
 nodejs program node
 npm program npm
 git program git

@@ -309,6 +309,8 @@ static void test_tls(void **state)
     expect_problem(HTTP(server, .path = SMALL_PATH, .body = bytes_text(&large), .headers = LIST("Expect:")), 413,
                    "too_large", "max_json_bytes");
 
+    /* A newer libcurl would send the plain request over a TLS connection that it has kept. */
+    expect_status(HTTP(server, .path = "/healthz", .headers = LIST("Connection: close")), 200);
     memmove(server->url + 4, server->url + 5, strlen(server->url + 4));
     expect_status(HTTP(server, .path = "/healthz", .may_fail = true), 0);
     server_stop(server);

@@ -153,7 +153,9 @@ int main(void)
     };
     const char *setting = getenv("ALIGND_TEST_OPENAPI");
 
-    if (setting && strcmp(setting, "off") == 0)
-        return puts("[ NOT RUN  ] the server is NOT compared with openapi.yaml (ALIGND_TEST_OPENAPI=off)") < 0;
+    if (setting && strcmp(setting, "off") == 0) {
+        report_skip("comparing the server with openapi.yaml", "ALIGND_TEST_OPENAPI=off");
+        return 0;
+    }
     return cmocka_run_group_tests(tests, load_contract, server_teardown);
 }

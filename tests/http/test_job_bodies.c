@@ -208,7 +208,8 @@ static void test_form_in_any_pieces(void **state)
         for (size_t at = 0; body[at]; at += MIN(piece, strlen(body + at)))
             bytes_printf(&chunks, "%zx\r\n%.*s\r\n", MIN(piece, strlen(body + at)), (int)piece, body + at);
         raw_printf(connection,
-                   "POST " SMALL_PATH " HTTP/1.1\r\n" FORM_TYPE "\r\nTransfer-Encoding: chunked\r\n\r\n%s0\r\n\r\n",
+                   "POST " SMALL_PATH " HTTP/1.1\r\nHost: localhost\r\n" FORM_TYPE
+                   "\r\nTransfer-Encoding: chunked\r\n\r\n%s0\r\n\r\n",
                    bytes_text(&chunks));
         expect_results(raw_receive(*state, connection, "POST", SMALL_PATH), "[4,6]");
         bytes_free(&chunks);

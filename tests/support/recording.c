@@ -42,7 +42,7 @@ static void open_records(void)
     const char *setting = getenv("ALIGND_TEST_OPENAPI");
 
     if (setting && strcmp(setting, "off") == 0) {
-        fputs("[ NOT RUN  ] responses are NOT checked against openapi.yaml (ALIGND_TEST_OPENAPI=off)\n", stderr);
+        report_skip("checking the responses against openapi.yaml", "ALIGND_TEST_OPENAPI=off");
         return;
     }
     records = tmpfile();

@@ -318,7 +318,7 @@ await checkView("a search can be run and read with the keyboard alone", "search"
   await heading("query1 against half");
 });
 
-/** Runs `body`, and requires that the page's own thread did little, by its CPU time: other load does not count. */
+/** Runs `body`, and requires that the page stays small. Under `make bench-page`, its thread must do little, too. */
 async function expectLight(what, body) {
   const session = await context.newCDPSession(page);
   await session.send("Performance.enable", { timeDomain: "threadTicks" });
@@ -329,7 +329,8 @@ async function expectLight(what, body) {
   const seconds = (await read()).TaskDuration - before.TaskDuration;
   const elements = await page.locator("*").count();
   console.log(`# ${what}: ${seconds.toFixed(2)} s on the page's thread, ${elements} elements`);
-  assert.ok(seconds < 3 && elements < 5000, what);
+  assert.ok(elements < 5000, what);
+  if (process.env.MOST_PAGE_SECONDS) assert.ok(seconds < Number(process.env.MOST_PAGE_SECONDS), what);
   await session.detach();
 }
 
