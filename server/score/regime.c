@@ -5,11 +5,9 @@
 /* A simulation cannot afford sequences that hold longer alignments. */
 #define MOST_TYPICAL_SPAN 800
 
-/* The odds of all the gaps that may follow a pair, in either sequence, at the ungapped lambda. As Mott (2000) found,
- * lambda falls about in proportion to them. */
-static double gap_weight(const struct scoring *scoring, double lambda)
+double regime_log_gap_weight(const struct scoring *scoring, double lambda)
 {
-    return scoring->gap_extend ? 2 * exp(-lambda * scoring->gap_open) / -expm1(-lambda * scoring->gap_extend)
+    return scoring->gap_extend ? M_LN2 - lambda * scoring->gap_open - log(-expm1(-lambda * scoring->gap_extend))
                                : INFINITY;
 }
 
@@ -41,7 +39,8 @@ struct regime regime_of(const struct scoring *scoring)
         return (struct regime){ .fault = "a random pair of letters must be able to score above zero, and must score "
                                          "below zero on average" };
 
-    const double weight = gap_weight(scoring, ungapped.lambda), load = weight / most_gap_weight(ungapped.entropy);
+    const double weight = exp(regime_log_gap_weight(scoring, ungapped.lambda)),
+                 load = weight / most_gap_weight(ungapped.entropy);
 
     if (load > 1)
         return (struct regime){ .fault = "gaps cost so little that the scores of unrelated sequences grow faster than "

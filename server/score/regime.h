@@ -11,3 +11,7 @@ struct regime {
 };
 
 struct regime regime_of(const struct scoring *scoring);
+
+/* A gap's weight is the odds of all the gaps that may follow a pair, in either sequence, at an ungapped `lambda`. Gaps
+ * lower lambda about in proportion to it. */
+double regime_log_gap_weight(const struct scoring *scoring, double lambda);
