@@ -23,8 +23,6 @@ void bias_model_init(struct bias_model *model, const struct scoring *scoring, co
 
 /* The bits to take off: a multiple of 0.1, from 0 to what the whole score is worth. `query` and `target` are the whole
  * sequences as uploaded, or whole translated frames; `alignment` gives the ranges and the strand. It reads those ranges
- * and up to BIAS_FLANK letters on each side, once. */
+ * and up to 256 letters on each side. */
 double bias_of(const struct bias_model *model, const uint8_t *query, uint32_t query_length, const uint8_t *target,
                uint32_t target_length, const struct alignment *alignment, const uint32_t *operations);
-
-#define BIAS_FLANK 256

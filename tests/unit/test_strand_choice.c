@@ -123,7 +123,7 @@ static void test_unrelated_pairs_stay_forward(void **state)
     json_decref(fields);
 }
 
-static void test_progress_is_steady(void **state)
+static void test_progress_never_falls(void **state)
 {
     json_t *fields = json_of("{'query':[],'target':[],'pairing':'zip','mode':'semiglobal'}");
     struct random random = { 3 };
@@ -133,8 +133,19 @@ static void test_progress_is_steady(void **state)
         add_pair(&random, i % RELATIONS, json_object_get(fields, "query"), json_object_get(fields, "target"));
 
     struct task *task = expect_task(kind_find("align"), fields);
+    const struct phase phase = { .units = json_array_size(json_object_get(fields, "query")) };
+    struct shard shard = { .phase = &phase, .range = { 0, phase.units } };
+    double progress = 0;
+    struct error err;
+    enum step step;
 
-    assert_true(expect_steady_progress(rigs_all(), task, 7) > 0);
+    while ((step = shard_run_slice(task, &shard, rigs_all()->worker, 0, &err)) == STEP_PAUSED) {
+        assert_true(shard.progress >= progress && shard.progress < 1);
+        progress = shard.progress;
+    }
+    EXPECT_OK(step == STEP_DONE, err);
+    assert_true(progress > 0.9);
+    shard_clear(&shard);
     task_destroy(task);
     json_decref(fields);
 }
@@ -189,7 +200,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_only_a_clearly_better_reverse_strand_is_taken),
         cmocka_unit_test(test_unrelated_pairs_stay_forward),
-        cmocka_unit_test(test_progress_is_steady),
+        cmocka_unit_test(test_progress_never_falls),
         cmocka_unit_test(test_a_degenerate_primer_finds_its_site),
         cmocka_unit_test(test_the_iupac_matrix_keeps_chance_scores),
     };
