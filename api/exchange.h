@@ -18,6 +18,7 @@ const struct service *exchange_service(const struct exchange *exchange);
 void *exchange_state(struct exchange *exchange);
 /* The name of the client's API key; "" when the server has none. */
 const char *exchange_owner(const struct exchange *exchange);
+bool exchange_knows_key(const struct exchange *exchange, const char *name);
 const char *exchange_method(const struct exchange *exchange);
 /* The path and the query as they were sent, still escaped. */
 const char *exchange_target(const struct exchange *exchange);
@@ -40,8 +41,14 @@ MUST_USE bool exchange_choice(const struct exchange *exchange, const char *name,
 #define OUTPUT_PARAMETERS "format columns header"
 struct output_request exchange_output_request(const struct exchange *exchange);
 
+/* A new reference to a dataset that the client may read; any other is ERROR_NOT_FOUND. It may have to be checked, or
+ * fetched from another node, so this runs on the pool. */
+struct sequence_set *exchange_open_dataset(const struct exchange *exchange, const char *name, struct error *err);
+
 /* For BODY_WHOLE. */
 const struct bytes *exchange_body(const struct exchange *exchange);
+/* For BODY_WHOLE, once: the body as a JSON object within the limits, for the caller to release. */
+json_t *exchange_read_json(struct exchange *exchange, struct error *err);
 /* For BODY_JOB, once, in handle(): fills the zeroed `request`, with files and datasets attached. If `*kind` is NULL,
  * the body's "kind" field sets it and is taken out. Clear `request` whether or not this succeeds. */
 MUST_USE bool exchange_read_job(struct exchange *exchange, const struct job_kind **kind, struct request *request,

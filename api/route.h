@@ -4,8 +4,9 @@
 #include "api/exchange.h"
 
 enum route_access {
-    ACCESS_KEY,     /* Needs an API key when the server has any. */
-    ACCESS_OPEN,    /* Anyone. */
+    ACCESS_KEY,             /* Needs an API key when the server has any. */
+    ACCESS_KEY_OR_PASSWORD, /* Likewise, and the secret may come as the password of HTTP Basic. */
+    ACCESS_OPEN,            /* Anyone. */
     ACCESS_CLUSTER, /* Other nodes: no key, Host or Origin check. The route's begin() checks the cluster's secret. */
 };
 

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
+#include <nettle/base64.h>
 #include <nettle/memops.h>
 #include <nettle/sha2.h>
 #include <stdlib.h>
@@ -100,18 +101,57 @@ void access_clear(struct access *access)
     bytes_free(&access->keys);
 }
 
-bool access_check_key(const struct access *access, const char *authorization, const char **owner, struct error *err)
+bool access_knows_key(const struct access *access, const char *name)
 {
-    static const char scheme[] = "Bearer ";
+    for (size_t i = 0; i < BYTES_COUNT(&access->keys, struct api_key); i++)
+        if (strcmp(BYTES_ITEMS(&access->keys, struct api_key)[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* What follows `scheme` in the header, or NULL if it has another. */
+static const char *credentials_of(const char *authorization, const char *scheme)
+{
+    if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
+        return NULL;
+    return authorization + strlen(scheme) + strspn(authorization + strlen(scheme), " ");
+}
+
+static bool digest_password(const char *encoded, uint8_t *digest, struct error *err)
+{
+    size_t size = BASE64_DECODE_LENGTH(strlen(encoded));
+    char *decoded = allocate(size, 1, err);
+    struct base64_decode_ctx decoder;
+
+    if (!decoded)
+        return false;
+    base64_decode_init(&decoder);
+    const char *colon = base64_decode_update(&decoder, &size, (uint8_t *)decoded, strlen(encoded), encoded)
+                            ? memchr(decoded, ':', size)
+                            : NULL;
+    const bool ok = colon || error_set(err, ERROR_UNAUTHORIZED, "HTTP Basic takes USER:SECRET in base64");
+    if (ok)
+        digest_secret(colon + 1, size - (size_t)(colon + 1 - decoded), digest);
+    free(decoded);
+    return ok;
+}
+
+bool access_check_key(const struct access *access, const char *authorization, bool takes_password, const char **owner,
+                      struct error *err)
+{
+    const char *secret = credentials_of(authorization, "Bearer ");
+    const char *password = takes_password ? credentials_of(authorization, "Basic ") : NULL;
     uint8_t digest[SHA256_DIGEST_SIZE];
 
     if (!access->keys.size)
         return true;
-    if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0)
-        return error_set(err, ERROR_UNAUTHORIZED, "this server needs an API key; send Authorization: Bearer SECRET");
-    const char *secret = authorization + strlen(scheme);
-    secret += strspn(secret, " ");
-    digest_secret(secret, strlen(secret), digest);
+    if (secret)
+        digest_secret(secret, strlen(secret), digest);
+    else if (!password)
+        return error_set(err, ERROR_UNAUTHORIZED, "this server needs an API key; send Authorization: Bearer SECRET%s",
+                         takes_password ? ", or the secret as the password" : "");
+    else if (!digest_password(password, digest, err))
+        return false;
     const struct api_key *key = find_key(access, digest);
     if (!key)
         return error_set(err, ERROR_UNAUTHORIZED, "the API key is not known; send its secret alone, without the name");

@@ -13,11 +13,14 @@ struct access {
 MUST_USE bool access_load(struct access *access, const struct config *config, struct error *err);
 void access_clear(struct access *access);
 
+bool access_knows_key(const struct access *access, const char *name);
+
 /* Each of these takes a header's value, or NULL when it is absent. */
 
-/* Sets `*owner` to the name of the key. Without keys anyone passes, and `*owner` stays. */
-MUST_USE bool access_check_key(const struct access *access, const char *authorization, const char **owner,
-                               struct error *err);
+/* Sets `*owner` to the name of the key. Without keys anyone passes, and `*owner` stays. With
+ * `takes_password`, the secret may be the password of HTTP Basic, whatever the user's name. */
+MUST_USE bool access_check_key(const struct access *access, const char *authorization, bool takes_password,
+                               const char **owner, struct error *err);
 /* A name that someone else's DNS could point at this machine would make their pages look like our own. */
 MUST_USE bool access_check_host(const struct access *access, const char *host, struct error *err);
 /* A browser sends simple requests to any site without asking, so without keys the origin is all that tells them apart.

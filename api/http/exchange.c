@@ -340,6 +340,11 @@ const char *exchange_owner(const struct exchange *exchange)
     return exchange->owner;
 }
 
+bool exchange_knows_key(const struct exchange *exchange, const char *name)
+{
+    return access_knows_key(&exchange->listener->access, name);
+}
+
 const char *exchange_method(const struct exchange *exchange)
 {
     return exchange->method;

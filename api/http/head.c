@@ -101,9 +101,9 @@ static bool answer_preflight(struct exchange *exchange, struct error *err)
         return error_set(err, ERROR_FORBIDDEN,
                          "pages from \"%.100s\" may not use this server; list it with --cors-origin",
                          origin ? origin : "");
-    reply_header(exchange, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
+    reply_header(exchange, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE");
     reply_header(exchange, "Access-Control-Allow-Headers",
-                 "Authorization, Content-Type, Idempotency-Key, Last-Event-ID");
+                 "Authorization, Content-Type, Idempotency-Key, If-None-Match, Last-Event-ID");
     reply_header(exchange, "Access-Control-Max-Age", PREFLIGHT_SECONDS);
     reply_empty(exchange, MHD_HTTP_NO_CONTENT);
     return true;
@@ -120,9 +120,16 @@ static bool check_access(struct exchange *exchange, struct error *err)
         return true;
     if (!access_check_host(access, host, err))
         return false;
-    return rule == ACCESS_OPEN ||
-           (access_check_origin(access, exchange_header(exchange, "Origin"), host, err) &&
-            access_check_key(access, exchange_header(exchange, "Authorization"), &exchange->owner, err));
+    if (rule == ACCESS_OPEN)
+        return true;
+    if (!access_check_origin(access, exchange_header(exchange, "Origin"), host, err))
+        return false;
+    if (access_check_key(access, exchange_header(exchange, "Authorization"), rule == ACCESS_KEY_OR_PASSWORD,
+                         &exchange->owner, err))
+        return true;
+    if (rule == ACCESS_KEY_OR_PASSWORD) /* Some clients send a password only when they are asked for it. */
+        reply_header(exchange, "WWW-Authenticate", "Basic realm=\"alignd\"");
+    return false;
 }
 
 static bool refuse_unrouted(struct exchange *exchange, struct bytes *allowed, struct error *err)
@@ -150,7 +157,8 @@ static bool check_room(struct exchange *exchange, struct error *err)
     if (exchange->connection->is_surplus)
         return error_set(err, ERROR_UNAVAILABLE, "the server has %" PRIu64 " connections open (max_connections)",
                          exchange_service(exchange)->limits->max_connections);
-    return !exchange_is_draining(exchange) || exchange->route->access != ACCESS_KEY ||
+    return !exchange_is_draining(exchange) || exchange->route->access == ACCESS_OPEN ||
+           exchange->route->access == ACCESS_CLUSTER ||
            error_set(err, ERROR_UNAVAILABLE, "the server is stopping and takes no new requests");
 }
 

@@ -34,6 +34,8 @@ static struct status status_of(enum error_code code)
     case ERROR_CONFLICT:
     case ERROR_CANCELLED:
         return (struct status){ 409, "Conflict" };
+    case ERROR_PRECONDITION:
+        return (struct status){ 412, "Precondition Failed" };
     case ERROR_TOO_LARGE:
         return (struct status){ 413, "Content Too Large" };
     case ERROR_INVALID:
@@ -48,6 +50,7 @@ static struct status status_of(enum error_code code)
         return (struct status){ 503, "Service Unavailable" };
     case ERROR_DEADLINE:
         return (struct status){ 504, "Gateway Timeout" };
+    case ERROR_QUOTA:
     case ERROR_DISK_FULL:
         return (struct status){ 507, "Insufficient Storage" };
     case ERROR_NONE:
@@ -90,7 +93,7 @@ void reply_fill_problem(struct reply *reply, const struct error *err)
     reply->status = status_of(err->code).number;
     reply->code = err->code;
     add_header(reply, "Content-Type", "application/problem+json");
-    if (reply->status == MHD_HTTP_UNAUTHORIZED)
+    if (reply->status == MHD_HTTP_UNAUTHORIZED && !header_find(&reply->headers, "WWW-Authenticate"))
         add_header(reply, "WWW-Authenticate", "Bearer");
     if ((reply->status == MHD_HTTP_TOO_MANY_REQUESTS || reply->status == MHD_HTTP_SERVICE_UNAVAILABLE) &&
         !header_find(&reply->headers, "Retry-After"))

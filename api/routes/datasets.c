@@ -1,9 +1,11 @@
-/* /v1/datasets: upload, list, describe, delete, and look a sequence up. */
+/* /v1/datasets: upload, list, describe, share, delete, and look a sequence up. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "api/route.h"
 #include "api/routes/timestamp.h"
+#include "base/fields.h"
 #include "base/text_out.h"
 #include "store/datasets/datasets.h"
 #include "store/datasets/set_file.h"
@@ -17,18 +19,39 @@ static struct store *store_of(const struct exchange *exchange)
     return exchange_service(exchange)->store;
 }
 
+static void write_readers(struct bytes *out, const struct readers *readers)
+{
+    char name[OWNER_LENGTH + 1];
+
+    if (readers_are_all(readers)) {
+        json_write_string(out, "all");
+        return;
+    }
+    bytes_append_byte(out, '[');
+    const size_t empty_size = out->size;
+    for (struct text_view reader = { 0 }; readers_next(readers, &reader);) {
+        bytes_append_text(out, out->size > empty_size ? "," : "");
+        snprintf(name, sizeof name, "%.*s", (int)reader.size, reader.data);
+        json_write_string(out, name);
+    }
+    bytes_append_byte(out, ']');
+}
+
 static void write_dataset(struct bytes *out, const struct dataset *dataset, const struct warnings *warnings)
 {
     bytes_append_text(out, "{\"name\":");
     json_write_string(out, dataset->name);
-    bytes_printf(out, ",\"type\":\"%s\",\"sequences\":%" PRIu64 ",\"letters\":%" PRIu64 ",\"sha256\":",
-                 type_names[dataset->type], dataset->sequences, dataset->letters);
+    bytes_printf(out,
+                 ",\"type\":\"%s\",\"sequences\":%" PRIu64 ",\"letters\":%" PRIu64 ",\"bytes\":%" PRIu64 ",\"sha256\":",
+                 type_names[dataset->type], dataset->sequences, dataset->letters, dataset->bytes);
     json_write_string(out, dataset->sha256);
     bytes_append_text(out, ",\"owner\":");
     if (dataset->owner[0])
         json_write_string(out, dataset->owner);
     else
         bytes_append_text(out, "null");
+    bytes_append_text(out, ",\"readers\":");
+    write_readers(out, &dataset->readers);
     bytes_append_text(out, ",\"created\":");
     json_write_timestamp(out, dataset->created);
     bytes_printf(out, ",\"damaged\":%s,\"warnings\":", dataset->is_damaged ? "true" : "false");
@@ -36,12 +59,13 @@ static void write_dataset(struct bytes *out, const struct dataset *dataset, cons
     bytes_append_byte(out, '}');
 }
 
-static bool write_dataset_by_name(struct store *store, const char *name, struct bytes *out, struct error *err)
+static bool write_dataset_by_name(const struct exchange *exchange, const char *name, struct bytes *out,
+                                  struct error *err)
 {
     struct warnings warnings = { 0 };
     struct dataset dataset;
 
-    if (!dataset_describe(store, name, &dataset, &warnings, err))
+    if (!dataset_describe(store_of(exchange), name, exchange_owner(exchange), &dataset, &warnings, err))
         return false;
     write_dataset(out, &dataset, &warnings);
     warnings_free(&warnings);
@@ -53,12 +77,11 @@ static void list(struct exchange *exchange)
     struct bytes datasets = { 0 }, body = { 0 };
     struct error deleted_meanwhile;
 
-    dataset_list(store_of(exchange), &datasets);
+    dataset_list(store_of(exchange), exchange_owner(exchange), &datasets);
     bytes_append_text(&body, "{\"datasets\":[");
     const size_t empty_size = body.size;
     for (size_t i = 0; i < BYTES_COUNT(&datasets, struct dataset); i++)
-        if (write_dataset_by_name(store_of(exchange), BYTES_ITEMS(&datasets, struct dataset)[i].name, &body,
-                                  &deleted_meanwhile))
+        if (write_dataset_by_name(exchange, BYTES_ITEMS(&datasets, struct dataset)[i].name, &body, &deleted_meanwhile))
             bytes_append_byte(&body, ',');
     body.size -= body.size > empty_size;
     bytes_append_text(&body, "]}\n");
@@ -72,7 +95,7 @@ static void describe(struct exchange *exchange)
     struct bytes body = { 0 };
     struct error err;
 
-    if (!write_dataset_by_name(store_of(exchange), exchange_segment(exchange, 0), &body, &err)) {
+    if (!write_dataset_by_name(exchange, exchange_segment(exchange, 0), &body, &err)) {
         reply_problem(exchange, &err);
         return;
     }
@@ -90,6 +113,75 @@ static void delete_dataset(struct exchange *exchange)
         reply_problem(exchange, &err);
 }
 
+/* Sharing. */
+
+/* A misspelt name would lock a colleague out, and let in whoever gets that name later. */
+static bool add_reader(const struct exchange *exchange, struct readers *readers, const char *name, struct error *err)
+{
+    if (exchange_knows_key(exchange, name))
+        return readers_add(readers, name, err);
+    return error_at(err, ERROR_INVALID, "/readers",
+                    "no API key is called \"%.140s\"; readers is either all, or names from the server's file of keys",
+                    name);
+}
+
+static bool read_readers_parameter(const struct exchange *exchange, const char *text, struct readers *readers,
+                                   struct error *err)
+{
+    if (strcmp(text, "all") == 0) {
+        *readers = READERS_ALL;
+        return true;
+    }
+    char *list = strdup(text), *rest = list;
+    bool ok = list || error_no_memory(err);
+
+    for (const char *name; ok && (name = strsep(&rest, ","));) {
+        name += strspn(name, " ");
+        ok = !*name || add_reader(exchange, readers, name, err);
+    }
+    free(list);
+    return ok;
+}
+
+static bool is_text(const json_t *value)
+{
+    return json_is_string(value) && strlen(json_string_value(value)) == json_string_length(value);
+}
+
+static bool read_readers_field(const struct exchange *exchange, const json_t *value, struct readers *readers,
+                               struct error *err)
+{
+    size_t count = 0;
+
+    if (is_text(value) && strcmp(json_string_value(value), "all") == 0) {
+        *readers = READERS_ALL;
+        return true;
+    }
+    for (; is_text(json_array_get(value, count)); count++)
+        if (!add_reader(exchange, readers, json_string_value(json_array_get(value, count)), err))
+            return false;
+    return (json_is_array(value) && count == json_array_size(value)) ||
+           error_at(err, ERROR_INVALID, "/readers",
+                    "readers must be \"all\", or a list of keys' names, which is empty for the owner alone");
+}
+
+static void change_readers(struct exchange *exchange)
+{
+    static const char *const members[] = { "readers", NULL };
+    struct readers readers = { "" };
+    struct error err;
+    json_t *body = exchange_read_json(exchange, &err);
+
+    if (body && fields_check_known(body, "", members, &err) &&
+        read_readers_field(exchange, json_object_get(body, "readers"), &readers, &err) &&
+        dataset_set_readers(store_of(exchange), exchange_segment(exchange, 0), exchange_owner(exchange), &readers,
+                            &err))
+        describe(exchange);
+    else
+        reply_problem(exchange, &err);
+    json_decref(body);
+}
+
 /* Uploading. */
 
 static struct dataset_upload **upload_of(struct exchange *exchange)
@@ -100,16 +192,24 @@ static struct dataset_upload **upload_of(struct exchange *exchange)
 static bool begin_upload(struct exchange *exchange, struct error *err)
 {
     const char *media_type = exchange_header(exchange, "Content-Type");
+    const char *unless = exchange_header(exchange, "If-None-Match"), *names = exchange_parameter(exchange, "readers");
+    struct readers readers = { "" };
     int choice = -1;
 
     if (media_type && strncasecmp(media_type, "multipart/", strlen("multipart/")) == 0)
         return error_set(err, ERROR_INVALID, "the body must be the file itself and not a form: use curl -T FILE");
-    if (!exchange_choice(exchange, "type", type_names, &choice, err))
+    if (!exchange_choice(exchange, "type", type_names, &choice, err) ||
+        (names && !read_readers_parameter(exchange, names, &readers, err)))
         return false;
     const enum sequence_type type = (enum sequence_type)choice;
-    *upload_of(exchange) =
-        dataset_upload_begin(store_of(exchange), exchange_segment(exchange, 0), exchange_owner(exchange),
-                             choice < 0 ? NULL : &type, exchange_service(exchange)->limits, err);
+    const struct upload_options options = {
+        .name = exchange_segment(exchange, 0),
+        .client = exchange_owner(exchange),
+        .type = choice < 0 ? NULL : &type,
+        .readers = names ? &readers : NULL,
+        .must_be_new = unless && strcmp(unless, "*") == 0,
+    };
+    *upload_of(exchange) = dataset_upload_begin(store_of(exchange), &options, exchange_service(exchange)->limits, err);
     return *upload_of(exchange) != NULL;
 }
 
@@ -164,7 +264,7 @@ static bool find_range(const struct exchange *exchange, struct look_up *look_up,
 
     if (!exchange_integer(exchange, "start", 1, INT64_MAX, &start, err) ||
         !exchange_integer(exchange, "end", 1, INT64_MAX, &end, err) ||
-        !(look_up->set = dataset_open(store_of(exchange), name, err)))
+        !(look_up->set = exchange_open_dataset(exchange, name, err)))
         return false;
     if (look_up->set->type == SEQUENCE_TEXT)
         return error_set(err, ERROR_INVALID, "the dataset \"%s\" is text, which has no sequences to look up", name);
@@ -230,13 +330,14 @@ const struct route dataset_routes[] = {
     { .method = "PUT",
       .path = "/v1/datasets/{name}",
       .body = BODY_STREAM,
-      .parameters = "type",
+      .parameters = "type readers",
       .is_slow = true,
       .state_size = sizeof(struct dataset_upload *),
       .begin = begin_upload,
       .receive = receive_upload,
       .handle = complete_upload,
       .finish = end_upload },
+    { .method = "PATCH", .path = "/v1/datasets/{name}", .body = BODY_WHOLE, .is_slow = true, .handle = change_readers },
     { .method = "DELETE", .path = "/v1/datasets/{name}", .is_slow = true, .handle = delete_dataset },
     { .method = "GET",
       .path = "/v1/datasets/{name}/sequences/{id}",

@@ -3,13 +3,17 @@
 
 #include <stdint.h>
 
+/* The default of max_bytes_per_key, a pebibyte. From there on nothing is counted. */
+#define LIMITS_NO_QUOTA (1ULL << 50)
+
 /* X(name, default, meaning). A default of 0 is worked out from the machine at start. */
 #define LIMITS_TABLE(X)                                                                                                \
     X(max_json_bytes, 64 << 20, "Bytes in a JSON body")                                                                \
     X(max_json_values, 2000000, "Values in a JSON body")                                                               \
     X(max_json_depth, 32, "Nesting of a JSON body")                                                                    \
     X(max_multipart_bytes, 1 << 30, "Bytes in a multipart body, after unzipping")                                      \
-    X(max_dataset_bytes, 64ULL << 30, "Bytes in a dataset, after unzipping")                                           \
+    X(max_dataset_bytes, 64ULL << 30, "Bytes in a dataset, after unzipping and as stored")                             \
+    X(max_bytes_per_key, LIMITS_NO_QUOTA, "Bytes that one key's datasets and jobs take on disk")                       \
     X(max_query_length, 1000000, "Letters in an aligned query")                                                        \
     X(max_target_length, UINT32_MAX, "Letters in an aligned target")                                                   \
     X(max_pattern_length, 65536, "Letters in a pattern")                                                               \

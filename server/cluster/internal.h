@@ -10,7 +10,7 @@
 
 /* Nodes mix only when this is equal, since partial results are raw bytes. Raise the number after the slash whenever a
  * message or a kind's units change between releases of one version. */
-#define CLUSTER_VERSION ALIGND_VERSION "/1"
+#define CLUSTER_VERSION ALIGND_VERSION "/2"
 
 #define LENDER_COUNT 8 /* Jobs of this node that other nodes help with at once. */
 #define HELPER_COUNT 2 /* Ranges that this node holds at once: one runs while the other travels. */

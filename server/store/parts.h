@@ -3,6 +3,7 @@
 
 #include "store/database.h"
 #include "store/datasets/datasets.h"
+#include "store/quota.h"
 
 struct store {
     int directory, lock;   /* Descriptors, like the next two. */
@@ -10,6 +11,7 @@ struct store {
     struct database *database;
     struct file_cache *file_cache;
     struct dataset_names *names;
+    struct quota_ledger quota;
     char id[STORE_ID_LENGTH + 1];
 };
 
@@ -36,8 +38,9 @@ void store_let_go_of_keys(struct store *store, const struct bytes *keys);
 /* Drops from the cache what has not been used for SET_CACHE_SECONDS. */
 void set_cache_expire(struct store *store);
 
-/* ERROR_FORBIDDEN if the name is another owner's. */
-MUST_USE bool dataset_check_owner(struct store *store, const char *name, const char *owner, struct error *err);
-/* Gives the name to a set that is installed and held, for a client, sets `created` and tells the peers. */
-MUST_USE bool dataset_put(struct store *store, struct dataset *dataset, const struct warnings *warnings,
-                          bool *has_replaced, struct error *err);
+/* What dataset_put() would say now, so that an upload can be refused before it is read. */
+MUST_USE bool dataset_check_put(struct store *store, const struct upload_options *options, struct error *err);
+/* Gives the name to a set that is installed and held, for a client, and tells the peers. Fills in the name, the owner,
+ * the readers and the times. */
+MUST_USE bool dataset_put(struct store *store, const struct upload_options *options, struct dataset *dataset,
+                          const struct warnings *warnings, bool *has_replaced, struct error *err);

@@ -104,6 +104,7 @@ struct store *store_open(const char *directory, struct error *err)
     if (!store)
         return NULL;
     *store = (struct store){ .directory = -1, .lock = -1, .drafts = -1, .documents = -1 };
+    pthread_mutex_init(&store->quota.lock, NULL);
     if (open_directory(store, directory, err) && lock_directory(store, err) && open_catalogue(store, directory, err) &&
         open_folders(store, err) && recover(store, err)) {
         store_restore_reserve(store);
@@ -125,6 +126,7 @@ void store_close(struct store *store)
     for (size_t i = 0; i < COUNT_OF(descriptors); i++)
         if (descriptors[i] >= 0)
             close(descriptors[i]);
+    pthread_mutex_destroy(&store->quota.lock);
     free(store);
 }
 

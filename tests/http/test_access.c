@@ -146,18 +146,6 @@ static void test_one_key_cannot_reach_the_jobs_of_another(void **state)
     json_decref(job);
 }
 
-static void test_a_key_changes_only_its_own_datasets(void **state)
-{
-    static const char path[] = "/v1/datasets/hers";
-
-    (void)state;
-    expect_status(HTTP(keyed, .method = "PUT", .path = path, .body = "ACGT", .key = ALICE), 201);
-    expect_problem(HTTP(keyed, .method = "PUT", .path = path, .body = "AC", .key = BOB), 403, "forbidden", NULL);
-    expect_problem(HTTP(keyed, .method = "DELETE", .path = path, .key = BOB), 403, "forbidden", NULL);
-    expect_status(HTTP(keyed, .path = path, .key = BOB), 200);
-    expect_status(HTTP(keyed, .method = "DELETE", .path = path, .key = ALICE), 204);
-}
-
 static void try_from_another_site(const struct route *route, const char *path)
 {
     if (route->access == ACCESS_CLUSTER)
@@ -323,7 +311,6 @@ int main(void)
         cmocka_unit_test(test_only_the_public_routes_answer_without_a_key),
         cmocka_unit_test(test_every_line_of_the_file_is_a_key),
         cmocka_unit_test(test_one_key_cannot_reach_the_jobs_of_another),
-        cmocka_unit_test(test_a_key_changes_only_its_own_datasets),
         cmocka_unit_test(test_without_keys_other_sites_are_refused),
         cmocka_unit_test(test_own_pages_and_names_are_served),
         cmocka_unit_test(test_allow_anonymous_lifts_the_host_check_alone),

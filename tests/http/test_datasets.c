@@ -182,7 +182,7 @@ static void test_a_key_changes_only_its_own_datasets(void **state)
     server_halt(server);
     server_restart(server, &(struct server_options){ .flags = LIST("--api-keys-file", keys.text) });
     server->key = FIRST_KEY;
-    put_dataset(server, "owned", ">s\nAAAA\n");
+    put_dataset(server, "owned?readers=all", ">s\nAAAA\n");
     server->key = SECOND_KEY;
     expect_problem(PUT(server, "owned", .body = ">s\nCCCC\n"), 403, "forbidden", "another API key");
     expect_problem(DELETE(server, "owned"), 403, "forbidden", "another API key");

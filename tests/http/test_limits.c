@@ -273,6 +273,7 @@ static void test_no_limit_is_left_out(void **state)
 {
     (void)state;
     tried.max_stall_seconds = tried.min_client_rate = true; /* In test_connections.c. */
+    tried.max_bytes_per_key = true;                         /* In test_private_datasets.c. */
 #define CHECK_TRIED(name, default_value, meaning) EXPECT(tried.name, "no test has met " #name);
     LIMITS_TABLE(CHECK_TRIED)
 }

@@ -2,6 +2,7 @@
 #include "store/datasets/datasets.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -19,6 +20,10 @@ struct dataset_names {
     struct bytes sorted;         /* Of struct named, by name. Each holds its key. */
     struct dataset_peers peers;
 };
+
+#define COLUMNS                                                                                                        \
+    "name, owner, sha256, key, type, sequences, letters, created, warnings, warning_count, readers, "                  \
+    "readers_changed, bytes"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-+"
 
@@ -60,6 +65,23 @@ static struct named *find(const struct dataset_names *names, const char *name)
     return &all[place];
 }
 
+static bool may_change(const struct dataset *dataset, const char *client)
+{
+    return !client[0] || !dataset->owner[0] || strcmp(dataset->owner, client) == 0;
+}
+
+static bool may_read(const struct dataset *dataset, const char *client)
+{
+    return may_change(dataset, client) || readers_include(&dataset->readers, client);
+}
+
+static struct named *find_readable(const struct dataset_names *names, const char *name, const char *client)
+{
+    struct named *named = find(names, name);
+
+    return named && may_read(&named->dataset, client) ? named : NULL;
+}
+
 static bool refuse_unknown(const char *name, struct error *err)
 {
     return error_set(err, ERROR_NOT_FOUND, "there is no dataset \"%.140s\"; GET /v1/datasets lists those there are",
@@ -97,6 +119,10 @@ static bool load_row(void *context, struct sql_row *row, struct error *err)
     if (size && !texts[size - 1])
         bytes_append(&named->warnings.texts, texts, size);
     named->warnings.count = (uint64_t)row_integer(row);
+    row_copy_text(row, dataset->readers.text, sizeof dataset->readers.text);
+    dataset->readers_changed = row_integer(row);
+    const uint64_t recorded = (uint64_t)row_integer(row), here = file_cache_size(store->file_cache, &dataset->key);
+    dataset->bytes = MAX(recorded, here);
 
     if (!file_cache_hold(store->file_cache, &dataset->key, err))
         return false;
@@ -114,10 +140,8 @@ bool dataset_names_load(struct store *store, struct error *err)
         return false;
     pthread_mutex_init(&store->names->change_lock, NULL);
     pthread_mutex_init(&store->names->lock, NULL);
-    return database_query(store->database,
-                          "SELECT name, owner, sha256, key, type, sequences, letters, created, warnings, warning_count"
-                          " FROM datasets ORDER BY name",
-                          NULL, load_row, store, err);
+    return database_query(store->database, "SELECT " COLUMNS " FROM datasets ORDER BY name", NULL, load_row, store,
+                          err);
 }
 
 void dataset_names_destroy(struct dataset_names *names)
@@ -139,11 +163,11 @@ void dataset_set_peers(struct store *store, const struct dataset_peers *peers)
 
 /* Reading. */
 
-bool dataset_describe(struct store *store, const char *name, struct dataset *dataset, struct warnings *warnings,
-                      struct error *err)
+bool dataset_describe(struct store *store, const char *name, const char *client, struct dataset *dataset,
+                      struct warnings *warnings, struct error *err)
 {
     pthread_mutex_lock(&store->names->lock);
-    const struct named *named = find(store->names, name);
+    const struct named *named = find_readable(store->names, name, client);
     if (named) {
         *dataset = named->dataset;
         dataset->is_damaged = file_cache_is_damaged(store->file_cache, &dataset->key);
@@ -154,12 +178,14 @@ bool dataset_describe(struct store *store, const char *name, struct dataset *dat
     return named || refuse_unknown(name, err);
 }
 
-void dataset_list(struct store *store, struct bytes *datasets)
+void dataset_list(struct store *store, const char *client, struct bytes *datasets)
 {
     pthread_mutex_lock(&store->names->lock);
     for (size_t i = 0; i < BYTES_COUNT(&store->names->sorted, struct named); i++) {
         struct dataset dataset = BYTES_ITEMS(&store->names->sorted, struct named)[i].dataset;
 
+        if (!may_read(&dataset, client))
+            continue;
         dataset.is_damaged = file_cache_is_damaged(store->file_cache, &dataset.key);
         bytes_append(datasets, &dataset, sizeof dataset);
     }
@@ -167,10 +193,11 @@ void dataset_list(struct store *store, struct bytes *datasets)
 }
 
 /* The hold keeps the file, should the name be deleted or replaced before it is mapped. */
-static bool hold_by_name(struct store *store, const char *name, struct set_key *key, struct error *err)
+static bool hold_by_name(struct store *store, const char *name, const char *client, struct set_key *key,
+                         struct error *err)
 {
     pthread_mutex_lock(&store->names->lock);
-    const struct named *named = find(store->names, name);
+    const struct named *named = find_readable(store->names, name, client);
     if (named)
         *key = named->dataset.key;
     const bool ok = named ? file_cache_hold(store->file_cache, key, err) : refuse_unknown(name, err);
@@ -178,12 +205,12 @@ static bool hold_by_name(struct store *store, const char *name, struct set_key *
     return ok;
 }
 
-struct sequence_set *dataset_open(struct store *store, const char *name, struct error *err)
+struct sequence_set *dataset_open(struct store *store, const char *name, const char *client, struct error *err)
 {
     const struct dataset_peers *peers = &store->names->peers;
     struct set_key key;
 
-    if (!hold_by_name(store, name, &key, err))
+    if (!hold_by_name(store, name, client, &key, err))
         return NULL;
     struct sequence_set *set = file_cache_get(store->file_cache, &key, err);
     if (!set && (err->code == ERROR_NOT_FOUND || err->code == ERROR_DAMAGED) && peers->fetch) {
@@ -204,25 +231,59 @@ struct sequence_set *dataset_open(struct store *store, const char *name, struct 
 struct change {
     struct store *store;
     const char *name;
-    const char *owner;   /* NULL when the change mirrors another node's. */
-    struct named *fresh; /* NULL to delete. Taken over if the change is made. */
-    int64_t created;     /* Of the version that another node deleted. */
+    const char *client;                  /* NULL when the change mirrors another node's. */
+    const struct upload_options *upload; /* Of a client's put. */
+    struct named *fresh;                 /* NULL to delete. Taken over if the change is made. */
+    int64_t created;                     /* Of the version that another node deleted. */
     bool is_made;
     struct named earlier; /* Its name is "" if there was none. */
 };
 
-static bool check_owner(const struct named *named, const char *owner, struct error *err)
+/* To a client that may not read it, the dataset does not exist. */
+static bool check_may_change(const struct named *present, const char *name, const char *client, struct error *err)
 {
-    if (!named || !owner || !owner[0] || !named->dataset.owner[0] || strcmp(named->dataset.owner, owner) == 0)
-        return true;
-    return error_set(err, ERROR_FORBIDDEN, "the dataset \"%s\" belongs to another API key, which alone may change it",
-                     named->dataset.name);
+    if (!present || !may_read(&present->dataset, client))
+        return refuse_unknown(name, err);
+    return may_change(&present->dataset, client) ||
+           error_set(err, ERROR_FORBIDDEN, "the dataset \"%s\" belongs to another API key, which alone may change it",
+                     name);
 }
 
-bool dataset_check_owner(struct store *store, const char *name, const char *owner, struct error *err)
+static bool check_can_be_private(const struct dataset *dataset, struct error *err)
 {
+    return dataset->owner[0] || readers_are_all(&dataset->readers) ||
+           error_at(err, ERROR_INVALID, "/readers",
+                    "this server has no API keys (--api-keys-file), so readers can only be all");
+}
+
+/* Decides whether the upload may have the name, and fills in the owner and the readers of `dataset`. */
+static bool settle_access(const struct named *present, const struct upload_options *upload, struct dataset *dataset,
+                          struct error *err)
+{
+    if (present && upload->must_be_new)
+        return error_set(err, ERROR_PRECONDITION, "the name \"%s\" is taken, and If-None-Match asks for a new one",
+                         upload->name);
+    if (present && !may_change(&present->dataset, upload->client))
+        return error_set(err, ERROR_FORBIDDEN, "the name \"%s\" is taken by another API key; choose another",
+                         upload->name);
+    /* A spell without keys must not open what had an owner. */
+    snprintf(dataset->owner, sizeof dataset->owner, "%s",
+             present && !upload->client[0] ? present->dataset.owner : upload->client);
+    if (upload->readers)
+        dataset->readers = *upload->readers;
+    else if (present)
+        dataset->readers = present->dataset.readers;
+    else
+        dataset->readers = dataset->owner[0] ? (struct readers){ "" } : READERS_ALL;
+    return check_can_be_private(dataset, err);
+}
+
+bool dataset_check_put(struct store *store, const struct upload_options *options, struct error *err)
+{
+    struct dataset unused;
+
     pthread_mutex_lock(&store->names->lock);
-    const bool ok = check_owner(find(store->names, name), owner, err);
+    const bool ok = settle_access(find(store->names, options->name), options, &unused, err);
     pthread_mutex_unlock(&store->names->lock);
     return ok;
 }
@@ -235,17 +296,20 @@ static bool delete_row(void *context, struct error *err)
                         SQL_VALUES(sql_text(change->name)), err);
 }
 
-static bool write_row(struct store *store, const struct named *named, struct error *err)
+static bool write_row(void *context, struct error *err)
 {
-    const struct dataset *dataset = &named->dataset;
+    const struct change *change = context;
+    const struct dataset *dataset = &change->fresh->dataset;
+    const struct warnings *warnings = &change->fresh->warnings;
 
-    return database_run(store->database, "INSERT OR REPLACE INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    return database_run(change->store->database,
+                        "INSERT OR REPLACE INTO datasets (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                         SQL_VALUES(sql_text(dataset->name), sql_text(dataset->owner), sql_text(dataset->sha256),
                                    sql_text(dataset->key.text), sql_integer(dataset->type),
                                    sql_integer(dataset->sequences), sql_integer(dataset->letters),
-                                   sql_integer(dataset->created),
-                                   sql_blob(named->warnings.texts.data, named->warnings.texts.size),
-                                   sql_integer(named->warnings.count)),
+                                   sql_integer(dataset->created), sql_blob(warnings->texts.data, warnings->texts.size),
+                                   sql_integer(warnings->count), sql_text(dataset->readers.text),
+                                   sql_integer(dataset->readers_changed), sql_integer(dataset->bytes)),
                         err);
 }
 
@@ -278,25 +342,44 @@ static void change_in_memory(struct dataset_names *names, struct change *change)
     pthread_mutex_unlock(&names->lock);
 }
 
+static int compare_versions(const struct dataset *first, const struct dataset *second)
+{
+    const int by_key = strcmp(first->key.text, second->key.text);
+
+    if (first->created != second->created)
+        return COMPARE(first->created, second->created);
+    return by_key ? by_key : COMPARE(first->readers_changed, second->readers_changed);
+}
+
 static bool is_outdated(const struct change *change, const struct named *present)
 {
-    if (change->owner || !present)
-        return !change->owner && !change->fresh;
+    if (change->client || !present)
+        return !change->client && !change->fresh;
     if (!change->fresh)
         return present->dataset.created > change->created;
-    const struct dataset *ours = &present->dataset, *theirs = &change->fresh->dataset;
-    return ours->created != theirs->created ? ours->created > theirs->created
-                                            : strcmp(ours->key.text, theirs->key.text) >= 0;
+    return compare_versions(&present->dataset, &change->fresh->dataset) >= 0;
 }
 
 static bool change_on_disk(struct change *change, const struct named *present, struct error *err)
 {
-    if (!change->fresh)
-        return present ? store_transact_urgently(change->store, delete_row, change, err)
-                       : refuse_unknown(change->name, err);
-    if (change->owner) /* Later than the version that it replaces, whatever the clocks say. */
-        change->fresh->dataset.created = MAX(wall_clock_milliseconds(), present ? present->dataset.created + 1 : 0);
-    return make_room(change->store->names, err) && write_row(change->store, change->fresh, err);
+    struct store *store = change->store;
+    struct named *fresh = change->fresh;
+
+    if (!fresh)
+        return (!change->client || check_may_change(present, change->name, change->client, err)) &&
+               store_transact_urgently(store, delete_row, change, err);
+    if (!make_room(store->names, err))
+        return false;
+    if (change->upload) {
+        /* Later than the version that it replaces, whatever the clocks say. */
+        fresh->dataset.created = MAX(wall_clock_milliseconds(), present ? present->dataset.created + 1 : 0);
+        return settle_access(present, change->upload, &fresh->dataset, err) &&
+               database_transact(store->database, write_row, change, err);
+    }
+    /* Another node sends no warnings. What it changed may be who can read, which a full disk must not hold up. */
+    if (present && strcmp(present->dataset.key.text, fresh->dataset.key.text) == 0)
+        warnings_add_all(&fresh->warnings, NULL, &present->warnings);
+    return store_transact_urgently(store, write_row, change, err);
 }
 
 static bool apply(struct change *change, struct error *err)
@@ -307,7 +390,7 @@ static bool apply(struct change *change, struct error *err)
     pthread_mutex_lock(&names->change_lock);
     const struct named *present = find(names, change->name);
     const bool is_moot = is_outdated(change, present);
-    change->is_made = !is_moot && check_owner(present, change->owner, err) && change_on_disk(change, present, err);
+    change->is_made = !is_moot && change_on_disk(change, present, err);
     if (change->is_made)
         change_in_memory(names, change);
     pthread_mutex_unlock(&names->change_lock);
@@ -322,18 +405,23 @@ static bool apply(struct change *change, struct error *err)
     return change->is_made || is_moot;
 }
 
-static bool put(struct store *store, struct dataset *dataset, const struct warnings *warnings, const char *owner,
-                bool *has_replaced, struct error *err)
+/* `upload` is NULL for another node's version. */
+static bool put(struct store *store, const struct upload_options *upload, struct dataset *dataset,
+                const struct warnings *warnings, bool *has_replaced, struct error *err)
 {
     struct named fresh = { .dataset = *dataset };
-    struct change change = { .store = store, .name = dataset->name, .owner = owner, .fresh = &fresh };
+    struct change change = { .store = store,
+                             .name = dataset->name,
+                             .client = upload ? upload->client : NULL,
+                             .upload = upload,
+                             .fresh = &fresh };
 
     if (!file_cache_hold(store->file_cache, &dataset->key, err))
         return false;
     if (warnings)
         warnings_add_all(&fresh.warnings, NULL, warnings);
     const bool ok = apply(&change, err);
-    dataset->created = fresh.dataset.created;
+    *dataset = fresh.dataset;
     *has_replaced = change.earlier.dataset.name[0] != 0;
     if (!change.is_made) {
         warnings_free(&fresh.warnings);
@@ -342,22 +430,64 @@ static bool put(struct store *store, struct dataset *dataset, const struct warni
     return ok;
 }
 
-bool dataset_put(struct store *store, struct dataset *dataset, const struct warnings *warnings, bool *has_replaced,
-                 struct error *err)
+static void tell_peers_of_put(const struct store *store, const struct dataset *dataset)
 {
     const struct dataset_peers *peers = &store->names->peers;
 
-    if (!put(store, dataset, warnings, dataset->owner, has_replaced, err))
-        return false;
     if (peers->was_put)
         peers->was_put(peers->context, dataset);
+}
+
+bool dataset_put(struct store *store, const struct upload_options *options, struct dataset *dataset,
+                 const struct warnings *warnings, bool *has_replaced, struct error *err)
+{
+    snprintf(dataset->name, sizeof dataset->name, "%s", options->name);
+    if (!put(store, options, dataset, warnings, has_replaced, err))
+        return false;
+    tell_peers_of_put(store, dataset);
     return true;
 }
 
-bool dataset_delete(struct store *store, const char *name, const char *owner, struct error *err)
+/* Under `change_lock`. Taking a reader away must succeed on a full disk too. */
+static bool change_readers(struct change *change, const struct readers *readers, struct error *err)
+{
+    struct dataset_names *names = change->store->names;
+    struct named *present = find(names, change->name);
+    struct dataset *dataset = &change->fresh->dataset;
+
+    if (!check_may_change(present, change->name, change->client, err))
+        return false;
+    *change->fresh = *present; /* The warnings are borrowed. */
+    dataset->readers = *readers;
+    dataset->readers_changed = MAX(wall_clock_milliseconds(), dataset->readers_changed + 1);
+    if (!dataset->owner[0] && !readers_are_all(readers))
+        snprintf(dataset->owner, sizeof dataset->owner, "%s", change->client);
+    if (!check_can_be_private(dataset, err) || !store_transact_urgently(change->store, write_row, change, err))
+        return false;
+    pthread_mutex_lock(&names->lock);
+    present->dataset = *dataset;
+    pthread_mutex_unlock(&names->lock);
+    return true;
+}
+
+bool dataset_set_readers(struct store *store, const char *name, const char *client, const struct readers *readers,
+                         struct error *err)
+{
+    struct named changed;
+    struct change change = { .store = store, .name = name, .client = client, .fresh = &changed };
+
+    pthread_mutex_lock(&store->names->change_lock);
+    const bool ok = change_readers(&change, readers, err);
+    pthread_mutex_unlock(&store->names->change_lock);
+    if (ok)
+        tell_peers_of_put(store, &changed.dataset);
+    return ok;
+}
+
+bool dataset_delete(struct store *store, const char *name, const char *client, struct error *err)
 {
     const struct dataset_peers *peers = &store->names->peers;
-    struct change change = { .store = store, .name = name, .owner = owner };
+    struct change change = { .store = store, .name = name, .client = client };
 
     if (!apply(&change, err))
         return false;
@@ -371,7 +501,7 @@ bool dataset_mirror_put(struct store *store, const struct dataset *dataset, stru
     struct dataset copy = *dataset;
     bool has_replaced;
 
-    return dataset_check_name(dataset->name, err) && put(store, &copy, NULL, NULL, &has_replaced, err);
+    return dataset_check_name(dataset->name, err) && put(store, NULL, &copy, NULL, &has_replaced, err);
 }
 
 bool dataset_mirror_delete(struct store *store, const char *name, int64_t created, struct error *err)

@@ -335,6 +335,13 @@ int file_cache_open_file(struct file_cache *cache, const struct set_key *key, st
     return descriptor;
 }
 
+uint64_t file_cache_size(struct file_cache *cache, const struct set_key *key)
+{
+    struct stat status;
+
+    return fstatat(cache->folder, key->text, &status, 0) == 0 ? (uint64_t)status.st_size : 0;
+}
+
 static bool check_header(const struct file_cache_entry *entry, int descriptor, struct stat *status, struct error *err)
 {
     struct set_file_header header;

@@ -34,6 +34,8 @@ struct sequence_set *file_cache_get(struct file_cache *cache, const struct set_k
 MUST_USE bool file_cache_glance(struct file_cache *cache, const struct set_key *key, struct error *err);
 /* What the latest check found. */
 bool file_cache_is_damaged(struct file_cache *cache, const struct set_key *key);
+/* 0 for a file that is not here. */
+uint64_t file_cache_size(struct file_cache *cache, const struct set_key *key);
 /* A descriptor of the file, unchecked; -1 on failure. */
 int file_cache_open_file(struct file_cache *cache, const struct set_key *key, struct error *err);
 

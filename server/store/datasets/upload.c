@@ -1,19 +1,29 @@
 /* An upload goes through the sequence reader into a draft, which takes the name only once it is whole and on disk. */
+#include <inttypes.h>
 #include <nettle/sha2.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "seqio/reader.h"
 #include "store/datasets/file_cache.h"
+#include "store/datasets/set_file.h"
 #include "store/datasets/set_writer.h"
 #include "store/parts.h"
 
+/* A file's header, padding and warnings, which max_dataset_bytes does not count. */
+#define FILE_ALLOWANCE ((uint64_t)2 * SET_FILE_HEADER_BYTES)
+
 struct dataset_upload {
     struct store *store;
-    struct dataset dataset;
+    struct upload_options options; /* They point to the next three. */
+    char name[DATASET_NAME_LENGTH + 1], client[OWNER_LENGTH + 1];
+    struct readers readers;
     struct byte_budget budget;
+    struct quota_claim quota;
+    uint64_t file_bytes; /* What the file will have of the input so far. */
     struct sha256_ctx sha256;
     struct set_writer *writer;
+    struct set_sink file; /* The writer's. */
     struct sequence_reader *reader;
 };
 
@@ -26,26 +36,65 @@ static enum read_as reading_for(const enum sequence_type *type)
     return type ? readings[*type] : READ_DETECT;
 }
 
-struct dataset_upload *dataset_upload_begin(struct store *store, const char *name, const char *owner,
-                                            const enum sequence_type *type, const struct limits *limits,
-                                            struct error *err)
+/* Tiny records take ten times their text on disk, so the file is bounded as well as the input. */
+static bool append_within_limits(void *context, enum set_section section, const void *data, size_t size,
+                                 struct error *err)
 {
-    if (!dataset_check_name(name, err) || !dataset_check_owner(store, name, owner, err))
+    struct dataset_upload *upload = context;
+    /* The index of ids has an entry for each start. */
+    const uint64_t kept = section == SECTION_SCRATCH ? 0 : section == SECTION_STARTS ? 2 * size : size;
+
+    upload->file_bytes += kept;
+    if (upload->file_bytes > upload->budget.most + FILE_ALLOWANCE)
+        return error_set(err, ERROR_TOO_LARGE,
+                         "the dataset takes more than %" PRIu64 " bytes as stored (max_dataset_bytes), which is about "
+                         "26 bytes for each record besides its header and letters",
+                         upload->budget.most);
+    return quota_claim_grow(&upload->quota, kept, err) &&
+           upload->file.append(upload->file.context, section, data, size, err);
+}
+
+static bool read_back(void *context, enum set_section section, uint64_t offset, void *data, size_t size,
+                      struct error *err)
+{
+    const struct dataset_upload *upload = context;
+
+    return upload->file.read(upload->file.context, section, offset, data, size, err);
+}
+
+static void copy_options(struct dataset_upload *upload, const struct upload_options *options)
+{
+    snprintf(upload->name, sizeof upload->name, "%s", options->name);
+    snprintf(upload->client, sizeof upload->client, "%s", options->client);
+    if (options->readers)
+        upload->readers = *options->readers;
+    upload->options = (struct upload_options){ .name = upload->name,
+                                               .client = upload->client,
+                                               .readers = options->readers ? &upload->readers : NULL,
+                                               .must_be_new = options->must_be_new };
+}
+
+struct dataset_upload *dataset_upload_begin(struct store *store, const struct upload_options *options,
+                                            const struct limits *limits, struct error *err)
+{
+    if (!dataset_check_name(options->name, err) || !dataset_check_put(store, options, err))
         return NULL;
     struct dataset_upload *upload = allocate(1, sizeof *upload, err);
     if (!upload)
         return NULL;
     upload->store = store;
+    copy_options(upload, options);
     upload->budget = (struct byte_budget){ .name = "max_dataset_bytes", .most = limits->max_dataset_bytes };
-    snprintf(upload->dataset.name, sizeof upload->dataset.name, "%s", name);
-    snprintf(upload->dataset.owner, sizeof upload->dataset.owner, "%s", owner);
+    quota_claim_begin(&upload->quota, store, upload->client, upload->name, limits);
     sha256_init(&upload->sha256);
 
-    if ((upload->writer = set_writer_create(store->drafts, err))) {
-        const struct read_options options = { .as = reading_for(type), .budget = &upload->budget };
-        const struct set_sink sink = set_writer_sink(upload->writer);
+    if (quota_claim_grow(&upload->quota, SET_FILE_HEADER_BYTES, err) &&
+        (upload->writer = set_writer_create(store->drafts, err))) {
+        const struct read_options reading = { .as = reading_for(options->type), .budget = &upload->budget };
+        const struct set_sink sink = { .append = append_within_limits, .read = read_back, .context = upload };
 
-        if ((upload->reader = sequence_reader_create(&options, &sink, err)))
+        upload->file = set_writer_sink(upload->writer);
+        if ((upload->reader = sequence_reader_create(&reading, &sink, err)))
             return upload;
     }
     dataset_upload_destroy(upload);
@@ -58,23 +107,24 @@ bool dataset_upload_write(struct dataset_upload *upload, const void *data, size_
     return sequence_reader_feed(upload->reader, data, size, err);
 }
 
-static bool publish(struct dataset_upload *upload, const struct sequence_set *summary, bool *has_replaced,
-                    struct error *err)
+static bool publish(struct dataset_upload *upload, const struct sequence_set *summary, struct dataset *dataset,
+                    bool *has_replaced, struct error *err)
 {
-    struct dataset *dataset = &upload->dataset;
     struct file_cache *cache = upload->store->file_cache;
     struct draft *draft = set_writer_finish(upload->writer, summary, &dataset->key, err);
     uint8_t digest[SHA256_DIGEST_SIZE];
 
-    if (!draft || !file_cache_hold(cache, &dataset->key, err))
+    if (!draft || !quota_claim_grow(&upload->quota, draft->size - MIN(draft->size, upload->quota.bytes), err) ||
+        !file_cache_hold(cache, &dataset->key, err))
         return false;
     sha256_digest(&upload->sha256, sizeof digest, digest);
     hex_write(dataset->sha256, digest, sizeof digest);
     dataset->type = summary->type;
     dataset->sequences = summary->count;
     dataset->letters = summary->letter_count;
+    dataset->bytes = draft->size;
     const bool ok = file_cache_install(cache, &dataset->key, draft, err) &&
-                    dataset_put(upload->store, dataset, &summary->warnings, has_replaced, err);
+                    dataset_put(upload->store, &upload->options, dataset, &summary->warnings, has_replaced, err);
     file_cache_let_go(cache, &dataset->key);
     return ok;
 }
@@ -87,11 +137,10 @@ bool dataset_upload_finish(struct dataset_upload *upload, struct dataset *datase
     if (!sequence_reader_finish(upload->reader, &summary, err))
         return false;
     summary.is_dataset = true;
-    const bool ok = publish(upload, &summary, has_replaced, err);
-    if (ok) {
-        *dataset = upload->dataset;
+    *dataset = (struct dataset){ 0 };
+    const bool ok = publish(upload, &summary, dataset, has_replaced, err);
+    if (ok)
         warnings_add_all(warnings, NULL, &summary.warnings);
-    }
     warnings_free(&summary.warnings);
     return ok;
 }
@@ -102,5 +151,6 @@ void dataset_upload_destroy(struct dataset_upload *upload)
         return;
     sequence_reader_destroy(upload->reader);
     set_writer_destroy(upload->writer);
+    quota_claim_end(&upload->quota);
     free(upload);
 }

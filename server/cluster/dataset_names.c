@@ -1,8 +1,9 @@
 /* Datasets' names, the same on every node.
  *
  * Each name has one record, and the greater record wins wherever two meet, so the order in which nodes and the broker
- * hear of changes does not matter. A record starts with its rank: the version's time of creation, and then its key, or
- * a mark that ranks above every key if that version was deleted. A space and a JSON object follow. */
+ * hear of changes does not matter. A record starts with its rank: the version's time of creation, and then its key and
+ * the time when its readers changed, or a mark that ranks above every key if that version was deleted. A space and a
+ * JSON object follow. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,8 +49,12 @@ static void learn_dataset(struct cluster *cluster, const struct dataset *dataset
     if (is_deleted) {
         bytes_printf(&record, DELETED " {\"deleted\":%" PRId64 "}", wall_clock_milliseconds());
     } else {
-        bytes_printf(&record, "%s {\"sha256\":\"%s\",\"type\":%d,\"sequences\":%" PRIu64 ",\"letters\":%" PRIu64,
-                     dataset->key.text, dataset->sha256, (int)dataset->type, dataset->sequences, dataset->letters);
+        bytes_printf(&record,
+                     "%s%0*" PRId64 " {\"sha256\":\"%s\",\"type\":%d,\"sequences\":%" PRIu64 ",\"letters\":%" PRIu64,
+                     dataset->key.text, TIME_DIGITS, dataset->readers_changed, dataset->sha256, (int)dataset->type,
+                     dataset->sequences, dataset->letters);
+        bytes_printf(&record, ",\"bytes\":%" PRIu64 ",\"readers\":", dataset->bytes);
+        json_write_string(&record, dataset->readers.text);
         bytes_append_text(&record, ",\"owner\":");
         json_write_string(&record, dataset->owner);
         bytes_append_byte(&record, '}');
@@ -71,19 +76,22 @@ static bool mirror_put(struct cluster *cluster, const char *name, const char *re
 {
     struct dataset dataset = { .created = created_of(record) };
     char key[DIGEST_TEXT_LENGTH + 1];
-    const char *sha256, *owner;
-    json_int_t sequences, letters;
+    const char *sha256, *owner, *readers;
+    json_int_t sequences, letters, bytes;
     int type;
 
     snprintf(key, sizeof key, "%s", record + TIME_DIGITS);
     if (!set_key_parse(key, &dataset.key) ||
-        json_unpack(details, "{ss si sI sI ss}", "sha256", &sha256, "type", &type, "sequences", &sequences, "letters",
-                    &letters, "owner", &owner) != 0 ||
+        json_unpack(details, "{ss si sI sI sI ss ss}", "sha256", &sha256, "type", &type, "sequences", &sequences,
+                    "letters", &letters, "bytes", &bytes, "readers", &readers, "owner", &owner) != 0 ||
         !hex_is_valid(sha256, DIGEST_TEXT_LENGTH) || type < 0 || type > SEQUENCE_TEXT)
         return error_set(err, ERROR_DAMAGED, "its record in the broker cannot be read");
     snprintf(dataset.name, sizeof dataset.name, "%s", name);
     snprintf(dataset.owner, sizeof dataset.owner, "%s", owner);
     snprintf(dataset.sha256, sizeof dataset.sha256, "%s", sha256);
+    snprintf(dataset.readers.text, sizeof dataset.readers.text, "%s", readers);
+    dataset.readers_changed = strtoll(record + TIME_DIGITS + DIGEST_TEXT_LENGTH, NULL, 10);
+    dataset.bytes = (uint64_t)bytes;
     dataset.type = (enum sequence_type)type;
     dataset.sequences = (uint64_t)sequences;
     dataset.letters = (uint64_t)letters;
@@ -108,7 +116,7 @@ static void learn_own_datasets(struct cluster *cluster)
 {
     struct bytes datasets = { 0 };
 
-    dataset_list(cluster->store, &datasets);
+    dataset_list(cluster->store, "", &datasets);
     for (size_t i = 0; i < BYTES_COUNT(&datasets, struct dataset); i++)
         learn_dataset(cluster, &BYTES_ITEMS(&datasets, struct dataset)[i], false);
     bytes_free(&datasets);
