@@ -59,7 +59,7 @@ uint64_t exchange_take_input_memory(struct exchange *exchange);
 
 /* Going on later. If the client hangs up meanwhile, `next` may never run; the route's finish() always does. */
 
-/* Runs `next` on the pool, where it may block. */
+/* Runs `next` on the pool, where it may block. A step that is there already goes to the back of its key's queue. */
 void exchange_offload(struct exchange *exchange, exchange_step next);
 /* Runs `next` on an HTTP thread after exchange_wake(), at `deadline` (on clock_seconds()), or when the server begins to
  * stop. `next` looks for itself at what has changed, and may wait again. */
@@ -69,6 +69,8 @@ void exchange_wake(struct exchange *exchange);
 /* For a waker that finish() cannot call off: while it holds a reference, exchange_wake() stays safe. Thread-safe. */
 struct exchange *exchange_retain(struct exchange *exchange);
 void exchange_release(struct exchange *exchange);
+/* A flag that is set once the client has gone, for long steps to look at. */
+const _Atomic bool *exchange_abandonment(const struct exchange *exchange);
 /* True from SIGTERM on: long polls and event streams should answer with what they have. */
 bool exchange_is_draining(const struct exchange *exchange);
 

@@ -10,6 +10,8 @@ struct listener;
 struct listener *listener_create(const struct service *service, struct error *err);
 /* Such as "http://127.0.0.1:8080", with the port that was picked. */
 const char *listener_url(const struct listener *listener);
+/* Whether the keys have more than one name, so that each must keep to a share. */
+bool listener_has_several_keys(const struct listener *listener);
 MUST_USE bool listener_start(struct listener *listener, struct error *err);
 
 /* From now on new requests get a 503, and those in flight go on. */

@@ -31,7 +31,8 @@ struct route {
     const struct route *(*divert)(struct exchange *exchange);
     /* Optional. Runs before the body is read; false refuses the request. */
     bool (*begin)(struct exchange *exchange, struct error *err);
-    /* For BODY_STREAM. Runs on the pool, in order, with large blocks; false refuses the request. */
+    /* For BODY_STREAM. Runs on the pool, in order, with as much as takes it a few milliseconds; false refuses the
+     * request. */
     bool (*receive)(struct exchange *exchange, const void *data, size_t size, struct error *err);
     /* The first step, once the whole body has come. It runs on the pool too if the body is large or a form. */
     exchange_step handle;

@@ -101,12 +101,14 @@ void access_clear(struct access *access)
     bytes_free(&access->keys);
 }
 
-bool access_knows_key(const struct access *access, const char *name)
+size_t access_key_count(const struct access *access)
 {
-    for (size_t i = 0; i < BYTES_COUNT(&access->keys, struct api_key); i++)
-        if (strcmp(BYTES_ITEMS(&access->keys, struct api_key)[i].name, name) == 0)
-            return true;
-    return false;
+    return BYTES_COUNT(&access->keys, struct api_key);
+}
+
+const char *access_key_name(const struct access *access, size_t index)
+{
+    return BYTES_ITEMS(&access->keys, struct api_key)[index].name;
 }
 
 /* What follows `scheme` in the header, or NULL if it has another. */
@@ -198,12 +200,13 @@ bool access_lists_origin(const struct access *access, const char *origin)
     return false;
 }
 
-bool access_check_origin(const struct access *access, const char *origin, const char *host, struct error *err)
+bool access_check_origin(const struct access *access, const char *origin, const char *host, const char *authorization,
+                         struct error *err)
 {
     const char *authority = origin ? strstr(origin, "://") : NULL;
 
-    return access->keys.size || !origin || (authority && host && strcasecmp(authority + 3, host) == 0) ||
-           access_lists_origin(access, origin) ||
+    return (access->keys.size && !credentials_of(authorization, "Basic ")) || !origin ||
+           (authority && host && strcasecmp(authority + 3, host) == 0) || access_lists_origin(access, origin) ||
            error_set(err, ERROR_FORBIDDEN, "pages from \"%.100s\" may not use this server; list it with --cors-origin",
                      origin);
 }

@@ -13,7 +13,9 @@ struct access {
 MUST_USE bool access_load(struct access *access, const struct config *config, struct error *err);
 void access_clear(struct access *access);
 
-bool access_knows_key(const struct access *access, const char *name);
+/* Several keys may have one name. */
+size_t access_key_count(const struct access *access);
+const char *access_key_name(const struct access *access, size_t index);
 
 /* Each of these takes a header's value, or NULL when it is absent. */
 
@@ -24,6 +26,7 @@ MUST_USE bool access_check_key(const struct access *access, const char *authoriz
 /* A name that someone else's DNS could point at this machine would make their pages look like our own. */
 MUST_USE bool access_check_host(const struct access *access, const char *host, struct error *err);
 /* A browser sends simple requests to any site without asking, so without keys the origin is all that tells them apart.
- */
-MUST_USE bool access_check_origin(const struct access *access, const char *origin, const char *host, struct error *err);
+ * It adds a password that it has been given by itself, so the same holds for HTTP Basic. */
+MUST_USE bool access_check_origin(const struct access *access, const char *origin, const char *host,
+                                  const char *authorization, struct error *err);
 bool access_lists_origin(const struct access *access, const char *origin);

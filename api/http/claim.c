@@ -2,27 +2,34 @@
 
 #include <inttypes.h>
 
+#include "base/fair_share.h"
+
 #define SMALL_CLAIM_BYTES ((uint64_t)16 << 10)
 
 static bool reserve(struct body_budget *budget, uint64_t own, uint64_t bytes, struct error *err)
 {
-    const uint64_t most = budget->max_job_memory - budget->max_job_memory / 8;
+    const uint64_t most = fair_share_most(budget->share->most);
 
     if (own + bytes > most)
         return error_set(err, ERROR_TOO_LARGE,
                          "reading this request takes more than %" PRIu64
-                         " bytes of memory (7/8 of max_job_memory); store large inputs as datasets",
+                         " bytes of memory, the most that max_job_memory leaves a body; store large inputs as datasets",
                          most);
     if (own + bytes > SMALL_CLAIM_BYTES && budget->held + bytes > most)
         return error_set(err, ERROR_BUSY, "other requests' bodies fill the memory (max_job_memory); try again shortly");
-    if (!scheduler_reserve_memory(budget->scheduler, bytes, err))
+    if (!reservation_add(&(struct reservation){ budget->share, own }, bytes, err)) {
+        /* A body has no datasets of its own yet, so those that are in its way will go. */
+        err->code = ERROR_BUSY;
         return false;
+    }
     budget->held += bytes;
     return true;
 }
 
 bool claim_add(struct memory_claim *claim, uint64_t bytes, struct error *err)
 {
+    if (claim->is_abandoned && *claim->is_abandoned)
+        return error_set(err, ERROR_CANCELLED, "the client has gone");
     if (claim->budget && !reserve(claim->budget, claim->bytes, bytes, err))
         return false;
     claim->bytes += bytes;
@@ -32,9 +39,9 @@ bool claim_add(struct memory_claim *claim, uint64_t bytes, struct error *err)
 void claim_drop(struct memory_claim *claim, uint64_t bytes)
 {
     claim->bytes -= bytes;
-    if (claim->budget && bytes) {
+    if (claim->budget) {
         claim->budget->held -= bytes;
-        scheduler_release_memory(claim->budget->scheduler, bytes);
+        reservation_clear(&(struct reservation){ claim->budget->share, bytes });
     }
 }
 

@@ -1,20 +1,20 @@
-/* Memory that a request holds before it is a job, counted against the scheduler's budget. */
+/* Memory that a request holds before it is a job, counted against its key's share of the scheduler's budget. */
 #pragma once
 
 #include "base/bytes.h"
-#include "sched/scheduler.h"
+#include "base/reservation.h"
 
-/* What all requests hold. Large ones leave the last eighth of the budget free, so that stalled uploads cannot keep
+/* What one key's requests hold. Large ones leave the last eighth of the share free, so that stalled uploads cannot keep
  * small requests out. Thread-safe. */
 struct body_budget {
-    struct scheduler *scheduler;
-    uint64_t max_job_memory;
+    struct memory_budget *share;
     _Atomic uint64_t held;
 };
 
 struct memory_claim {
     struct body_budget *budget; /* NULL counts without one. */
     uint64_t bytes;
+    const _Atomic bool *is_abandoned; /* May be NULL. Once it is set nothing is granted, which ends the reading. */
 };
 
 MUST_USE bool claim_add(struct memory_claim *claim, uint64_t bytes, struct error *err);

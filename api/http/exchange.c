@@ -16,10 +16,10 @@ struct exchange *exchange_create(struct listener *listener, struct connection *c
     exchange->connection = connection;
     exchange->references = 1;
     exchange->started = clock_seconds();
-    exchange->owner = "";
+    exchange->tenant = listener->tenants.all;
     exchange->reply.descriptor = -1;
     exchange->reply.heartbeat = INFINITY;
-    exchange->intake.claim.budget = &listener->bodies;
+    exchange->intake.claim.is_abandoned = &exchange->is_abandoned;
     snprintf(exchange->id, sizeof exchange->id, "%08" PRIx32 "-%" PRIx64, listener->id_prefix, ++listener->next_id);
     memcpy(exchange->client, connection->client, sizeof exchange->client);
     target_set(&exchange->target, target);
@@ -50,7 +50,7 @@ static void record(const struct exchange *exchange)
     struct traffic_entry entry = {
         .id = exchange->id,
         .client = exchange->client,
-        .owner = exchange->owner,
+        .owner = exchange_owner(exchange),
         .method = exchange->method,
         .route = exchange->named_route,
         .target = &exchange->target,
@@ -94,7 +94,7 @@ void exchange_end(struct exchange *exchange)
     pthread_mutex_lock(&listener->lock);
     exchange->connection->exchange = NULL;
     exchange->connection->deadline = clock_seconds() + (double)listener->service->limits->max_stall_seconds;
-    exchange->has_ended = true;
+    exchange->has_ended = exchange->is_abandoned = true;
     const bool is_busy = exchange->is_busy;
     pthread_mutex_unlock(&listener->lock);
 
@@ -102,7 +102,7 @@ void exchange_end(struct exchange *exchange)
         return; /* The pool finishes it. */
     if (exchange->is_routed && (exchange->route->is_slow || exchange->intake.is_large)) {
         exchange->pool_task = (struct pool_task){ .run = finish, .context = exchange };
-        pool_submit(listener->pool, &exchange->pool_task);
+        pool_submit(listener->pool, &exchange->tenant->queue, &exchange->pool_task);
     } else {
         finish(exchange);
     }
@@ -110,7 +110,7 @@ void exchange_end(struct exchange *exchange)
 
 static bool can_go_on(const struct exchange *exchange)
 {
-    return !exchange->is_busy && (!exchange->is_waiting || exchange->is_woken || exchange->has_hung_up ||
+    return !exchange->is_busy && (!exchange->is_waiting || exchange->is_woken || exchange->is_abandoned ||
                                   exchange->listener->phase >= LISTENER_REFUSING);
 }
 
@@ -120,7 +120,7 @@ enum parking exchange_park(struct exchange *exchange)
     enum parking parking = GO_ON;
 
     pthread_mutex_lock(&listener->lock);
-    if (exchange->has_hung_up || listener->phase == LISTENER_CLOSING) {
+    if (exchange->is_abandoned || listener->phase == LISTENER_CLOSING) {
         parking = HUNG_UP;
     } else if (!can_go_on(exchange)) {
         MHD_suspend_connection(exchange->connection->handle);
@@ -189,10 +189,12 @@ static void run_lent(void *context)
 {
     struct exchange *exchange = context;
 
-    do
+    if (!exchange->is_abandoned)
         run_next(exchange);
-    while (exchange->is_offloading);
-
+    if (exchange->is_offloading && !exchange->is_abandoned) {
+        pool_submit(exchange->listener->pool, &exchange->tenant->queue, &exchange->pool_task);
+        return;
+    }
     pthread_mutex_lock(&exchange->listener->lock);
     exchange->is_busy = false;
     const bool has_ended = exchange->has_ended;
@@ -208,7 +210,7 @@ void exchange_lend(struct exchange *exchange, exchange_step step)
     pthread_mutex_unlock(&exchange->listener->lock);
     exchange->next = step;
     exchange->pool_task = (struct pool_task){ .run = run_lent, .context = exchange };
-    pool_submit(exchange->listener->pool, &exchange->pool_task);
+    pool_submit(exchange->listener->pool, &exchange->tenant->queue, &exchange->pool_task);
 }
 
 bool exchange_is_lent(struct exchange *exchange)
@@ -337,12 +339,17 @@ void *exchange_state(struct exchange *exchange)
 
 const char *exchange_owner(const struct exchange *exchange)
 {
-    return exchange->owner;
+    return exchange->tenant->name;
 }
 
 bool exchange_knows_key(const struct exchange *exchange, const char *name)
 {
-    return access_knows_key(&exchange->listener->access, name);
+    return name[0] && tenants_find(&exchange->listener->tenants, name);
+}
+
+const _Atomic bool *exchange_abandonment(const struct exchange *exchange)
+{
+    return &exchange->is_abandoned;
 }
 
 const char *exchange_method(const struct exchange *exchange)

@@ -1,5 +1,4 @@
 /* From a request's head to its route: everything that can refuse it before a byte of its body is read. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -114,7 +113,8 @@ static bool check_access(struct exchange *exchange, struct error *err)
 {
     const struct access *access = &exchange->listener->access;
     const enum route_access rule = exchange->route ? exchange->route->access : ACCESS_KEY;
-    const char *host = exchange_header(exchange, "Host");
+    const char *host = exchange_header(exchange, "Host"), *owner = "";
+    const char *authorization = exchange_header(exchange, "Authorization");
 
     if (rule == ACCESS_CLUSTER)
         return true;
@@ -122,11 +122,12 @@ static bool check_access(struct exchange *exchange, struct error *err)
         return false;
     if (rule == ACCESS_OPEN)
         return true;
-    if (!access_check_origin(access, exchange_header(exchange, "Origin"), host, err))
+    if (!access_check_origin(access, exchange_header(exchange, "Origin"), host, authorization, err))
         return false;
-    if (access_check_key(access, exchange_header(exchange, "Authorization"), rule == ACCESS_KEY_OR_PASSWORD,
-                         &exchange->owner, err))
+    if (access_check_key(access, authorization, rule == ACCESS_KEY_OR_PASSWORD, &owner, err)) {
+        exchange->tenant = tenants_find(&exchange->listener->tenants, owner);
         return true;
+    }
     if (rule == ACCESS_KEY_OR_PASSWORD) /* Some clients send a password only when they are asked for it. */
         reply_header(exchange, "WWW-Authenticate", "Basic realm=\"alignd\"");
     return false;
@@ -154,9 +155,12 @@ static bool find_route(struct exchange *exchange, const char *method, struct err
 /* Other nodes are served to the end, since they may be helping with the very jobs that are being drained. */
 static bool check_room(struct exchange *exchange, struct error *err)
 {
-    if (exchange->connection->is_surplus)
-        return error_set(err, ERROR_UNAVAILABLE, "the server has %" PRIu64 " connections open (max_connections)",
-                         exchange_service(exchange)->limits->max_connections);
+    /* A server that is full is still alive, and must not be restarted for it. */
+    if (strcmp(exchange->route->path, "/healthz") == 0)
+        return true;
+    exchange->reply.closes = !listener_admit(exchange->listener, exchange->connection, exchange->tenant, err);
+    if (exchange->reply.closes)
+        return false;
     return !exchange_is_draining(exchange) || exchange->route->access == ACCESS_OPEN ||
            exchange->route->access == ACCESS_CLUSTER ||
            error_set(err, ERROR_UNAVAILABLE, "the server is stopping and takes no new requests");
@@ -176,6 +180,7 @@ static bool accept_request(struct exchange *exchange, const char *method, struct
         return false;
     const struct route *other = exchange->route->divert ? exchange->route->divert(exchange) : NULL;
     exchange->route = other ? other : exchange->route;
+    exchange->intake.claim.budget = &exchange->tenant->bodies;
     if (!intake_prepare(exchange, err))
         return false;
     exchange->state = allocate(1, exchange->route->state_size, err);

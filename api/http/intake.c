@@ -16,6 +16,8 @@
 /* A stream is not kept, but its two blocks and its reader's tables grow with it, up to a bound. */
 #define STREAM_GROWTH 16
 #define STREAM_MOST_BYTES ((uint64_t)64 << 20)
+#define PORTION_LEAST_BYTES ((size_t)1 << 10)
+#define TURN_SECONDS 0.01
 /* Up to this much of a refused body is read before the answer, which keeps the connection usable. */
 #define SKIPPED_BYTES ((uint64_t)64 << 10)
 /* How long the rest of a refused body is read and dropped. Closing sooner would reset the connection, and a client that
@@ -62,6 +64,7 @@ bool intake_prepare(struct exchange *exchange, struct error *err)
     const char *type = exchange->route->body == BODY_JOB ? exchange_header(exchange, "Content-Type") : NULL;
 
     intake->is_form = type && strncasecmp(type, form_type, strlen(form_type)) == 0;
+    intake->portion = PORTION_LEAST_BYTES;
     if (!check_size(exchange, intake->length, err))
         return false;
     if (!intake->is_form)
@@ -101,13 +104,39 @@ void intake_refuse(struct exchange *exchange)
         reply_send_directly(&exchange->reply, exchange->id, exchange->connection->socket);
 }
 
-static void pass_block(struct exchange *exchange)
+/* A few bytes may unzip to gigabytes, so a block goes in portions that are sized by their time, and other requests get
+ * the thread in between. True once the block has passed. */
+static bool pass_for_a_turn(struct exchange *exchange, exchange_step again)
 {
-    const struct bytes *block = &exchange->intake.passing;
+    struct intake *intake = &exchange->intake;
+    const double began = clock_seconds();
     struct error err;
 
-    if (block->size && !exchange->route->receive(exchange, block->data, block->size, &err))
-        reply_problem(exchange, &err);
+    for (double now = began; intake->passed < intake->passing.size;) {
+        const size_t size = MIN(intake->passing.size - intake->passed, intake->portion);
+        const double before = now;
+
+        if (intake->has_error)
+            return false;
+        if (now - began >= TURN_SECONDS) {
+            exchange_offload(exchange, again);
+            return false;
+        }
+        if (!exchange->route->receive(exchange, intake->passing.data + intake->passed, size, &err)) {
+            reply_problem(exchange, &err);
+            return false;
+        }
+        intake->passed += size;
+        now = clock_seconds();
+        intake->portion = now - before < TURN_SECONDS / 2 ? MIN(2 * intake->portion, BLOCK_MOST_BYTES)
+                                                          : MAX(intake->portion / 2, PORTION_LEAST_BYTES);
+    }
+    return true;
+}
+
+static void pass_block(struct exchange *exchange)
+{
+    pass_for_a_turn(exchange, pass_block);
 }
 
 /* The two blocks trade places, so that the network fills one while the pool reads the other. */
@@ -117,13 +146,13 @@ static void swap_blocks(struct intake *intake)
 
     intake->passing = intake->data;
     intake->data = emptied;
-    intake->data.size = 0;
+    intake->data.size = intake->passed = 0;
 }
 
 /* Under a small budget the claim stops short, so that a large upload is still possible. */
 static bool keep_block(struct intake *intake, const char *data, size_t size)
 {
-    const uint64_t most = MIN(STREAM_MOST_BYTES, intake->claim.budget->max_job_memory / 8);
+    const uint64_t most = MIN(STREAM_MOST_BYTES, intake->claim.budget->share->most / 16);
 
     if (!claim_add(&intake->claim, MIN(size * STREAM_GROWTH, most - intake->claim.bytes), &intake->error))
         return false;
@@ -161,6 +190,7 @@ enum MHD_Result intake_take(struct exchange *exchange, const char *data, size_t 
     }
     if (!intake->is_refused && !intake->error.code && keep(exchange, data, *size))
         exchange_credit(exchange, *size);
+    intake->has_error = intake->error.code != ERROR_NONE;
     intake->received += *size;
     *size = 0;
     if (intake->is_refused || is_lent)
@@ -178,9 +208,7 @@ enum MHD_Result intake_take(struct exchange *exchange, const char *data, size_t 
 
 static void pass_last_block(struct exchange *exchange)
 {
-    swap_blocks(&exchange->intake);
-    pass_block(exchange);
-    if (!exchange->reply.status)
+    if (pass_for_a_turn(exchange, pass_last_block))
         exchange->route->handle(exchange);
 }
 
@@ -196,6 +224,8 @@ void intake_end(struct exchange *exchange)
     struct intake *intake = &exchange->intake;
 
     intake->is_large = intake->is_form || intake->data.size > SMALL_BODY_BYTES;
+    if (route->body == BODY_STREAM)
+        swap_blocks(intake);
     if (intake->error.code || (intake->splitter && !multipart_finish(intake->splitter, &intake->error)))
         reply_problem(exchange, &intake->error);
     else if (route->body == BODY_STREAM)

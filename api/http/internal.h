@@ -12,8 +12,8 @@
 
 #include "api/http/access.h"
 #include "api/http/form.h"
-#include "api/http/pool.h"
 #include "api/http/target.h"
+#include "api/http/tenants.h"
 #include "api/http/traffic.h"
 #include "api/listener.h"
 #include "api/route.h"
@@ -35,7 +35,7 @@ struct listener {
     struct pool *pool;
     struct watchdog *watchdog;
     struct traffic *traffic;
-    struct body_budget bodies;
+    struct tenants tenants;
     uint32_t id_prefix;
     _Atomic uint64_t next_id;
     _Atomic enum listener_phase phase;
@@ -44,17 +44,20 @@ struct listener {
 
     pthread_mutex_t lock;
     struct connection *connections;
-    size_t connection_count;
+    size_t connection_count;  /* Without the surplus. */
+    size_t keyed_connections; /* Those that have a tenant. */
 };
 
 struct connection {
     struct MHD_Connection *handle;
     int socket;
     char client[INET6_ADDRSTRLEN];
-    bool is_surplus; /* Past max_connections: accepted only to be told so. */
+    double opened;
 
     /* Under the listener's lock. */
     struct connection *previous, *next;
+    bool is_surplus; /* Past max_connections: served only for a key that has not had its share, or for /healthz. */
+    struct tenant *tenant; /* Whose latest request it carried, where keys have shares. */
     struct exchange *exchange;
     double deadline; /* For the client's next move; INFINITY while it is the server's turn. */
     bool was_cut;
@@ -64,13 +67,15 @@ struct connection {
 struct intake {
     bool is_coming, has_length, expects_continue;
     uint64_t length, received;
-    struct bytes data;    /* The whole body, or the block of a stream that is being filled. */
-    struct bytes passing; /* The block of a stream that receive() has. */
+    struct bytes data;      /* The whole body, or the block of a stream that is being filled. */
+    struct bytes passing;   /* The block of a stream that receive() has. */
+    size_t passed, portion; /* Of that block, and how much receive() gets at a time. */
     struct multipart *splitter;
     struct form form;
     bool is_form, is_large;
-    struct error error; /* Why the body is refused; it waits here while the pool has the exchange. */
-    bool is_refused;    /* The rest is dropped. */
+    struct error error;     /* Why the body is refused; it waits here while the pool has the exchange. */
+    _Atomic bool has_error; /* Tells the pool so. */
+    bool is_refused;        /* The rest is dropped. */
     struct memory_claim claim;
 };
 
@@ -102,21 +107,23 @@ struct exchange {
     const struct route *route;
     const struct route *named_route; /* The one in the table, even if `route` serves in its place. */
     bool is_routed;                  /* The route's functions may run, finish() included. */
-    const char *owner;
+    struct tenant *tenant;
     void *state;
     enum exchange_stage stage;
     struct intake intake;
     struct reply reply;
     struct pool_task pool_task;
     exchange_step next;
+    _Atomic bool is_abandoned; /* No answer can reach the client any more. */
 
     /* Written by steps; read under the listener's lock while no step runs. */
     bool is_waiting, is_offloading;
     double wait_deadline;
 
     /* Under the listener's lock. */
-    bool is_busy; /* The pool has it. */
-    bool is_parked, is_woken, has_hung_up, has_ended;
+    bool is_accepted; /* Its head has passed listener_admit(). */
+    bool is_busy;     /* The pool has it. */
+    bool is_parked, is_woken, has_ended;
     bool was_told;      /* A refusal has gone out past libmicrohttpd, while the body was still coming. */
     bool is_being_read; /* The client's deadline is for taking the reply. */
     bool has_timed_out;
@@ -126,6 +133,15 @@ static inline bool listener_has_tls(const struct listener *listener)
 {
     return listener->certificate.size > 0;
 }
+
+/* How long a connection has to show a key once max_connections are open. */
+#define SURPLUS_SECONDS 2.0
+
+/* listener.c */
+
+/* Counts the connection for `tenant`, unless that has its share or the server is full. */
+MUST_USE bool listener_admit(struct listener *listener, struct connection *connection, struct tenant *tenant,
+                             struct error *err);
 
 /* exchange.c. On HTTP threads, in this order. */
 

@@ -1,7 +1,10 @@
 /* JSON from a client, bounded before jansson builds a tree of it. */
 #pragma once
 
+#include <jansson.h>
+
 #include "api/http/claim.h"
+#include "base/limits.h"
 
 /* What the JSON of one request has used so far; a form may hold several texts. Starts as zeros but for the pointers. */
 struct json_allowance {

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -8,11 +9,10 @@
 #include "api/http/internal.h"
 #include "api/routes/metrics.h"
 #include "base/clock.h"
+#include "base/fair_share.h"
 
 /* Holds a request's head, and sets how much of a body moves in one system call. */
 #define CONNECTION_BYTES ((size_t)64 << 10)
-/* How long a connection past max_connections has to send its request and be refused. */
-#define SURPLUS_SECONDS 2.0
 #define LAST_ANSWER_SECONDS 1.0
 #define POOL_LEAST_THREADS 8
 #define CPU_THREADS_PER_HTTP_THREAD 4
@@ -26,6 +26,7 @@ static struct connection *open_connection(struct listener *listener, struct MHD_
     if (!connection)
         return NULL;
     connection->handle = handle;
+    connection->opened = clock_seconds();
     connection->socket = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     address_describe(MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
                      connection->client, sizeof connection->client);
@@ -34,7 +35,7 @@ static struct connection *open_connection(struct listener *listener, struct MHD_
     connection->is_surplus = listener->connection_count >= limits->max_connections;
     listener->connection_count += !connection->is_surplus;
     connection->deadline =
-        clock_seconds() + (connection->is_surplus ? SURPLUS_SECONDS : (double)limits->max_stall_seconds);
+        connection->opened + (connection->is_surplus ? SURPLUS_SECONDS : (double)limits->max_stall_seconds);
     connection->next = listener->connections;
     if (connection->next)
         connection->next->previous = connection;
@@ -45,6 +46,45 @@ static struct connection *open_connection(struct listener *listener, struct MHD_
     return connection;
 }
 
+/* Under the lock. `tenant` may be NULL. */
+static void assign_connection(struct listener *listener, struct connection *connection, struct tenant *tenant)
+{
+    if (connection->tenant) {
+        connection->tenant->connections--;
+        listener->keyed_connections--;
+    }
+    if ((connection->tenant = tenant)) {
+        tenant->connections++;
+        listener->keyed_connections++;
+    }
+}
+
+/* A connection has no key before its first request, so the shares are of those that have one. The others make way. */
+bool listener_admit(struct listener *listener, struct connection *connection, struct tenant *tenant, struct error *err)
+{
+    const uint64_t limit = listener->service->limits->max_connections;
+    const bool has_share = tenant->name[0] && listener_has_several_keys(listener);
+
+    pthread_mutex_lock(&listener->lock);
+    const size_t own = tenant->connections, others = listener->keyed_connections - (connection->tenant != NULL);
+    const bool ok = has_share ? connection->tenant == tenant || fair_share_allows_one_more(own, others, limit)
+                              : !connection->is_surplus;
+    connection->exchange->is_accepted = ok;
+    if (ok && has_share) {
+        assign_connection(listener, connection, tenant);
+        listener->connection_count += connection->is_surplus;
+        connection->is_surplus = false;
+    }
+    pthread_mutex_unlock(&listener->lock);
+    if (!ok && has_share && own)
+        return error_set(err, ERROR_BUSY,
+                         "this key has %zu connections open, and the rest of the %" PRIu64
+                         " that max_connections allows is kept for other keys",
+                         own, limit);
+    return ok ||
+           error_set(err, ERROR_UNAVAILABLE, "the server has %" PRIu64 " connections open (max_connections)", limit);
+}
+
 static void close_connection(struct listener *listener, struct connection *connection)
 {
     pthread_mutex_lock(&listener->lock);
@@ -52,6 +92,7 @@ static void close_connection(struct listener *listener, struct connection *conne
     if (connection->next)
         connection->next->previous = connection->previous;
     listener->connection_count -= !connection->is_surplus;
+    assign_connection(listener, connection, NULL);
     pthread_mutex_unlock(&listener->lock);
     free(connection);
 }
@@ -130,7 +171,7 @@ struct listener *listener_create(const struct service *service, struct error *er
     pthread_mutex_init(&listener->lock, NULL);
     if (getrandom(&listener->id_prefix, sizeof listener->id_prefix, 0) < 0)
         error_fill_system(err, errno, "cannot get random bytes");
-    else if (access_load(&listener->access, config, err) &&
+    else if (access_load(&listener->access, config, err) && tenants_load(&listener->tenants, &listener->access, err) &&
              (!config->tls_cert || (read_pem("--tls-cert", config->tls_cert, &listener->certificate, err) &&
                                     read_pem("--tls-key", config->tls_key, &listener->private_key, err))) &&
              (listener->traffic = traffic_create(err)) && bind_socket(listener, err))
@@ -142,6 +183,11 @@ struct listener *listener_create(const struct service *service, struct error *er
 const char *listener_url(const struct listener *listener)
 {
     return listener->url;
+}
+
+bool listener_has_several_keys(const struct listener *listener)
+{
+    return listener->tenants.count > 2;
 }
 
 /* With poll, since in epoll mode libmicrohttpd misses a client that closes in the middle of a body. */
@@ -174,11 +220,14 @@ static struct MHD_Daemon *start_daemon(struct listener *listener)
 
 bool listener_start(struct listener *listener, struct error *err)
 {
-    if (!(listener->pool = pool_create(MAX(listener->service->config->threads, POOL_LEAST_THREADS), err)) ||
+    const bool is_shared = listener_has_several_keys(listener);
+    /* One key gets half of a shared pool, which should still fill the machine. */
+    const unsigned threads = MAX(listener->service->config->threads * (1 + is_shared), POOL_LEAST_THREADS);
+
+    if (!tenants_join_scheduler(&listener->tenants, listener->service->scheduler, err) ||
+        !(listener->pool = pool_create(threads, is_shared, err)) ||
         !(listener->watchdog = watchdog_start(listener, err)))
         return false;
-    listener->bodies.scheduler = listener->service->scheduler;
-    listener->bodies.max_job_memory = listener->service->limits->max_job_memory;
     listener->daemon = start_daemon(listener);
     listener->socket = -1;
     if (listener->daemon)
@@ -238,6 +287,7 @@ void listener_destroy(struct listener *listener)
     if (listener->socket >= 0)
         close(listener->socket);
     traffic_destroy(listener->traffic);
+    tenants_clear(&listener->tenants);
     access_clear(&listener->access);
     bytes_free(&listener->certificate);
     bytes_free(&listener->private_key);

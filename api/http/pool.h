@@ -1,5 +1,9 @@
-/* A few threads for work that must not hold up an HTTP thread. Thread-safe; first in, first out. */
+/* A few threads for work that must not hold up an HTTP thread. Thread-safe.
+ *
+ * Each key has a queue, first in, first out. The queue with the fewest running tasks goes next. */
 #pragma once
+
+#include <sys/queue.h>
 
 #include "base/error.h"
 
@@ -12,7 +16,15 @@ struct pool_task {
     struct pool_task *next;
 };
 
-struct pool *pool_create(unsigned threads, struct error *err);
-void pool_submit(struct pool *pool, struct pool_task *task);
+/* Starts as zeros, and outlives the pool. */
+struct pool_queue {
+    struct pool_task *first, *last;
+    unsigned running;
+    TAILQ_ENTRY(pool_queue) link; /* While it has tasks. */
+};
+
+/* With `is_shared`, a queue gets another thread only while it has fewer than are idle. */
+struct pool *pool_create(unsigned threads, bool is_shared, struct error *err);
+void pool_submit(struct pool *pool, struct pool_queue *queue, struct pool_task *task);
 /* Runs what is queued first. Accepts NULL. */
 void pool_destroy(struct pool *pool);

@@ -38,7 +38,8 @@ static void notice_hang_ups(struct watch_batch *batch)
 {
     if (batch->count && poll(batch->sockets, batch->count, 0) > 0) {
         for (size_t i = 0; i < batch->count; i++) {
-            batch->exchanges[i]->has_hung_up |= batch->sockets[i].revents != 0;
+            if (batch->sockets[i].revents)
+                batch->exchanges[i]->is_abandoned = true;
             resume_if_ready(batch->exchanges[i]);
         }
     }
@@ -70,6 +71,8 @@ static void cut(const struct listener *listener, struct connection *connection, 
         if (!listener_has_tls(listener) && !exchange->is_being_read)
             tell_slow_client(listener, connection);
     }
+    if (exchange)
+        exchange->is_abandoned = true;
     shutdown(connection->socket, SHUT_RDWR);
     connection->was_cut = true;
 }
@@ -81,13 +84,20 @@ static void watch_parked(struct connection *connection, double now, struct watch
     if (!exchange->is_busy && exchange->is_waiting && now >= exchange->wait_deadline)
         exchange->is_woken = true;
     resume_if_ready(exchange);
-    /* Before that stage the end of the stream may lie behind bytes that are still to be read. */
-    if (exchange->is_parked && exchange->stage >= STAGE_STEPS) {
+    if (exchange->is_parked) {
         batch->sockets[batch->count] = (struct pollfd){ .fd = connection->socket, .events = POLLRDHUP };
         batch->exchanges[batch->count++] = exchange;
     }
     if (batch->count == POLL_BATCH)
         notice_hang_ups(batch);
+}
+
+/* Connections that show no key must not fill the room that keys have a right to. */
+static bool must_make_way(const struct listener *listener, const struct connection *connection, double now)
+{
+    return listener_has_several_keys(listener) &&
+           listener->connection_count >= listener->service->limits->max_connections && !connection->tenant &&
+           !(connection->exchange && connection->exchange->is_accepted) && now >= connection->opened + SURPLUS_SECONDS;
 }
 
 static void tick(struct listener *listener)
@@ -99,7 +109,8 @@ static void tick(struct listener *listener)
     for (struct connection *connection = listener->connections; connection; connection = connection->next) {
         const bool is_late = now >= connection->deadline;
 
-        if (!connection->was_cut && (is_late || listener->phase == LISTENER_CLOSING))
+        if (!connection->was_cut &&
+            (is_late || listener->phase == LISTENER_CLOSING || must_make_way(listener, connection, now)))
             cut(listener, connection, is_late);
         if (connection->exchange && connection->exchange->is_parked)
             watch_parked(connection, now, &batch);

@@ -191,14 +191,16 @@ static struct dataset_upload **upload_of(struct exchange *exchange)
 
 static bool begin_upload(struct exchange *exchange, struct error *err)
 {
+    static const char *const truths[] = { "false", "true", NULL };
     const char *media_type = exchange_header(exchange, "Content-Type");
     const char *unless = exchange_header(exchange, "If-None-Match"), *names = exchange_parameter(exchange, "readers");
     struct readers readers = { "" };
-    int choice = -1;
+    int choice = -1, circular = -1;
 
     if (media_type && strncasecmp(media_type, "multipart/", strlen("multipart/")) == 0)
         return error_set(err, ERROR_INVALID, "the body must be the file itself and not a form: use curl -T FILE");
     if (!exchange_choice(exchange, "type", type_names, &choice, err) ||
+        !exchange_choice(exchange, "circular", truths, &circular, err) ||
         (names && !read_readers_parameter(exchange, names, &readers, err)))
         return false;
     const enum sequence_type type = (enum sequence_type)choice;
@@ -207,6 +209,10 @@ static bool begin_upload(struct exchange *exchange, struct error *err)
         .client = exchange_owner(exchange),
         .type = choice < 0 ? NULL : &type,
         .readers = names ? &readers : NULL,
+        .topology = circular < 0 ? TOPOLOGY_AS_STATED
+                    : circular   ? TOPOLOGY_CIRCULAR
+                                 : TOPOLOGY_LINEAR,
+        .is_cancelled = exchange_abandonment(exchange),
         .must_be_new = unless && strcmp(unless, "*") == 0,
     };
     *upload_of(exchange) = dataset_upload_begin(store_of(exchange), &options, exchange_service(exchange)->limits, err);
@@ -330,7 +336,7 @@ const struct route dataset_routes[] = {
     { .method = "PUT",
       .path = "/v1/datasets/{name}",
       .body = BODY_STREAM,
-      .parameters = "type readers",
+      .parameters = "type readers circular",
       .is_slow = true,
       .state_size = sizeof(struct dataset_upload *),
       .begin = begin_upload,

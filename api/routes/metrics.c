@@ -41,8 +41,10 @@ static void write_jobs(const struct service *service, const struct scheduler_sta
     metric_write(out, "alignd_jobs_joined_total", "counter", "Short jobs that ran together with others.",
                  (double)status->jobs_joined);
     metric_write(out, "alignd_memory_held_bytes", "gauge", "Memory counted for jobs and for bodies in flight.",
-                 (double)status->memory_held);
-    metric_write(out, "alignd_memory_budget_bytes", "gauge", "The most memory that may be counted so.",
+                 (double)(status->memory_held - MIN(status->memory_cached, status->memory_held)));
+    metric_write(out, "alignd_memory_cached_bytes", "gauge", "Memory counted for what is worked out from datasets.",
+                 (double)status->memory_cached);
+    metric_write(out, "alignd_memory_budget_bytes", "gauge", "The most memory that those two may add up to.",
                  (double)status->memory_budget);
 }
 

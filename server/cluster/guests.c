@@ -20,7 +20,7 @@ struct guest {
     char id[33], owner[OWNER_LENGTH + 1];
     struct task *task; /* NULL if this node cannot help. */
     struct request request;
-    uint64_t reserved;
+    struct reservation request_memory, task_memory;
 
     bool is_prepared;
     unsigned users;
@@ -29,12 +29,11 @@ struct guest {
     struct guest *next;
 };
 
-static bool reserve(struct cluster *cluster, struct guest *guest, uint64_t bytes, struct error *err)
+static bool reserve(struct cluster *cluster, struct reservation *reservation, const char *owner, uint64_t bytes,
+                    struct error *err)
 {
-    if (!scheduler_reserve_memory(cluster->scheduler, bytes, err))
-        return false;
-    guest->reserved += bytes;
-    return true;
+    return (reservation->budget = scheduler_memory(cluster->scheduler, owner, err)) &&
+           reservation_add(reservation, bytes, err);
 }
 
 static bool parse_description(struct cluster *cluster, struct guest *guest, json_t *description, struct error *err)
@@ -57,16 +56,16 @@ static bool parse_description(struct cluster *cluster, struct guest *guest, json
         return false;
     if (guest->task->cost != cost)
         return error_set(err, ERROR_INTERNAL, "it comes to other work here, so the nodes run different builds");
-    return reserve(cluster, guest, guest->task->memory, err);
+    return reserve(cluster, &guest->task_memory, guest->owner, guest->task->memory, err);
 }
 
-static void empty_guest(struct cluster *cluster, struct guest *guest)
+static void empty_guest(struct guest *guest)
 {
     task_destroy(guest->task);
     guest->task = NULL;
     request_clear(&guest->request);
-    scheduler_release_memory(cluster->scheduler, guest->reserved);
-    guest->reserved = 0;
+    reservation_clear(&guest->task_memory);
+    reservation_clear(&guest->request_memory);
 }
 
 static void prepare(struct cluster *cluster, struct broker *broker, struct guest *guest)
@@ -77,14 +76,14 @@ static void prepare(struct cluster *cluster, struct broker *broker, struct guest
 
     if (!reply || !reply->str)
         return; /* The job is over. */
-    bool ok = reserve(cluster, guest, TREE_BYTES_PER_BYTE * (uint64_t)reply->len, &err);
+    bool ok = reserve(cluster, &guest->request_memory, NULL, TREE_BYTES_PER_BYTE * (uint64_t)reply->len, &err);
     json_t *description = ok ? json_loadb(reply->str, reply->len, JSON_ALLOW_NUL, NULL) : NULL;
     broker_forget(broker);
     ok = ok && parse_description(cluster, guest, description, &err);
     json_decref(description);
     if (!ok) {
         log_warning("this node cannot help with another's job: %s", err.message);
-        empty_guest(cluster, guest);
+        empty_guest(guest);
     }
 }
 
@@ -207,7 +206,7 @@ void guests_sweep(struct cluster *cluster, double seconds)
     for (struct guest *next; idle; idle = next) {
         next = idle->next;
         drop_phase(idle->phase);
-        empty_guest(cluster, idle);
+        empty_guest(idle);
         free(idle);
     }
 }

@@ -1,91 +1,9 @@
-/* Who gets in: the length of the queue, and the budget of memory. */
+/* Who gets in: jobs for which there is room in the queue and in memory, and a device. */
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/fair_share.h"
 #include "sched/internal.h"
-
-static bool take_memory(struct scheduler *scheduler, uint64_t bytes)
-{
-    uint64_t held = scheduler->memory_held;
-
-    do
-        if (bytes > scheduler->options.max_memory - held)
-            return false;
-    while (!atomic_compare_exchange_weak(&scheduler->memory_held, &held, held + bytes));
-    return true;
-}
-
-bool job_take_memory(struct job *job)
-{
-    if (!job->holds_memory && take_memory(job->scheduler, job->memory)) {
-        job->holds_memory = true;
-        job->owner->memory += job->memory;
-    }
-    return job->holds_memory;
-}
-
-static void return_memory(struct scheduler *scheduler, uint64_t bytes)
-{
-    struct job *job;
-
-    scheduler->memory_held -= bytes;
-    if (!scheduler->parked_jobs)
-        return;
-    scheduler_lock(scheduler);
-    TAILQ_FOREACH (job, &scheduler->jobs, in_scheduler)
-        if (job->stage == STAGE_PARKED && job_take_memory(job)) {
-            scheduler->parked_jobs--;
-            job_enqueue(job, STAGE_TO_PLAN);
-        }
-    pool_wake(scheduler);
-    scheduler_unlock(scheduler);
-}
-
-void job_return_memory(struct job *job)
-{
-    if (job->holds_memory) {
-        job->owner->memory -= job->memory;
-        return_memory(job->scheduler, job->memory);
-    }
-}
-
-static bool refuse_for_memory(const struct scheduler *scheduler, uint64_t bytes, struct error *err)
-{
-    return error_set(err, ERROR_BUSY,
-                     "the request needs %" PRIu64 " bytes of memory, and other work holds %" PRIu64 " of the %" PRIu64
-                     " that max_job_memory allows; try again shortly",
-                     bytes, (uint64_t)scheduler->memory_held, scheduler->options.max_memory);
-}
-
-static bool check_could_fit(const struct scheduler *scheduler, uint64_t bytes, enum error_code code, struct error *err)
-{
-    return bytes <= scheduler->options.max_memory ||
-           error_set(err, code, "the request needs %" PRIu64 " bytes of memory; max_job_memory allows %" PRIu64, bytes,
-                     scheduler->options.max_memory);
-}
-
-bool scheduler_reserve_memory(struct scheduler *scheduler, uint64_t bytes, struct error *err)
-{
-    if (!check_could_fit(scheduler, bytes, ERROR_TOO_LARGE, err))
-        return false;
-    if (!take_memory(scheduler, bytes))
-        return refuse_for_memory(scheduler, bytes, err);
-    scheduler->references += bytes;
-    return true;
-}
-
-void scheduler_release_memory(struct scheduler *scheduler, uint64_t bytes)
-{
-    if (bytes)
-        return_memory(scheduler, bytes);
-    scheduler_unreference(scheduler, bytes);
-}
-
-/* Once several keys are in use, one that holds half of something may not take its last eighth. */
-static bool would_crowd_out(const struct scheduler *scheduler, uint64_t own, uint64_t total, uint64_t limit)
-{
-    return LIST_NEXT(LIST_FIRST(&scheduler->owners), link) && own >= limit / 2 && total > limit - limit / 8;
-}
 
 static bool check_open(const struct scheduler *scheduler, struct error *err)
 {
@@ -103,7 +21,7 @@ static bool check_queue(const struct scheduler *scheduler, const struct owner *o
         return error_set(err, ERROR_BUSY,
                          "%" PRIu64 " jobs are waiting, and max_waiting_jobs allows %" PRIu64 "; try again shortly",
                          admitted, limit);
-    if (would_crowd_out(scheduler, owner->admitted_jobs, admitted + 1, limit))
+    if (scheduler->options.is_shared && !fair_share_allows_one_more(owner->admitted_jobs, admitted, limit))
         return error_set(err, ERROR_BUSY,
                          "this key has %" PRIu64 " jobs waiting, and the rest of the %" PRIu64
                          " that max_waiting_jobs allows is kept for other keys; try again shortly",
@@ -121,22 +39,10 @@ bool scheduler_check_room(struct scheduler *scheduler, const char *owner_name, s
     return ok;
 }
 
-static bool claim_room(struct job *job, struct error *err)
+static bool check_room(struct job *job, struct error *err)
 {
-    struct scheduler *scheduler = job->scheduler;
-
-    if (!check_could_fit(scheduler, job->memory, ERROR_LIMIT, err) || !check_open(scheduler, err) ||
-        !health_check_fit(job, err))
-        return false;
-    if (job->submission.is_recovered || job->is_internal)
-        return true;
-    if (!check_queue(scheduler, job->owner, err))
-        return false;
-    if (would_crowd_out(scheduler, job->owner->memory, scheduler->memory_held + job->memory,
-                        scheduler->options.max_memory) ||
-        !job_take_memory(job))
-        return refuse_for_memory(scheduler, job->memory, err);
-    return true;
+    return check_open(job->scheduler, err) && health_check_fit(job, err) &&
+           (job->submission.is_recovered || job->is_internal || check_queue(job->scheduler, job->owner, err));
 }
 
 static bool find_kind_slot(struct job *job, struct error *err)
@@ -159,7 +65,7 @@ bool job_enlist(struct job *job, const char *owner, struct error *err)
     struct scheduler *scheduler = job->scheduler;
 
     job->owner = owner_find(scheduler, owner, err);
-    if (!job->owner || !find_kind_slot(job, err) || !claim_room(job, err))
+    if (!job->owner || !find_kind_slot(job, err) || !check_room(job, err))
         return false;
     job->number = ++scheduler->job_numbers;
     job->references++; /* Until its owner has been told of its end. */
@@ -199,11 +105,13 @@ struct job *scheduler_admit(struct scheduler *scheduler, struct submission *subm
         return NULL;
     }
     job->submission = taken;
-    if (__builtin_add_overflow(taken.task->memory, taken.input_memory, &job->memory))
-        job->memory = UINT64_MAX;
 
     scheduler_lock(scheduler);
-    const bool ok = job_enlist(job, taken.owner, err);
+    job->owner = owner_find(scheduler, taken.owner, err);
+    scheduler_unlock(scheduler);
+    bool ok = job->owner && job_reserve_memory(job, err);
+    scheduler_lock(scheduler);
+    ok = ok && job_enlist(job, taken.owner, err);
     scheduler->status.jobs_refused += !ok;
     scheduler_unlock(scheduler);
     if (ok)

@@ -22,6 +22,7 @@ struct owner *owner_find(struct scheduler *scheduler, const char *name, struct e
     if (!owner)
         return NULL;
     owner->name = memcpy(owner + 1, name, name_size);
+    memory_share_init(&owner->memory, scheduler);
     for (size_t i = 0; i < BAND_COUNT; i++)
         TAILQ_INIT(&owner->bands[i].jobs);
     LIST_INSERT_HEAD(&scheduler->owners, owner, link);

@@ -22,6 +22,7 @@ struct active_shard {
     struct executor *executor;
     bool is_running;
     double progress;
+    uint64_t memory;                                /* What its job has counted for it. */
     struct pace_sample sample;                      /* Its cost, and its time so far. */
     double total_cost_before, total_seconds_before; /* Its pace's, when it opened. */
     LIST_ENTRY(active_shard) link;
@@ -82,12 +83,18 @@ struct band {
     double tag;
 };
 
+struct memory_share {
+    struct memory_budget budget; /* First, so that a pointer to it is a pointer to the whole. */
+    struct scheduler *scheduler;
+    _Atomic uint64_t held; /* Changes under `memory_lock`. */
+};
+
 struct owner {
     char *name;
     struct band bands[BAND_COUNT];
     double tag, band_tag_served;
     uint64_t queued_jobs, admitted_jobs;
-    _Atomic uint64_t memory;
+    struct memory_share memory;
     LIST_ENTRY(owner) link;
 };
 
@@ -120,8 +127,14 @@ struct job {
     struct submission submission; /* Never changes. */
     const struct task *task;
     size_t kind_slot;
-    uint64_t number, memory;
-    bool holds_memory;
+    uint64_t number;
+
+    /* Bytes. Once the job runs, these are under `state_lock`. */
+    uint64_t fixed_memory;  /* Of its task and its request. */
+    uint64_t phase_memory;  /* Of the phase's input and the open shards. */
+    uint64_t least_memory;  /* What it starts with. */
+    uint64_t memory;        /* What it has reserved. */
+    uint64_t wanted_memory; /* What to start with next time, if it could not grow. */
 
     pthread_mutex_t state_lock; /* Keeps merges apart. */
     void *state;
@@ -179,10 +192,17 @@ struct scheduler {
     uint64_t job_numbers, queued_jobs;
     struct job_queue jobs;
     struct scheduler_status status;
-    _Atomic uint64_t memory_held, parked_jobs, untold_jobs, sole_tag;
+    _Atomic uint64_t parked_jobs, untold_jobs, sole_tag;
     uint64_t started_jobs, started_tags; /* The count and the exclusive or, over jobs that run. */
     _Atomic bool is_draining;
     bool is_stopping;
+
+    pthread_mutex_t memory_lock; /* Taken last, to change `memory_held` and a share's together. */
+    _Atomic uint64_t memory_held;
+    struct memory_share cache;
+    pthread_mutex_t eviction_lock; /* Guards the next two. Recursive, since an eviction gives memory back. */
+    bool (*evict)(void *context);
+    void *evict_context;
 
     size_t (*announce)(struct job *job, void *context);
     void *announce_context;
@@ -205,8 +225,17 @@ void scheduler_unreference(struct scheduler *scheduler, uint64_t count);        
 /* admission.c */
 struct job *job_create(struct scheduler *scheduler, const struct task *task, struct error *err); /* Without the lock. */
 MUST_USE bool job_enlist(struct job *job, const char *owner, struct error *err);
-bool job_take_memory(struct job *job);
-void job_return_memory(struct job *job); /* Without the lock. */
+
+/* memory.c. All but the first are called without the lock. */
+void memory_share_init(struct memory_share *share, struct scheduler *scheduler);
+void memory_start_parked_jobs(struct scheduler *scheduler);
+/* For a new job that has its owner. A recovered one is only checked, and gets its memory when it starts. */
+MUST_USE bool job_reserve_memory(struct job *job, struct error *err);
+/* Reserves what the job holds after a step, which was a slice of `active` unless that is NULL. */
+MUST_USE bool job_count_memory(struct job *job, struct active_shard *active, struct error *err);
+/* The same once `next` is planned. */
+MUST_USE bool job_count_phase_memory(struct job *job, const struct phase *next, struct error *err);
+void job_return_memory(struct job *job);
 
 /* job.c */
 void job_enqueue(struct job *job, enum job_stage stage);

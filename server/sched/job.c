@@ -44,17 +44,17 @@ void job_start(struct job *job)
     struct scheduler *scheduler = job->scheduler;
 
     scheduler_lock(scheduler);
-    if (job->stage == STAGE_ADMITTED) {
-        /* Counted before the attempt, so that memory which comes back meanwhile looks for it. */
+    const bool is_parked = job->stage == STAGE_ADMITTED && job->submission.is_recovered;
+    if (is_parked) {
         scheduler->parked_jobs++;
         job->stage = STAGE_PARKED;
-        if (job_take_memory(job)) {
-            scheduler->parked_jobs--;
-            job_enqueue(job, STAGE_TO_PLAN);
-            pool_wake(scheduler);
-        }
+    } else if (job->stage == STAGE_ADMITTED) {
+        job_enqueue(job, STAGE_TO_PLAN);
+        pool_wake(scheduler);
     }
     scheduler_unlock(scheduler);
+    if (is_parked)
+        memory_start_parked_jobs(scheduler);
 }
 
 static void count_started(struct job *job, int change)

@@ -54,7 +54,8 @@ static bool take_share(struct job *member, const struct job *joint, size_t index
     struct error ignored; /* It shows again when the job runs alone. */
 
     member->state = task_state_create(member->task, &ignored);
-    if (member->state && joint->task->kind->split(joint->task, joint->state, index, member->state, &ignored))
+    if (member->state && joint->task->kind->split(joint->task, joint->state, index, member->state, &ignored) &&
+        job_count_memory(member, NULL, &ignored))
         return true;
     task_state_destroy(member->task, member->state);
     member->state = NULL;

@@ -138,7 +138,7 @@ static bool merge_reported(struct job *job, const struct reported *items, size_t
         pthread_mutex_unlock(&job->state_lock);
         bytes_free(&partial);
     }
-    return ok;
+    return ok && job_count_memory(job, NULL, err);
 }
 
 static void credit_device(struct job *job, const char *node, const struct report_entry *entry)

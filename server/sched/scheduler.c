@@ -73,6 +73,8 @@ void scheduler_unreference(struct scheduler *scheduler, uint64_t count)
     }
     owners_free(scheduler);
     pthread_cond_destroy(&scheduler->changed);
+    pthread_mutex_destroy(&scheduler->eviction_lock);
+    pthread_mutex_destroy(&scheduler->memory_lock);
     pthread_mutex_destroy(&scheduler->lock);
     free(scheduler->executors);
     free(scheduler);
@@ -91,6 +93,7 @@ static void settle_options(struct scheduler *scheduler, const struct scheduler_o
         .workers_per_device = given->workers_per_device ? given->workers_per_device : 2,
         .max_waiting_jobs = given->max_waiting_jobs ? given->max_waiting_jobs : UINT64_MAX,
         .max_memory = given->max_memory ? given->max_memory : scheduler_default_memory(),
+        .is_shared = given->is_shared,
         .node = scheduler->node,
         .kinds = given->kinds ? given->kinds : kinds_all(),
         .slice_seconds = given->slice_seconds > 0 ? given->slice_seconds : 0.02,
@@ -171,6 +174,9 @@ struct scheduler *scheduler_create(const struct device_list *devices, const stru
     TAILQ_INIT(&scheduler->jobs);
     TAILQ_INIT(&scheduler->ended_jobs);
     settle_options(scheduler, options);
+    pthread_mutex_init(&scheduler->memory_lock, NULL);
+    scheduler->eviction_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    memory_share_init(&scheduler->cache, scheduler);
     scheduler->executors = allocate(devices->count, sizeof *scheduler->executors, err);
 
     bool ok = scheduler->executors;
@@ -244,6 +250,7 @@ void scheduler_status(struct scheduler *scheduler, struct scheduler_status *stat
     scheduler_unlock(scheduler);
     status->device_count = scheduler->executor_count;
     status->memory_held = scheduler->memory_held;
+    status->memory_cached = scheduler->cache.held;
     status->memory_budget = scheduler->options.max_memory;
     status->is_draining = scheduler->is_draining;
 }

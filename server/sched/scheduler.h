@@ -5,6 +5,7 @@
  * They hold up a worker, so they should be quick. */
 #pragma once
 
+#include "base/reservation.h"
 #include "kinds/kind.h"
 
 struct scheduler;
@@ -18,6 +19,7 @@ struct scheduler_options {
     unsigned workers_per_device;         /* 0 for 2. */
     uint64_t max_waiting_jobs;           /* Admitted and not yet finished. 0 for no limit. */
     uint64_t max_memory;                 /* Of jobs and reservations. 0 for scheduler_default_memory(). */
+    bool is_shared;                      /* By several keys, so each gets only a fair share of those two. */
     const char *node;                    /* This machine's name in `stats.devices`. NULL for the host name. */
     const struct job_kind *const *kinds; /* Those to self-test and warm up; ends in NULL. NULL for kinds_all(). */
     double slice_seconds;                /* How long a shard runs between choices. 0 for 20 ms. */
@@ -42,10 +44,12 @@ void scheduler_destroy(struct scheduler *scheduler);
  * Otherwise `err` is ERROR_UNAVAILABLE and says why. */
 MUST_USE bool scheduler_check_ready(struct scheduler *scheduler, struct error *err);
 
-/* Counts memory that is not a job's, such as a body in flight, against the same budget. ERROR_BUSY if it does not fit
- * now, and ERROR_TOO_LARGE if it never could. Takes no lock. */
-MUST_USE bool scheduler_reserve_memory(struct scheduler *scheduler, uint64_t bytes, struct error *err);
-void scheduler_release_memory(struct scheduler *scheduler, uint64_t bytes);
+/* The owner's share of the budget, for memory that is not a job's, such as a body in flight. Borrowed. */
+struct memory_budget *scheduler_memory(struct scheduler *scheduler, const char *owner, struct error *err);
+/* The share for what is cached and belongs to no key. When memory is short, `evict_one` is called to give some of it
+ * back, and is false if all is in use. */
+struct memory_budget *scheduler_cache_memory(struct scheduler *scheduler, bool (*evict_one)(void *context),
+                                             void *context);
 /* What scheduler_admit() would say to a job of no size, so that a body can be refused before it is read. */
 MUST_USE bool scheduler_check_room(struct scheduler *scheduler, const char *owner, struct error *err);
 
@@ -56,6 +60,7 @@ struct submission {
     const char *owner;     /* The name of the API key, for fair shares; NULL without keys. Copied. */
     uint64_t input_memory; /* What `request` holds on the heap. Counted with `task->memory` until the job is freed. */
     bool is_recovered;     /* Accepted before a restart, so it waits for room and is not refused for lack of it. */
+    uint64_t least_memory; /* To reserve from the start: job_memory_wanted() of an earlier run, or 0. */
     uint64_t tag;          /* For scheduler_sole_tag(). */
     /* Optional. Called once, before the job's first step. */
     void (*on_start)(struct job *job, void *context);
@@ -67,7 +72,7 @@ struct submission {
 
 /* Gives the job its place in the queue and its memory, and returns a reference for the caller to release. It runs
  * after job_start(); job_cancel() gives the place back. Refusals: ERROR_BUSY (queue or memory full for now),
- * ERROR_LIMIT (larger than the whole memory budget) and ERROR_UNAVAILABLE (draining, or no device works). */
+ * ERROR_LIMIT (larger than its owner's whole share of memory) and ERROR_UNAVAILABLE (draining, or no device works). */
 struct job *scheduler_admit(struct scheduler *scheduler, struct submission *submission, struct error *err);
 void job_start(struct job *job);
 /* scheduler_admit() and job_start(). */
@@ -89,6 +94,10 @@ double job_progress(const struct job *job); /* Never falls; 1 only after success
 const struct task *job_task(const struct job *job);
 /* Why a job is JOB_FAILED or JOB_CANCELLED (ERROR_CANCELLED); NULL in any other state. */
 const struct error *job_error(const struct job *job);
+
+/* A job fails with ERROR_BUSY if its results outgrow the memory that is free. This is what a new run should start with.
+ */
+uint64_t job_memory_wanted(const struct job *job);
 
 /* The tag of the one job that has started and not ended; 0 if there are none or several. Async-signal-safe. */
 uint64_t scheduler_sole_tag(const struct scheduler *scheduler);
@@ -117,6 +126,7 @@ struct scheduler_status {
     uint64_t jobs_succeeded, jobs_failed, jobs_cancelled, jobs_refused;
     uint64_t jobs_joined; /* Those that succeeded by running together with others. */
     uint64_t memory_held, memory_budget;
+    uint64_t memory_cached; /* The part of `memory_held` that belongs to datasets. */
     bool is_draining;
 };
 

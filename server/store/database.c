@@ -5,12 +5,16 @@
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "store/files.h"
+
+#define NO_PAGE_LIMIT 1073741823 /* SQLite's own. */
 
 struct database {
     sqlite3 *connection;
     pthread_mutex_t lock; /* Recursive, since a transaction holds it around its statements. */
+    int64_t page_size, most_pages;
 };
 
 struct sql_row {
@@ -118,15 +122,63 @@ bool database_integer(struct database *database, const char *sql, const struct s
     return database_query(database, sql, values, read_integer, value, err);
 }
 
-bool database_transact(struct database *database, transaction_body *body, void *context, struct error *err)
+/* The log can only be emptied into a file that has room for it. So under a limit on the size of files the tables stop
+ * short of that limit, and the last sixteenth is for urgent changes. */
+static bool fit_file_limit(struct database *database, bool is_urgent, struct error *err)
 {
-    pthread_mutex_lock(&database->lock);
+    struct rlimit limit = { .rlim_cur = RLIM_INFINITY };
+    char sql[64];
+
+    getrlimit(RLIMIT_FSIZE, &limit);
+    const rlim_t pages = limit.rlim_cur / (rlim_t)database->page_size;
+    const int64_t most = (int64_t)MIN(is_urgent ? pages : pages - pages / 16, NO_PAGE_LIMIT);
+    if (most == database->most_pages)
+        return true;
+    snprintf(sql, sizeof sql, "PRAGMA max_page_count = %d", (int)MAX(most, 1));
+    database->most_pages = most;
+    return run_script(database, sql, err);
+}
+
+static bool try_transaction(struct database *database, transaction_body *body, void *context, struct error *err)
+{
     const bool ok = database_run(database, "BEGIN IMMEDIATE", NULL, err) && body(context, err) &&
                     database_run(database, "COMMIT", NULL, err);
+
     if (!sqlite3_get_autocommit(database->connection))
         sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
+    return ok;
+}
+
+/* True if the log held something, and now starts again from its beginning. */
+static bool empty_log(struct database *database)
+{
+    int frames = 0, copied = 0;
+
+    return sqlite3_wal_checkpoint_v2(database->connection, NULL, SQLITE_CHECKPOINT_RESTART, &frames, &copied) ==
+               SQLITE_OK &&
+           frames > 0;
+}
+
+static bool transact(struct database *database, bool is_urgent, transaction_body *body, void *context,
+                     struct error *err)
+{
+    pthread_mutex_lock(&database->lock);
+    const bool ok =
+        fit_file_limit(database, is_urgent, err) &&
+        (try_transaction(database, body, context, err) ||
+         (err->code == ERROR_DISK_FULL && empty_log(database) && try_transaction(database, body, context, err)));
     pthread_mutex_unlock(&database->lock);
     return ok;
+}
+
+bool database_transact(struct database *database, transaction_body *body, void *context, struct error *err)
+{
+    return transact(database, false, body, context, err);
+}
+
+bool database_transact_urgently(struct database *database, transaction_body *body, void *context, struct error *err)
+{
+    return transact(database, true, body, context, err);
 }
 
 struct upgrade {
@@ -153,7 +205,8 @@ static bool prepare(struct database *database, const struct migrations *migratio
 
     /* Exclusive locking does without a file of shared memory, which could not be made on a full disk. */
     if (!run_script(database, "PRAGMA locking_mode = EXCLUSIVE", err) ||
-        !database_integer(database, "PRAGMA user_version", NULL, &upgrade.version, err))
+        !database_integer(database, "PRAGMA user_version", NULL, &upgrade.version, err) ||
+        !database_integer(database, "PRAGMA page_size", NULL, &database->page_size, err))
         return false;
     if (upgrade.version < 0 || upgrade.version > migrations->count)
         return error_set(err, ERROR_CONFLICT,

@@ -53,5 +53,10 @@ MUST_USE bool database_integer(struct database *database, const char *sql, const
 
 typedef bool transaction_body(void *context, struct error *err);
 
-/* Commits what `body` does if it returns true. Other threads wait meanwhile. */
+/* Commits what `body` does if it returns true. Other threads wait meanwhile. `body` runs again if the log
+ * was full.
+ */
 MUST_USE bool database_transact(struct database *database, transaction_body *body, void *context, struct error *err);
+/* The same, with the use of the room that is kept back under a limit on the size of files. */
+MUST_USE bool database_transact_urgently(struct database *database, transaction_body *body, void *context,
+                                         struct error *err);

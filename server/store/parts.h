@@ -20,7 +20,7 @@ struct store {
 extern const struct migrations store_migrations;
 
 /* database_transact() for a change that makes room or ends work, and so must succeed on a full disk too: it may use up
- * a file kept in reserve. `body` may run twice. */
+ * a file kept in reserve. `body` may run several times. */
 MUST_USE bool store_transact_urgently(struct store *store, transaction_body *body, void *context, struct error *err);
 /* Puts the reserve back if it was used and there is room. */
 void store_restore_reserve(struct store *store);

@@ -130,6 +130,11 @@ void store_close(struct store *store)
     free(store);
 }
 
+void store_count_memory(struct store *store, struct scheduler *scheduler)
+{
+    file_cache_count_memory(store->file_cache, scheduler);
+}
+
 const char *store_id(const struct store *store)
 {
     return store->id;
@@ -150,8 +155,8 @@ void store_restore_reserve(struct store *store)
 
 bool store_transact_urgently(struct store *store, transaction_body *body, void *context, struct error *err)
 {
-    if (database_transact(store->database, body, context, err))
+    if (database_transact_urgently(store->database, body, context, err))
         return true;
     return err->code == ERROR_DISK_FULL && unlinkat(store->directory, RESERVE_FILE, 0) == 0 &&
-           database_transact(store->database, body, context, err);
+           database_transact_urgently(store->database, body, context, err);
 }

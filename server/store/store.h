@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 
+struct scheduler;
 struct store;
 
 /* Creates `directory` if need be, and locks it. Refuses one that another server holds or a newer version wrote. Reads
@@ -12,6 +13,10 @@ struct store;
 struct store *store_open(const char *directory, struct error *err);
 /* Accepts NULL. No call may be in progress; sets that are still referenced stay readable. */
 void store_close(struct store *store);
+
+/* Counts what jobs work out from stored sets against the scheduler's budget, and gives it up when memory is short. Call
+ * it before any set is opened, and destroy the scheduler before the store closes. */
+void store_count_memory(struct store *store, struct scheduler *scheduler);
 
 #define STORE_ID_LENGTH 8
 

@@ -20,8 +20,8 @@ static void test_pipelined_requests_are_answered_in_order(void **state)
     const int connection = raw_connect(*state);
 
     raw_printf(connection,
-               POST_SMALL "Content-Length: %zu\r\n\r\n" SMALL_JOB "POST /v1/blast HTTP/1.1\r\n"
-                          "Content-Length: 2\r\n\r\n{}GET /healthz HTTP/1.1\r\n\r\n",
+               POST_SMALL "Content-Length: %zu\r\n\r\n" SMALL_JOB "POST /v1/blast HTTP/1.1\r\nHost: localhost\r\n"
+                          "Content-Length: 2\r\n\r\n{}GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n",
                strlen(SMALL_JOB));
     expect_results(raw_receive(*state, connection, "POST", SMALL_PATH), "[4,6]");
     expect_problem(raw_receive(*state, connection, "POST", "/v1/blast"), 404, "not_found", NULL);
@@ -40,7 +40,8 @@ static void test_ambiguous_framing_ends_the_connection(void **state)
     for (size_t i = 0; i < COUNT_OF(heads); i++) {
         const int connection = raw_connect(*state);
 
-        raw_printf(connection, POST_SMALL "%s\r\n\r\n0\r\n\r\nGET /healthz HTTP/1.1\r\n\r\n", heads[i]);
+        raw_printf(connection, POST_SMALL "%s\r\n\r\n0\r\n\r\nGET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n",
+                   heads[i]);
         expect_problem(raw_receive(*state, connection, "POST", SMALL_PATH), 400, "unreadable", "only");
         raw_expect_closed(connection);
     }
@@ -87,7 +88,7 @@ static void test_a_bad_upload_is_refused_before_its_end(void **state)
     struct bytes block = { 0 };
 
     append_repeated(&block, ">x\nAC#T\n", 8192);
-    raw_printf(connection, "PUT /v1/datasets/bad HTTP/1.1\r\nContent-Length: 10000000000\r\n\r\n");
+    raw_printf(connection, "PUT /v1/datasets/bad HTTP/1.1\r\nHost: localhost\r\nContent-Length: 10000000000\r\n\r\n");
     while (!has_answer(connection, 1))
         raw_send(connection, block.data, block.size);
     expect_problem(raw_receive(*state, connection, "PUT", "/v1/datasets/bad"), 422, "invalid", "#");
@@ -98,7 +99,7 @@ static void test_a_bad_upload_is_refused_before_its_end(void **state)
 static void test_leaving_in_the_middle_of_a_body_frees_it(void **state)
 {
     static const char *const heads[] = { POST_SMALL, POST_SMALL "Content-Type: multipart/form-data; boundary=x\r\n",
-                                         "PUT /v1/datasets/cut?type=text HTTP/1.1\r\n" };
+                                         "PUT /v1/datasets/cut?type=text HTTP/1.1\r\nHost: localhost\r\n" };
     struct bytes body = { 0 };
 
     bytes_append_text(&body, "--x\r\nContent-Disposition: form-data; name=\"a\"\r\n\r\n");
@@ -264,7 +265,7 @@ static void test_stopping_answers_what_cannot_finish(void **state)
         struct server *server = SERVER_START(.flags = LIST("--drain-seconds", cases[i].drain_seconds));
         const int waiting = raw_post(server, ENDLESS_PATH, ENDLESS_JOB), stalled = raw_connect(server);
 
-        raw_printf(stalled, "PUT /v1/datasets/x HTTP/1.1\r\nContent-Length: 100\r\n\r\n>");
+        raw_printf(stalled, "PUT /v1/datasets/x HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n>");
         server_await_metric(server, JOBS_RUNNING, 1);
         server_await_metric(server, IN_FLIGHT, 3);
         kill(server->pid, cases[i].first);

@@ -187,13 +187,14 @@ static void test_connections(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(held); i++) {
         held[i] = raw_connect(server);
-        raw_printf(held[i], "GET /healthz HTTP/1.1\r\n\r\n");
+        raw_printf(held[i], "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n");
         expect_status(raw_receive(server, held[i], "GET", "/healthz"), 200);
     }
-    expect_problem(HTTP(server, .path = "/healthz"), 503, "unavailable", "max_connections");
+    expect_problem(HTTP(server, .path = "/v1/info"), 503, "unavailable", "max_connections");
+    expect_status(HTTP(server, .path = "/healthz"), 200);
     for (size_t i = 0; i < COUNT_OF(held); i++)
         close(held[i]);
-    AWAIT(answers(server, "/healthz", 200));
+    AWAIT(answers(server, "/v1/info", 200));
     server_stop(server);
     tried.max_connections = true;
 }
@@ -225,7 +226,8 @@ static void test_bodies_count_against_memory(void **state)
                    "max_job_memory");
     server_await_metric(server, MEMORY_HELD, 0);
 
-    raw_printf(stalled, "POST " SMALL_PATH " HTTP/1.1\r\nContent-Length: %d\r\n\r\n%*s", 8 << 20, 7 << 20, "");
+    raw_printf(stalled, "POST " SMALL_PATH " HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%*s", 8 << 20,
+               7 << 20, "");
     server_await_metric(server, MEMORY_HELD, 7 << 20);
     expect_problem(send_sized(server, &padded, 100000, NULL), 429, "busy", "max_job_memory");
     expect_served(server);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/limits.h"
+#include "seqio/reader.h"
 #include "store/datasets/readers.h"
 #include "store/datasets/sets.h"
 
@@ -53,10 +54,12 @@ struct upload_options {
     const char *name, *client;
     const enum sequence_type *type; /* NULL to detect DNA or protein. */
     const struct readers *readers;  /* NULL keeps those of the dataset that is replaced; a new one then has none. */
-    bool must_be_new;               /* ERROR_PRECONDITION if the name is taken. */
+    enum read_topology topology;
+    const _Atomic bool *is_cancelled; /* May be NULL. Borrowed; once it is set, reading fails. */
+    bool must_be_new;                 /* ERROR_PRECONDITION if the name is taken. */
 };
 
-/* Copies `options` and what they point to. */
+/* Copies `options`, and the names and readers that they point to. */
 struct dataset_upload *dataset_upload_begin(struct store *store, const struct upload_options *options,
                                             const struct limits *limits, struct error *err);
 MUST_USE bool dataset_upload_write(struct dataset_upload *upload, const void *data, size_t size, struct error *err);

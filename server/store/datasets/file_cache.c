@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sched/scheduler.h"
 #include "store/datasets/set_file.h"
 
 struct file_cache {
@@ -16,6 +17,8 @@ struct file_cache {
     pthread_mutex_t lock; /* Never held while a set is released, since that comes back for it. */
     void *entries;        /* A tree, by key. */
     size_t entry_count;
+    uint64_t uses;
+    struct memory_budget *budget;
     bool is_closed;
 };
 
@@ -25,7 +28,8 @@ struct file_cache_entry {
     struct set_key key;       /* First, so that a key can stand for its entry in the tree. */
     size_t holds, ties;       /* A tie keeps the file and this entry, but not the mapping. */
     struct sequence_set *set; /* A reference, only while there are holds. */
-    enum verdict verdict;     /* On the file as `checked` describes it. */
+    uint64_t last_use;
+    enum verdict verdict; /* On the file as `checked` describes it. */
     struct stat checked;
     pthread_mutex_t file_lock; /* Held, before the cache's, to check or replace the file. */
     struct error damage;       /* Under `file_lock`. */
@@ -174,8 +178,10 @@ bool file_cache_hold(struct file_cache *cache, const struct set_key *key, struct
 {
     pthread_mutex_lock(&cache->lock);
     struct file_cache_entry *entry = find_entry(cache, key);
-    if (entry || (entry = add_entry(cache, key)))
+    if (entry || (entry = add_entry(cache, key))) {
         entry->holds++;
+        entry->last_use = ++cache->uses;
+    }
     pthread_mutex_unlock(&cache->lock);
     return entry || error_no_memory(err);
 }
@@ -390,6 +396,8 @@ static struct sequence_set *map_file(struct file_cache *cache, struct file_cache
         return NULL;
     }
     struct sequence_set *set = set_file_view(file, tie_destroy, tie, err);
+    if (set)
+        set->memory_budget = cache->budget;
     if (!set || file_cache_hold_for(cache, &entry->key, set, err))
         return set;
     sequence_set_release(set);
@@ -442,6 +450,38 @@ struct sequence_set *file_cache_get(struct file_cache *cache, const struct set_k
     pthread_mutex_unlock(&entry->file_lock);
     file_cache_let_go(cache, key);
     return set;
+}
+
+static void find_oldest_idle(const void *node, VISIT visit, void *context)
+{
+    struct file_cache_entry *entry = *(struct file_cache_entry *const *)node, **oldest = context;
+
+    if ((visit == postorder || visit == leaf) && entry->set && sequence_set_idle_memory(entry->set) &&
+        (!*oldest || entry->last_use < (*oldest)->last_use))
+        *oldest = entry;
+}
+
+/* The verdict on the file stays, so mapping it again costs no check. */
+static bool unmap_oldest_idle(void *context)
+{
+    struct file_cache *cache = context;
+    struct file_cache_entry *oldest = NULL;
+    struct sequence_set *set = NULL;
+
+    pthread_mutex_lock(&cache->lock);
+    twalk_r(cache->entries, find_oldest_idle, &oldest);
+    if (oldest) {
+        set = oldest->set;
+        oldest->set = NULL;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    sequence_set_release(set);
+    return oldest != NULL;
+}
+
+void file_cache_count_memory(struct file_cache *cache, struct scheduler *scheduler)
+{
+    cache->budget = scheduler_cache_memory(scheduler, unmap_oldest_idle, cache);
 }
 
 bool file_cache_is_damaged(struct file_cache *cache, const struct set_key *key)

@@ -1,7 +1,7 @@
 /* The folder of set files: which are wanted, which have been checked, and which are mapped.
  *
  * A hold stands for a row of the catalogue, or for work in progress. While a key is held its set stays mapped, with all
- * that hangs on it. The file goes when it has neither a hold nor a mapping. */
+ * that hangs on it, unless memory is short. The file goes when it has neither a hold nor a mapping. */
 #pragma once
 
 #include "store/datasets/sets.h"
@@ -10,10 +10,13 @@
 #define SETS_FOLDER "sets"
 
 struct file_cache;
+struct scheduler;
 
 struct file_cache *file_cache_open(int directory, struct error *err);
 /* Removes no file from now on. Its memory goes with the last of its sets. Accepts NULL. */
 void file_cache_close(struct file_cache *cache);
+/* As store_count_memory(). */
+void file_cache_count_memory(struct file_cache *cache, struct scheduler *scheduler);
 /* Removes each file that is not held. */
 MUST_USE bool file_cache_sweep(struct file_cache *cache, struct error *err);
 

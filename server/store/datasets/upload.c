@@ -84,13 +84,17 @@ struct dataset_upload *dataset_upload_begin(struct store *store, const struct up
         return NULL;
     upload->store = store;
     copy_options(upload, options);
-    upload->budget = (struct byte_budget){ .name = "max_dataset_bytes", .most = limits->max_dataset_bytes };
+    upload->budget = (struct byte_budget){ .name = "max_dataset_bytes",
+                                           .most = limits->max_dataset_bytes,
+                                           .is_cancelled = options->is_cancelled };
     quota_claim_begin(&upload->quota, store, upload->client, upload->name, limits);
     sha256_init(&upload->sha256);
 
     if (quota_claim_grow(&upload->quota, SET_FILE_HEADER_BYTES, err) &&
         (upload->writer = set_writer_create(store->drafts, err))) {
-        const struct read_options reading = { .as = reading_for(options->type), .budget = &upload->budget };
+        const struct read_options reading = { .as = reading_for(options->type),
+                                              .topology = options->topology,
+                                              .budget = &upload->budget };
         const struct set_sink sink = { .append = append_within_limits, .read = read_back, .context = upload };
 
         upload->file = set_writer_sink(upload->writer);
