@@ -91,12 +91,12 @@ void reply_constant(struct exchange *exchange, const char *media_type, const voi
 /* `size` bytes of a file from `offset`. Takes over the descriptor. */
 void reply_file(struct exchange *exchange, const char *media_type, int descriptor, uint64_t offset, uint64_t size);
 
-/* Appends the next piece of a body, of about RENDER_CHUNK_BYTES, to the empty `out`. Returns STEP_PAUSED while more
- * follows and STEP_DONE with the last piece; STEP_FAILED cuts the connection, so the client sees the body is not whole.
+/* Appends the next chunk of a body, of about RENDER_CHUNK_BYTES, to the empty `out`. Returns STEP_PAUSED while more
+ * follows and STEP_DONE with the last chunk; STEP_FAILED cuts the connection, so the client sees the body is not whole.
  * It runs on an HTTP thread, and the first time within the reply call. */
 typedef enum step (*exchange_pull)(struct exchange *exchange, struct bytes *out);
 
-/* A 200 whose body is pulled as the client takes it. A body of one piece goes out with its length. */
+/* A 200 whose body is pulled as the client takes it. A body of one chunk goes out with its length. */
 void reply_stream(struct exchange *exchange, const char *media_type, exchange_pull pull);
 /* A body that is made elsewhere. After a pull that pauses without appending anything, the stream sleeps until
  * exchange_wake() or the start of draining. */

@@ -14,7 +14,7 @@ enum route_body {
     BODY_NONE,   /* Any body is dropped. */
     BODY_WHOLE,  /* Up to max_json_bytes, kept for exchange_body(). */
     BODY_JOB,    /* JSON or a form, kept for exchange_read_job(). */
-    BODY_STREAM, /* Handed to receive() as it comes, up to max_dataset_bytes. */
+    BODY_STREAM, /* Passed to receive() as it comes, up to max_dataset_bytes. */
 };
 
 struct route {

@@ -180,7 +180,7 @@ enum MHD_Result intake_take(struct exchange *exchange, const char *data, size_t 
     const bool is_stream = !intake->is_refused && exchange->route->body == BODY_STREAM;
     bool is_lent = is_stream && exchange_is_lent(exchange);
 
-    /* The piece is left untaken, or libmicrohttpd would go on with a chunked body while the connection is suspended. */
+    /* The chunk is left untaken, or libmicrohttpd would go on with a chunked body while the connection is suspended. */
     if (is_lent && (intake->data.size >= BLOCK_MOST_BYTES || intake->error.code)) {
         const enum parking parking = exchange_park(exchange);
 

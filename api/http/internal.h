@@ -1,6 +1,6 @@
 /* What the files behind api/exchange.h and api/listener.h share. Routes never include this.
  *
- * libmicrohttpd calls exchange_drive() again and again for one request: with its head, with each piece of its body, at
+ * libmicrohttpd calls exchange_drive() again and again for one request: with its head, with each chunk of its body, at
  * the body's end, and after each resume. A request that cannot go on is parked, that is, its connection is suspended;
  * whoever removes the obstacle resumes it. One lock, the listener's, guards everything that decides this. */
 #pragma once
@@ -83,11 +83,11 @@ struct reply {
     unsigned status; /* 0 until there is a reply. */
     enum error_code code;
     struct bytes headers; /* Each a name, a NUL, a value and a NUL. */
-    struct bytes body;    /* Of a stream, the piece in hand. */
+    struct bytes body;    /* Of a stream, the current chunk. */
     const void *constant;
     int descriptor;
     uint64_t offset, size; /* Of the file, or the constant's size. */
-    exchange_pull pull;    /* NULL once the last piece is in hand. */
+    exchange_pull pull;    /* NULL once the last chunk has been pulled. */
     size_t taken;          /* Of `body`, by the stream's reader. */
     uint64_t sent;
     bool never_sleeps, closes;
@@ -153,7 +153,7 @@ enum parking { GO_ON, PARKED, HUNG_UP };
 
 /* Parks the exchange if the pool has it, or if it waits and has not been woken. */
 enum parking exchange_park(struct exchange *exchange);
-/* Hands the exchange to the pool, which runs `step` while the HTTP thread is free to go on reading. */
+/* Passes the exchange to the pool, which runs `step` while the HTTP thread is free to go on reading. */
 void exchange_lend(struct exchange *exchange, exchange_step step);
 bool exchange_is_lent(struct exchange *exchange);
 /* Under the listener's lock: the connection that the caller must now resume, or NULL if it stays as it is. */
@@ -181,7 +181,7 @@ const char *header_find(const struct bytes *headers, const char *name);
 /* intake.c */
 
 MUST_USE bool intake_prepare(struct exchange *exchange, struct error *err);
-/* Takes a piece of the body and sets `*size` to 0, or parks the exchange. */
+/* Takes a chunk of the body and sets `*size` to 0, or parks the exchange. */
 enum MHD_Result intake_take(struct exchange *exchange, const char *data, size_t *size);
 /* At the body's end: chooses the first step, and where it runs. */
 void intake_end(struct exchange *exchange);
@@ -202,5 +202,5 @@ void reply_clear(struct reply *reply);
 
 struct watchdog *watchdog_start(struct listener *listener, struct error *err);
 /* Under the listener's lock, when the first connection opens. */
-void watchdog_rouse(struct watchdog *watchdog);
+void watchdog_wake(struct watchdog *watchdog);
 void watchdog_stop(struct watchdog *watchdog); /* Accepts NULL. */

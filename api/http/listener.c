@@ -40,7 +40,7 @@ static struct connection *open_connection(struct listener *listener, struct MHD_
     if (connection->next)
         connection->next->previous = connection;
     else
-        watchdog_rouse(listener->watchdog);
+        watchdog_wake(listener->watchdog);
     listener->connections = connection;
     pthread_mutex_unlock(&listener->lock);
     return connection;

@@ -1,4 +1,4 @@
-/* Replies: put together by any step, and handed to libmicrohttpd on an HTTP thread. */
+/* Replies: put together by any step, and passed to libmicrohttpd on an HTTP thread. */
 #include <math.h>
 #include <sys/socket.h>
 #include <unistd.h>

@@ -153,7 +153,7 @@ struct watchdog *watchdog_start(struct listener *listener, struct error *err)
     return NULL;
 }
 
-void watchdog_rouse(struct watchdog *watchdog)
+void watchdog_wake(struct watchdog *watchdog)
 {
     pthread_cond_signal(&watchdog->has_news);
 }
@@ -164,7 +164,7 @@ void watchdog_stop(struct watchdog *watchdog)
         return;
     pthread_mutex_lock(&watchdog->listener->lock);
     watchdog->is_stopping = true;
-    watchdog_rouse(watchdog);
+    watchdog_wake(watchdog);
     pthread_mutex_unlock(&watchdog->listener->lock);
     pthread_join(watchdog->thread, NULL);
     pthread_cond_destroy(&watchdog->has_news);

@@ -254,7 +254,7 @@ static void complete_upload(struct exchange *exchange)
     reply_bytes(exchange, has_replaced ? 200 : 201, MEDIA_JSON, &body);
 }
 
-/* Looking a sequence up. A chromosome goes out piece by piece. */
+/* Looking a sequence up. A chromosome goes out chunk by chunk. */
 
 struct look_up {
     struct sequence_set *set;

@@ -27,7 +27,7 @@ struct job_outlook {
     double least_seconds; /* ...and the least that is worth a shard. */
 };
 
-/* Other nodes add `remote_rate`, in cost a second, and have `remote_cost` in hand. Local shards are cut to end with
+/* Other nodes add `remote_rate`, in cost a second, and hold `remote_cost`. Local shards are cut to end with
  * theirs. */
 void job_outlook(struct job *job, double remote_rate, double remote_cost, struct job_outlook *outlook);
 

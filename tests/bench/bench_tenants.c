@@ -1,8 +1,11 @@
-/* What one key feels of another's heavy work. */
+/* What one key feels of another's heavy work, and how closely the memory keeps to its budget. */
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "tests/bench/harness.h"
 #include "tests/support/clients.h"
+#include "tests/support/random.h"
 #include "tests/support/waiting.h"
 
 #define UPLOADS 16
@@ -64,9 +67,81 @@ static void uploads(void)
     server_stop(server);
 }
 
+struct watched_request {
+    struct server *server;
+    const char *path, *body;
+    long status;
+    uint64_t peak;
+    _Atomic bool is_done;
+};
+
+static void send_or_watch(void *context, size_t index)
+{
+    struct watched_request *watched = context;
+
+    if (index == 0) {
+        struct http_response response = HTTP(watched->server, .path = watched->path, .body = watched->body);
+
+        EXPECT(response.status == 200 || strstr(bytes_text(&response.body), "max_job_memory"), "%s",
+               bytes_text(&response.body));
+        watched->status = response.status;
+        watched->is_done = true;
+        http_response_free(&response);
+    }
+    for (; !watched->is_done; sleep_seconds(0.002)) {
+        const uint64_t heap = server_heap_bytes(watched->server);
+
+        watched->peak = MAX(watched->peak, heap);
+    }
+}
+
+/* A refusal that names the limit keeps to it too. */
+static void report_growth(struct server *server, const char *what, unsigned mebibytes, const char *path,
+                          const char *body)
+{
+    struct watched_request watched = { .server = server, .path = path, .body = body };
+    char limit[32], label[128];
+
+    snprintf(limit, sizeof limit, "%uM", mebibytes);
+    bench_restart(server, LIST("--threads", "2", "--devices", "cpu", "--max-job-memory", limit));
+    server_await_warm(server);
+    const uint64_t before = watched.peak = server_heap_bytes(server);
+    bench_parallel(2, 2, send_or_watch, &watched);
+    snprintf(label, sizeof label, "%s under %s (status %ld)", what, limit, watched.status);
+    bench_report(label, (double)(watched.peak - before) / (1 << 20), "MiB", AT_MOST, mebibytes);
+}
+
+static void memory(void)
+{
+    struct server *server = bench_cpu_server(NULL);
+    struct bytes text = { 0 };
+    struct random random = { 1 };
+
+    append_repeated(&text, ">s\nA\n", 20000000);
+    bench_upload(server, "tiny", text.data, text.size);
+    text.size = 0;
+    for (int record = 0; record < 400; record++) {
+        char *letters = random_letters(&random, PROTEIN_LETTERS, 300);
+
+        bytes_printf(&text, ">p%d\n%s\n", record, letters);
+        free(letters);
+    }
+    bench_upload(server, "proteins", text.data, text.size);
+    bytes_free(&text);
+
+    static const char tiny[] = "{\"query\":\"ACGT\",\"top\":10,\"target\":{\"dataset\":\"tiny\"}}";
+    static const char global[] = "{\"query\":{\"dataset\":\"proteins\"},\"target\":{\"dataset\":\"proteins\"},"
+                                 "\"mode\":\"global\",\"top\":400}";
+    report_growth(server, "20 million one-letter records", 128, "/v1/search", tiny);
+    report_growth(server, "the same", 512, "/v1/search", tiny);
+    report_growth(server, "160,000 global hits of 300 x 300", 64, "/v1/search", global);
+    report_growth(server, "the same", 128, "/v1/search", global);
+    server_stop(server);
+}
+
 int main(int argument_count, char **arguments)
 {
-    static const struct bench_case cases[] = { { "uploads", uploads, false }, { 0 } };
+    static const struct bench_case cases[] = { { "uploads", uploads, false }, { "memory", memory, false }, { 0 } };
 
     return bench_main(argument_count, arguments, cases);
 }
