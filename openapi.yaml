@@ -313,7 +313,7 @@ paths:
       summary: List the datasets
       responses:
         "200":
-          description: Every dataset, by name.
+          description: Every dataset that the key may read, by name.
           content:
             application/json: { schema: { $ref: "#/components/schemas/DatasetList" } }
         "503": { $ref: "#/components/responses/TryLater" }
@@ -330,6 +330,20 @@ paths:
           in: query
           description: Without it, DNA or protein is detected. `text` keeps the bytes as they are.
           schema: { $ref: "#/components/schemas/DatasetType" }
+        - name: readers
+          in: query
+          description: >-
+            `all`, or names of keys with commas between; empty for the owner alone. Without it a new dataset is its
+            owner's alone, and one that is replaced keeps its readers.
+          schema: { type: string }
+        - name: circular
+          in: query
+          description: For every record. Without it, a record is circular where its GenBank or EMBL header says so.
+          schema: { type: boolean }
+        - name: If-None-Match
+          in: header
+          description: With `*`, a name that is taken gets a 412.
+          schema: { type: string, enum: ["*"] }
       requestBody:
         required: true
         description: FASTA, FASTQ, GenBank, EMBL, PIR, Clustal, Stockholm, .ab1 or text; plain, gzip, xz, bzip2 or zstd.
@@ -359,6 +373,30 @@ paths:
           description: The dataset.
           content:
             application/json: { schema: { $ref: "#/components/schemas/Dataset" } }
+        "503": { $ref: "#/components/responses/TryLater" }
+        4XX: { $ref: "#/components/responses/Problem" }
+        5XX: { $ref: "#/components/responses/Problem" }
+    patch:
+      operationId: shareDataset
+      tags: [datasets]
+      summary: Change who may read a dataset
+      parameters:
+        - { $ref: "#/components/parameters/datasetName" }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [readers]
+              properties:
+                readers: { $ref: "#/components/schemas/Readers" }
+      responses:
+        "200":
+          description: The dataset.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Dataset" } }
+        "429": { $ref: "#/components/responses/TryLater" }
         "503": { $ref: "#/components/responses/TryLater" }
         4XX: { $ref: "#/components/responses/Problem" }
         5XX: { $ref: "#/components/responses/Problem" }
@@ -631,7 +669,8 @@ components:
     Problem:
       description: >-
         400 unreadable, 401 no key, 403 not allowed, 404 not there, 405 wrong method, 408 sent too slowly, 409 conflict,
-        413 too large, 422 readable but invalid, 500 a fault of the server, 504 past the deadline, 507 disk full.
+        412 the name is taken, 413 too large, 422 readable but invalid, 500 a fault of the server, 504 past the
+        deadline, 507 the disk or the key's quota is full.
       content:
         application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }
     TryLater:
@@ -652,7 +691,7 @@ components:
           type: string
           enum: [unreadable, invalid, unknown_field, limit_exceeded, too_large, unauthorized, forbidden, not_found,
                  method_not_allowed, conflict, slow_client, busy, unavailable, deadline_exceeded, cancelled, disk_full,
-                 out_of_memory, damaged, device_failed, internal]
+                 out_of_memory, damaged, device_failed, internal, precondition_failed, quota_exceeded]
         detail: { type: string, minLength: 1, description: "What was wrong, where, and what is accepted." }
         pointer: { type: string, pattern: "^/", description: "The field, as a JSON pointer into the request." }
 
@@ -1106,16 +1145,21 @@ components:
           type: array
           items: { type: string }
     DatasetType: { type: string, enum: [dna, protein, text] }
+    Readers:
+      description: Who may read a dataset besides its owner, as `all` or names of keys. To others it does not exist.
+      oneOf: [{ type: string, enum: [all] }, { type: array, items: { type: string } }]
     Dataset:
       type: object
-      required: [name, type, sequences, letters, sha256, owner, created, damaged, warnings]
+      required: [name, type, sequences, letters, bytes, sha256, owner, readers, created, damaged, warnings]
       properties:
         name: { $ref: "#/components/schemas/DatasetName" }
         type: { $ref: "#/components/schemas/DatasetType" }
         sequences: { $ref: "#/components/schemas/Count" }
         letters: { $ref: "#/components/schemas/Count" }
+        bytes: { $ref: "#/components/schemas/Count" }
         sha256: { $ref: "#/components/schemas/Sha256" }
         owner: { type: [string, "null"], description: The name of the key that stored it. }
+        readers: { $ref: "#/components/schemas/Readers" }
         created: { type: string, format: date-time }
         damaged: { type: boolean }
         warnings: { $ref: "#/components/schemas/Warnings" }
@@ -1206,7 +1250,8 @@ components:
           type: integer
           format: int64
           description: Bytes in a multipart body, after unzipping.
-        max_dataset_bytes: { type: integer, format: int64, description: "Bytes in a dataset, after unzipping." }
+        max_dataset_bytes: { type: integer, format: int64, description: "Bytes in a dataset, unzipped and as stored." }
+        max_bytes_per_key: { type: integer, format: int64, description: Bytes of one key's datasets and jobs on disk. }
         max_query_length: { type: integer, format: int64, description: Letters in an aligned query. }
         max_target_length: { type: integer, format: int64, description: Letters in an aligned target. }
         max_pattern_length: { type: integer, format: int64, description: Letters in a pattern. }

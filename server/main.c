@@ -82,10 +82,13 @@ static bool start_scheduler(struct program *program, struct error *err)
         .workers_per_device = (unsigned)config->workers,
         .max_waiting_jobs = config->limits.max_waiting_jobs,
         .max_memory = config->limits.max_job_memory,
+        .is_shared = listener_has_several_keys(program->listener),
         .node = node_url(program),
     };
 
     program->service.scheduler = scheduler_create(&program->devices, &options, err);
+    if (program->service.scheduler)
+        store_count_memory(program->service.store, program->service.scheduler);
     return program->service.scheduler != NULL;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/http/claim.h"
+#include "kinds/kind.h"
 
 #define FORM_MOST_PARTS 1024
 #define FORM_NAME_BYTES 64

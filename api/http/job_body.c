@@ -20,16 +20,23 @@ static bool find_kind(const char *name, const struct job_kind **kind, struct err
     return false;
 }
 
-static bool read_json(struct intake *intake, const struct limits *limits, struct request *request, struct error *err)
+json_t *exchange_read_json(struct exchange *exchange, struct error *err)
 {
-    struct json_allowance allowance = { .limits = limits, .claim = &intake->claim };
+    struct intake *intake = &exchange->intake;
+    struct json_allowance allowance = { .limits = exchange_service(exchange)->limits, .claim = &intake->claim };
 
-    if (!intake->data.size)
-        return error_set(err, ERROR_UNREADABLE, "the body is empty; send a JSON object or a multipart/form-data form");
-    request->fields = json_read_bounded(intake->data.data, intake->data.size, "the body", &allowance, err);
+    if (!intake->data.size) {
+        error_fill(err, ERROR_UNREADABLE, "", "the body is empty; send a JSON object%s",
+                   exchange->route->body == BODY_JOB ? " or a multipart/form-data form" : "");
+        return NULL;
+    }
+    json_t *body = json_read_bounded(intake->data.data, intake->data.size, "the body", &allowance, err);
     claim_free(&intake->claim, &intake->data);
-    return request->fields &&
-           (json_is_object(request->fields) || error_set(err, ERROR_INVALID, "the body must be a JSON object"));
+    if (!body || json_is_object(body))
+        return body;
+    json_decref(body);
+    error_fill(err, ERROR_INVALID, "", "the body must be a JSON object");
+    return NULL;
 }
 
 /* A body that was written for /v1/jobs may go to its kind's own route as it is. */
@@ -45,9 +52,14 @@ static bool take_kind(struct request *request, const struct job_kind **kind, str
     return true;
 }
 
+struct sequence_set *exchange_open_dataset(const struct exchange *exchange, const char *name, struct error *err)
+{
+    return dataset_open(exchange_service(exchange)->store, name, exchange_owner(exchange), err);
+}
+
 static struct sequence_set *open_dataset(void *exchange, const char *name, struct error *err)
 {
-    return dataset_check_name(name, err) ? dataset_open(exchange_service(exchange)->store, name, err) : NULL;
+    return dataset_check_name(name, err) ? exchange_open_dataset(exchange, name, err) : NULL;
 }
 
 bool exchange_read_job(struct exchange *exchange, const struct job_kind **kind, struct request *request,
@@ -61,7 +73,7 @@ bool exchange_read_job(struct exchange *exchange, const struct job_kind **kind, 
         ok = (*kind || find_kind(form_text(&intake->form, "kind"), kind, err)) &&
              form_convert(&intake->form, *kind, service->limits, &intake->claim, request, err);
     else
-        ok = read_json(intake, service->limits, request, err);
+        ok = (request->fields = exchange_read_json(exchange, err)) != NULL;
     return ok && take_kind(request, kind, err) &&
            request_attach_datasets(request, (*kind)->fields, open_dataset, exchange, err);
 }

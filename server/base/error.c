@@ -48,6 +48,8 @@ const char *error_code_name(enum error_code code)
         [ERROR_NOT_FOUND] = "not_found",
         [ERROR_METHOD] = "method_not_allowed",
         [ERROR_CONFLICT] = "conflict",
+        [ERROR_PRECONDITION] = "precondition_failed",
+        [ERROR_QUOTA] = "quota_exceeded",
         [ERROR_SLOW_CLIENT] = "slow_client",
         [ERROR_BUSY] = "busy",
         [ERROR_UNAVAILABLE] = "unavailable",

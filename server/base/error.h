@@ -15,6 +15,8 @@ enum error_code {
     ERROR_NOT_FOUND,
     ERROR_METHOD,
     ERROR_CONFLICT,
+    ERROR_PRECONDITION, /* If-None-Match does not hold. */
+    ERROR_QUOTA,        /* The key has used up its room on the disk. */
     ERROR_SLOW_CLIENT,
     ERROR_BUSY,        /* The queue is full; the same request may succeed later. */
     ERROR_UNAVAILABLE, /* Starting, stopping, or without a working device. */

@@ -97,6 +97,7 @@ void shard_clear(struct shard *shard)
     if (shard->resume)
         shard->discard(shard->resume);
     shard->resume = NULL;
+    shard->memory = 0;
     shard->progress = 0;
     bytes_free(&shard->partial);
 }

@@ -47,6 +47,7 @@ struct shard {
      * Whatever ends the shard, `discard(resume)` is called if `resume` is set. */
     void *resume;
     void (*discard)(void *resume);
+    uint64_t memory; /* Bytes that `resume` holds, for a kind that has state_memory(). */
     double progress; /* From 0 to 1. */
 };
 
@@ -76,6 +77,11 @@ struct job_kind {
     /* The job's state starts as `state_size` zero bytes. plan(), merge() and clear_state() never overlap on it. */
     size_t state_size;
     void (*clear_state)(void *state);
+    /* Optional, for results that have no useful bound: the bytes that the state holds, and will need for its next
+     * plan() or its render. Quick. After each step that much is reserved on top of `task.memory`, and so are the
+     * phase's input and each open shard's `partial` and `memory`. So one slice should add no more than some tens of
+     * megabytes. */
+    uint64_t (*state_memory)(const struct task *task, const void *state);
 
     /* Fills the zeroed `next`: at the start, and after each phase's last merge. */
     bool (*plan)(const struct task *task, void *state, struct phase *next, struct error *err);

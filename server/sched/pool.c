@@ -53,7 +53,7 @@ static void run_plan(struct worker_thread *thread, struct job *job)
         job_mark_started(job);
     job->stage = STAGE_PLANNING;
     leave_lock(thread, job);
-    const bool ok = plan_next_phase(job, is_starting, &next, &err);
+    const bool ok = plan_next_phase(job, is_starting, &next, &err) && job_count_phase_memory(job, &next, &err);
     scheduler_lock(scheduler);
 
     job->phase = next;
@@ -144,14 +144,14 @@ static enum slice_end work_on_shard(struct worker_thread *thread, struct active_
         worker_set_hurried(thread->worker, is_hurried);
         step = shard_run_slice(active->job->task, &active->shard, thread->worker, is_hurried ? slice / 4 : slice, err);
     }
-    if (step == STEP_PAUSED)
+    if (step == STEP_PAUSED && job_count_memory(active->job, active, err))
         return SLICE_PAUSED;
     if (step == STEP_DONE)
         end = merge_shard(active, err) ? SLICE_MERGED : SLICE_FAILED;
     else
         end = may_succeed_elsewhere(err) ? SLICE_MAY_RETRY : SLICE_FAILED;
     shard_clear(&active->shard);
-    return end;
+    return end == SLICE_MERGED && !job_count_memory(active->job, active, err) ? SLICE_FAILED : end;
 }
 
 /* Two long shards do not get equal halves of a device, so one alone says little. Their sum does. */

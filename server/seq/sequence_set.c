@@ -19,6 +19,7 @@ struct shared_set {
     void *storage;
     pthread_mutex_t lock;
     struct memo_entry *memos;
+    _Atomic uint64_t memo_bytes;
 };
 
 struct sequence_set *sequence_set_create(const struct sequence_set *view, void (*release)(void *storage), void *storage,
@@ -59,6 +60,7 @@ void sequence_set_release(const struct sequence_set *set)
         pthread_mutex_destroy(&entry->build_lock);
         free(entry);
     }
+    sequence_set_unreserve(set, shared->memo_bytes);
     shared->release(shared->storage);
     warnings_free(&shared->set.warnings);
     pthread_mutex_destroy(&shared->lock);
@@ -75,6 +77,29 @@ const char *sequence_description(const struct sequence_set *set, uint64_t index)
     const char *id = sequence_id(set, index);
 
     return id + strlen(id) + 1;
+}
+
+bool sequence_set_reserve(const struct sequence_set *set, uint64_t bytes, struct error *err)
+{
+    struct shared_set *shared = (struct shared_set *)set;
+
+    if (!reservation_add(&(struct reservation){ set->memory_budget, shared->memo_bytes }, bytes, err))
+        return false;
+    shared->memo_bytes += bytes;
+    return true;
+}
+
+void sequence_set_unreserve(const struct sequence_set *set, uint64_t bytes)
+{
+    ((struct shared_set *)set)->memo_bytes -= bytes;
+    reservation_clear(&(struct reservation){ set->memory_budget, bytes });
+}
+
+uint64_t sequence_set_idle_memory(const struct sequence_set *set)
+{
+    const struct shared_set *shared = (const struct shared_set *)set;
+
+    return shared->references == 1 ? shared->memo_bytes : 0;
 }
 
 void *sequence_set_memo(const struct sequence_set *set, const struct set_memo *memo, uint64_t variant,

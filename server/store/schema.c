@@ -29,6 +29,11 @@ static const char *const steps[] = {
     "CREATE TABLE job_documents ("
     "  job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE, name TEXT NOT NULL, size INTEGER NOT NULL,"
     "  crc32 INTEGER NOT NULL, file TEXT UNIQUE, content BLOB, PRIMARY KEY (job, name));",
+
+    "ALTER TABLE datasets ADD readers TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE datasets ADD readers_changed INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE datasets ADD bytes INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE datasets SET readers = iif(owner = '', 'all', ''), bytes = letters;",
 };
 
 const struct migrations store_migrations = { steps, COUNT_OF(steps) };

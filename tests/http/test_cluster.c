@@ -89,7 +89,7 @@ static void expect_letters(struct server *node, const char *letters)
 static void test_a_change_to_a_dataset_shows_on_every_node_at_once(void **state)
 {
     (void)state;
-    put_dataset(nodes[0], "shared", ">a\nACGT\n");
+    put_dataset(nodes[0], "shared?readers=all", ">a\nACGT\n");
     expect_letters(nodes[1], "ACGT");
     expect_problem(HTTP(nodes[2], .method = "DELETE", .path = "/v1/datasets/shared", .key = SECOND_KEY), 403,
                    "forbidden", NULL);

@@ -43,7 +43,8 @@ int store_rig_teardown(void **state)
 bool try_upload(struct store *store, const char *name, const char *owner, const char *text, struct dataset *dataset,
                 struct error *err)
 {
-    struct dataset_upload *upload = dataset_upload_begin(store, name, owner, NULL, &LIMITS_DEFAULT, err);
+    struct dataset_upload *upload =
+        dataset_upload_begin(store, &(struct upload_options){ .name = name, .client = owner }, &LIMITS_DEFAULT, err);
     struct warnings warnings = { 0 };
     bool has_replaced;
     const bool ok = upload && dataset_upload_write(upload, text, strlen(text), err) &&

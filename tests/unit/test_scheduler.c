@@ -175,7 +175,8 @@ static void test_stopping_ends_jobs_which_outlive_the_scheduler(void **state)
     fake_world.units_per_second[0] = fake_world.units_per_second[1] = 1e5;
     struct job *endless = admit_counted(scheduler, &calls, 0);
     job_start(endless);
-    EXPECT_OK(scheduler_reserve_memory(scheduler, 100, &err), err);
+    struct reservation body = { .budget = scheduler_memory(scheduler, NULL, &err) };
+    EXPECT_OK(reservation_add(&body, 100, &err), err);
     assert_false(scheduler_drain(scheduler, 0.02));
     assert_false(scheduler_check_ready(scheduler, &err));
     expect_refusal(scheduler, NULL, &tiny, ERROR_UNAVAILABLE, "stopping");
@@ -183,28 +184,26 @@ static void test_stopping_ends_jobs_which_outlive_the_scheduler(void **state)
     assert_int_equal(calls.finishes, 1);
     await_failure(endless, ERROR_UNAVAILABLE, "stopping");
     await_answer(done, &tiny);
-    scheduler_release_memory(scheduler, 100);
+    reservation_clear(&body);
     assert_int_equal(fake_world.live_tasks + fake_world.paused_shards, 0);
 }
 
 static void test_queue_is_bounded_and_keeps_room_for_other_keys(void **state)
 {
-    struct scheduler *scheduler = fake_scheduler(1, (struct scheduler_options){ .max_waiting_jobs = 16 });
+    struct scheduler *scheduler =
+        fake_scheduler(1, (struct scheduler_options){ .max_waiting_jobs = 16, .is_shared = true });
     struct fake_probe probe = { .is_held = true };
     const struct fake_spec held = { .units = 1, .probe = &probe };
     struct job *jobs[16];
     struct error err;
 
     (void)state;
-    for (size_t i = 0; i < 16; i++)
+    for (size_t i = 0; i < 14; i++)
         jobs[i] = fake_submit(scheduler, "greedy", &held);
-    expect_refusal(scheduler, "greedy", &held, ERROR_BUSY, "max_waiting_jobs");
-    assert_false(scheduler_check_room(scheduler, "modest", &err));
-    cancel_and_release(jobs[15]);
-    cancel_and_release(jobs[14]);
     expect_refusal(scheduler, "greedy", &held, ERROR_BUSY, "other keys");
     jobs[14] = fake_submit(scheduler, "modest", &held);
-    jobs[15] = fake_submit(scheduler, "modest", &held);
+    jobs[15] = fake_submit(scheduler, "late", &held);
+    assert_false(scheduler_check_room(scheduler, "later", &err));
     probe.is_held = false;
     for (size_t i = 0; i < 16; i++)
         await_answer(jobs[i], &held);
@@ -222,9 +221,10 @@ static void test_memory_is_bounded_and_recovered_jobs_wait_for_it(void **state)
     await_end(first); /* Its result holds the memory until it is released. */
     expect_refusal(scheduler, NULL, &large, ERROR_BUSY, "max_job_memory");
     expect_refusal(scheduler, NULL, &(struct fake_spec){ .memory = 1001 }, ERROR_LIMIT, "max_job_memory");
-    assert_true(!scheduler_reserve_memory(scheduler, 1001, &err) && err.code == ERROR_TOO_LARGE);
-    assert_true(!scheduler_reserve_memory(scheduler, 401, &err) && err.code == ERROR_BUSY);
-    EXPECT_OK(scheduler_reserve_memory(scheduler, 400, &err), err);
+    struct reservation body = { .budget = scheduler_memory(scheduler, NULL, &err) };
+    assert_true(!reservation_add(&body, 1001, &err) && err.code == ERROR_LIMIT);
+    assert_true(!reservation_add(&body, 401, &err) && err.code == ERROR_BUSY);
+    EXPECT_OK(reservation_add(&body, 400, &err), err);
 
     struct submission submission = { .task = fake_task(&large), .input_memory = 400, .is_recovered = true };
     struct job *recovered = scheduler_submit(scheduler, &submission, &err);
@@ -232,7 +232,7 @@ static void test_memory_is_bounded_and_recovered_jobs_wait_for_it(void **state)
     await_answer(first, &large);
     await_answer(fake_submit(scheduler, NULL, &tiny), &tiny);
     assert_int_equal(job_state(recovered), JOB_QUEUED);
-    scheduler_release_memory(scheduler, 400);
+    reservation_clear(&body);
     await_answer(recovered, &large);
     fake_scheduler_end(scheduler);
 }

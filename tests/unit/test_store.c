@@ -15,7 +15,7 @@
 static struct sequence_set *open_named(struct store *store, const char *name)
 {
     struct error err;
-    struct sequence_set *set = dataset_open(store, name, &err);
+    struct sequence_set *set = dataset_open(store, name, "", &err);
 
     EXPECT_OK(set, err);
     return set;
@@ -146,7 +146,7 @@ static void expect_damaged(struct store *store, uint64_t place)
 {
     struct error err;
 
-    EXPECT(!dataset_open(store, "reads", &err), "damage at %u goes unseen", (unsigned)place);
+    EXPECT(!dataset_open(store, "reads", "", &err), "damage at %u goes unseen", (unsigned)place);
     assert_int_equal(err.code, ERROR_DAMAGED);
     assert_non_null(strstr(err.message, "\"reads\""));
 }
@@ -256,7 +256,7 @@ static int64_t created_of(struct store *store, const char *name)
     struct dataset dataset;
     struct error err;
 
-    return dataset_describe(store, name, &dataset, NULL, &err) ? dataset.created : 0;
+    return dataset_describe(store, name, "", &dataset, NULL, &err) ? dataset.created : 0;
 }
 
 static void test_the_latest_version_of_a_mirrored_name_wins(void **state)
@@ -288,7 +288,7 @@ static void *churn(void *store)
 
         if (!try_upload(store, "set", "", round % 2 ? FASTA : FASTQ, &dataset, &err))
             return NULL;
-        struct sequence_set *set = dataset_open(store, "set", &err);
+        struct sequence_set *set = dataset_open(store, "set", "", &err);
         if (!set && err.code != ERROR_NOT_FOUND)
             return NULL;
         if (round % 3 == 0 && !dataset_delete(store, "set", "", &err) && err.code != ERROR_NOT_FOUND)

@@ -161,7 +161,7 @@ static struct path look(const struct store_rig *rig)
 {
     const char *folder = rig->folder.text;
     struct error err;
-    struct sequence_set *set = dataset_open(rig->store, "set", &err);
+    struct sequence_set *set = dataset_open(rig->store, "set", "", &err);
 
     EXPECT(set || err.code == ERROR_NOT_FOUND, "%s", err.message);
     const unsigned letters = set ? (unsigned)set->letter_count : 0;

@@ -112,7 +112,30 @@ static void destroy_layout(void *value)
     free(layout);
 }
 
-static bool fill_layout(struct span_layout *layout, const struct cutting *cutting, struct error *err)
+/* What a layout has reserved: what it keeps, and the copy that sorting one part takes. */
+struct layout_memory {
+    uint64_t kept, sorting;
+};
+
+static bool reserve_layout(const struct span_layout *layout, const struct sequence_set *set,
+                           struct layout_memory *memory, struct error *err)
+{
+    struct layout_memory needed = { 0 };
+
+    for (const struct span_part *part = layout->parts; part < layout->parts + layout->part_count; part++) {
+        const uint64_t bytes = part->count * (sizeof *part->spans + sizeof *part->targets);
+
+        needed.kept += bytes + divide_up(part->count, UNIT_SPANS) * sizeof *layout->letters_before;
+        needed.sorting = MAX(needed.sorting, bytes);
+    }
+    if (!sequence_set_reserve(set, needed.kept + needed.sorting, err))
+        return false;
+    *memory = needed;
+    return true;
+}
+
+static bool fill_layout(struct span_layout *layout, const struct cutting *cutting, struct layout_memory *memory,
+                        struct error *err)
 {
     const size_t pieces = divide_up(cutting->set->letter_count, RESIDENT_PIECE_LETTERS);
 
@@ -120,6 +143,8 @@ static bool fill_layout(struct span_layout *layout, const struct cutting *cuttin
         return false;
     layout->part_count = pieces;
     cut_targets(cutting, layout->parts);
+    if (!reserve_layout(layout, cutting->set, memory, err))
+        return false;
     for (size_t piece = 0; piece < pieces; piece++) {
         struct span_part *part = &layout->parts[piece];
         const size_t count = part->count;
@@ -162,7 +187,10 @@ static void *build_layout(const struct sequence_set *set, uint64_t variant, stru
         cutting.overlap = variant;
         cutting.stride = choose_stride(&cutting);
     }
-    if (fill_layout(layout, &cutting, err))
+    struct layout_memory memory = { 0 };
+    const bool ok = fill_layout(layout, &cutting, &memory, err);
+    sequence_set_unreserve(set, memory.sorting + (ok ? 0 : memory.kept));
+    if (ok)
         return layout;
     destroy_layout(layout);
     return NULL;
