@@ -776,6 +776,18 @@ components:
                 `auto` is forward, unless a DNA query's reverse complement aligns significantly and clearly better.
                 `both` keeps whichever strand scores higher.
       examples: [{ query: HEAGAWGHEE, target: PAWHEAE, mode: global }]
+    Translate:
+      type: string
+      enum: [auto, none, query, target, both]
+      default: auto
+      description: Which side is read in six frames. `auto` translates the DNA side when the other is protein.
+    GeneticCode: { type: integer, minimum: 1, maximum: 33, default: 1, description: The number of NCBI's table. }
+    Percentage:
+      type: number
+      format: double
+      minimum: 0
+      maximum: 100
+      description: For each hit, in per cent. It applies before the limits.
     SearchRequest:
       allOf:
         - { $ref: "#/components/schemas/AlignmentFields" }
@@ -785,10 +797,39 @@ components:
             mode: { $ref: "#/components/schemas/Mode" }
             free_ends: { $ref: "#/components/schemas/FreeEnds" }
             strand: { $ref: "#/components/schemas/Strands" }
-            top: { type: integer, minimum: 1, default: 10, description: Hits for each query. }
+            translate: { $ref: "#/components/schemas/Translate" }
+            genetic_code: { $ref: "#/components/schemas/GeneticCode" }
+            max_evalue:
+              type: number
+              format: double
+              minimum: 0
+              description: >-
+                0.05 if the request has none of `top`, `max_targets` and `min_score`; then a copy of the whole query is
+                a hit whatever its E-value.
             min_score: { type: number, format: double }
-            max_evalue: { type: number, format: double, minimum: 0 }
-            hits_per_target: { type: integer, minimum: 1, default: 1, description: Counted over both strands. }
+            max_targets: { type: integer, minimum: 1, description: Targets for each query; 500 unless `top` is given. }
+            top:
+              type: integer
+              minimum: 1
+              description: Hits for each query. By default all, or 10 without E-values and `max_targets`.
+            hits_per_target:
+              type: integer
+              minimum: 1
+              description: Counted over all strands and frames. By default the first, and every significant one.
+            composition:
+              type: boolean
+              default: true
+              description: Takes `bias`, for skewed composition and short repeats, off `bits` and `evalue`.
+            min_identity: { $ref: "#/components/schemas/Percentage" }
+            min_query_coverage: { $ref: "#/components/schemas/Percentage" }
+            min_target_coverage: { $ref: "#/components/schemas/Percentage" }
+            cull:
+              type: integer
+              minimum: 0
+              description: >-
+                Drops a hit whose query range lies mostly inside this many better hits. 0 is none, which is the default
+                unless the query is translated; then it is 25.
+            circular: { type: boolean, description: For all targets. By default as each record's header says. }
       examples: [{ query: HEAGAWGHEE, target: [PAWHEAE, { id: second, sequence: MKHEAGAWW }], top: 5 }]
     GapmisRequest:
       allOf:

@@ -15,6 +15,21 @@ enum alignment_mode {
     MODE_LOCAL = 31,   /* Both may. */
 };
 
+/* `free_ends` names the ends of the query as given, so they swap for its reverse complement. */
+static inline enum alignment_mode alignment_mode_on_strand(enum alignment_mode mode, bool is_reverse)
+{
+    const unsigned both = FREE_QUERY_START | FREE_QUERY_END, ends = mode & both;
+
+    return is_reverse && ends && ends != both ? mode ^ both : mode;
+}
+
+/* For a part of a target. The query may overhang only the target's true ends. */
+static inline enum alignment_mode alignment_mode_in_part(enum alignment_mode mode, bool is_at_start, bool is_at_end)
+{
+    return mode == MODE_LOCAL ? mode
+                              : mode & ~((is_at_start ? 0U : FREE_QUERY_START) | (is_at_end ? 0U : FREE_QUERY_END));
+}
+
 /* A CIGAR operation is its length << 2 | its kind. A run too long for 30 bits takes several. */
 enum operation_kind { OPERATION_SAME, OPERATION_DIFFERENT, OPERATION_INSERTION, OPERATION_DELETION };
 #define OPERATION_LETTERS "=XID"

@@ -45,8 +45,9 @@ json_t *reads_of(const char *genome, size_t length, size_t count)
 
 static double send_search(struct searches *searches, json_t *queries)
 {
-    json_t *fields = json_pack("{s:O,s:{s:s},s:s,s:i}", "query", queries, "target", "dataset", searches->dataset,
-                               "detail", searches->detail, "top", 10),
+    json_t *fields =
+               json_pack("{s:O,s:{s:s},s:s,s:i,s:i,s:b}", "query", queries, "target", "dataset", searches->dataset,
+                         "detail", searches->detail, "top", 10, "hits_per_target", 1, "composition", false),
            *result, *hit;
     char *body = json_dumps(fields, 0);
     struct http_response response =

@@ -107,7 +107,8 @@ def dna_jobs():
 
 def all_jobs():
     yield from dna_jobs()
-    yield "search", {"query": fasta(proteins("QUERY.fasta.gz", 3)), "target": fasta(proteins("DB.fasta.gz", 30))}
+    yield "search", {"query": fasta(proteins("QUERY.fasta.gz", 3)), "target": fasta(proteins("DB.fasta.gz", 30)),
+                     "top": 10}
 
 
 def sam_rows(text):
@@ -214,7 +215,8 @@ def blast_hits(server, program, fields, *options):
 
 def compare_bits(server, program, fields, *options):
     """Returns the differences in bits, where BLAST finds the same alignment."""
-    ours = {(hit["query"], hit["target"]): hit for hit in server.alignments("search", fields | {"top": 1000})}
+    fields = fields | {"top": 1000, "hits_per_target": 1, "composition": False}
+    ours = {(hit["query"], hit["target"]): hit for hit in server.alignments("search", fields)}
     differences = []
     for pair, hsp in blast_hits(server, program, fields, *options):
         hit = ours[pair]

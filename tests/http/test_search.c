@@ -1,6 +1,7 @@
 /* Search through HTTP on real data: proteins against the oracle, and the copies of a gene in a genome. */
 #include "tests/oracle/search.h"
 #include "tests/support/examples.h"
+#include "tests/support/search_checks.h"
 #include "tests/support/server.h"
 
 static json_int_t integer_at(const json_t *hit, const char *name)
@@ -21,41 +22,46 @@ static void store(struct server *server, const char *path, const char *file)
     expect_status(response, response.status);
 }
 
-/* A short query, since the oracle visits every cell too. */
+/* A short query, since the oracle visits every cell too; and the first 2,000 proteins, since it traces them all. */
 static void test_protein_hits_are_the_oracles(void **state)
 {
-    struct sequence_set *targets = read_sequences(EXAMPLE_PROTEINS), *queries = read_sequences(EXAMPLE_QUERIES);
-    const struct scoring_terms terms = preset_terms(0, SEQUENCE_PROTEIN);
+    struct sequence_set *proteins = read_sequences(EXAMPLE_PROTEINS), *queries = read_sequences(EXAMPLE_QUERIES);
     char *query = strndup((const char *)sequence_letters(queries, 5), sequence_length(queries, 5));
-    json_t *fields = json_pack("{s:s,s:{s:s}}", "query", query, "target", "dataset", "proteins");
-    struct alignment_list expected = { 0 };
-    struct scoring scoring;
+    json_t *fields = json_pack("{s:[s],s:i,s:[]}", "query", query, "top", 10, "target");
+    struct hit_list expected = { 0 };
+    struct statistics statistics;
+    const char *reason;
 
-    store(*state, "/v1/datasets/proteins", EXAMPLE_PROTEINS);
+    for (size_t i = 0; i < 2000; i++)
+        append_owned(fields, "target",
+                     strndup((const char *)sequence_letters(proteins, i), sequence_length(proteins, i)));
     json_t *answer = http_post_json(*state, "/v1/search", fields);
-    scoring_build(&scoring, SEQUENCE_PROTEIN, &terms);
-    oracle_search(&(struct oracle_search){ &scoring, { MODE_LOCAL, MODE_LOCAL }, 1, 10, 1, { 1, 1 } }, query, targets,
-                  &expected);
+    struct search_task *task = parse_search(fields);
+    assert_int_equal(statistics_look_up(&task->inputs.scoring, &statistics, &reason), STATISTICS_KNOWN);
+    oracle_search(
+        &(struct oracle_search){ &task->inputs.scoring, &statistics, &task->search.parameters, task->inputs.targets },
+        query, &expected);
 
     assert_int_equal(json_array_size(hits_of(answer, 0)), 10);
     for (size_t rank = 0; rank < 10; rank++) {
         const json_t *hit = json_array_get(hits_of(answer, 0), rank);
-        const struct alignment *alignment = alignment_list_at(&expected, rank);
-        char *cigar = oracle_cigar(&expected, alignment);
+        const struct hit *wanted = hit_list_at(&expected, rank);
+        struct bytes cigar = { 0 };
 
-        assert_string_equal(json_string_value(json_object_get(hit, "target")),
-                            sequence_id(targets, alignment->target_index));
-        assert_int_equal(integer_at(hit, "score"), alignment->score);
-        assert_int_equal(integer_at(hit, "target_start"), alignment->target_begin + 1);
-        assert_int_equal(integer_at(hit, "query_start"), alignment->query_begin + 1);
-        assert_string_equal(json_string_value(json_object_get(hit, "cigar")), cigar);
-        free(cigar);
+        cigar_write(hit_operations(&expected, wanted), wanted->alignment.operation_count, &cigar);
+        assert_int_equal(integer_at(hit, "target_index"), wanted->alignment.target_index);
+        assert_int_equal(integer_at(hit, "score"), wanted->alignment.score);
+        assert_int_equal(integer_at(hit, "target_start"), wanted->alignment.target_begin + 1);
+        assert_int_equal(integer_at(hit, "query_start"), wanted->alignment.query_begin + 1);
+        assert_string_equal(json_string_value(json_object_get(hit, "cigar")), bytes_text(&cigar));
+        bytes_free(&cigar);
     }
-    alignment_list_free(&expected);
+    hit_list_free(&expected);
+    task_destroy(&task->base);
     json_decref(answer);
     json_decref(fields);
     free(query);
-    sequence_set_release(targets);
+    sequence_set_release(proteins);
     sequence_set_release(queries);
 }
 
@@ -66,9 +72,7 @@ static void test_the_seven_16s_copies_are_seven_hits(void **state)
     struct sequence_set *genome = read_sequences(EXAMPLE_GENOME);
     char *letters = strndup((const char *)genome->letters, genome->letter_count);
     const char *gene = strstr(letters, sites[0]) - 500;
-    json_t *fields = json_pack("{s:s#,s:{s:s},s:i,s:i,s:i}", "query", gene, 1500, "target", "dataset", "genome", "top",
-                               20, "hits_per_target", 20, "min_score", 200),
-           *hit;
+    json_t *fields = json_pack("{s:s#,s:{s:s}}", "query", gene, 1500, "target", "dataset", "genome"), *hit;
     size_t copies = 0, rank;
 
     store(*state, "/v1/datasets/genome", EXAMPLE_GENOME);

@@ -128,9 +128,11 @@ static json_t *send_search(const struct known_searches *searches, const char *qu
         return expect_json(
             HTTP(searches->server, .path = "/v1/search",
                  .form = FORM({ "query", .value = query }, { "top", .value = "5" }, { "alphabet", .value = "protein" },
+                              { "composition", .value = "false" }, { "hits_per_target", .value = "1" },
                               { dataset ? "target_dataset" : "target", .value = dataset ? dataset : fasta })),
             200);
-    json_t *fields = json_pack("{ss si ss so}", "query", query, "top", TOP, "alphabet", "protein", "target",
+    json_t *fields = json_pack("{ss si sb si ss so}", "query", query, "top", TOP, "composition", false,
+                               "hits_per_target", 1, "alphabet", "protein", "target",
                                dataset ? json_pack("{ss}", "dataset", dataset) : json_string(fasta));
     json_t *answer = http_post_json(searches->server, "/v1/search", fields);
     json_decref(fields);

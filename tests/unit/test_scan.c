@@ -96,7 +96,7 @@ static void check_problem(struct problem problem, size_t first_span, size_t keep
                                       first_span,
                                       problem.part->count - first_span,
                                       keep,
-                                      &hints };
+                                      .hints = &hints };
         struct error err;
         struct scan_run *run = scan_run_create(&job, &err);
         enum step step = STEP_PAUSED;

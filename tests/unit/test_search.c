@@ -3,11 +3,8 @@
 #include <stdio.h>
 
 #include "device/resident.h"
-#include "kinds/search/task.h"
 #include "seqio/reader.h"
-#include "tests/oracle/search.h"
-#include "tests/support/random.h"
-#include "tests/support/rigs.h"
+#include "tests/support/search_checks.h"
 #include "tests/support/testing.h"
 
 static const struct job_kind *search_kind(void)
@@ -15,103 +12,7 @@ static const struct job_kind *search_kind(void)
     return kind_find("search");
 }
 
-/* A hit in one line, from the JSON that the search wrote. */
-static void describe_found(const json_t *hit, struct bytes *out)
-{
-    bytes_printf(out, "target %lld score %.3f", json_integer_value(json_object_get(hit, "target_index")),
-                 json_number_value(json_object_get(hit, "score")));
-    if (json_object_get(hit, "cigar"))
-        bytes_printf(out, " %s %lld-%lld %s", json_string_value(json_object_get(hit, "strand")),
-                     json_integer_value(json_object_get(hit, "target_start")),
-                     json_integer_value(json_object_get(hit, "target_end")),
-                     json_string_value(json_object_get(hit, "cigar")));
-    bytes_append_byte(out, '\n');
-}
-
-static void describe_expected(const struct search_task *task, const struct alignment_list *hits,
-                              const struct alignment *hit, struct bytes *out)
-{
-    const bool is_empty = hit->target_begin == hit->target_end;
-
-    bytes_printf(out, "target %u score %.3f", hit->target_index, (double)hit->score / task->inputs.scoring.scale);
-    if (task->options.detail != DETAIL_SCORE) {
-        char *cigar = oracle_cigar(hits, hit);
-
-        bytes_printf(out, " %s %u-%u %s", hit->is_reverse ? "-" : "+", is_empty ? 0 : hit->target_begin + 1,
-                     is_empty ? 0 : hit->target_end, cigar);
-        free(cigar);
-    }
-    bytes_append_byte(out, '\n');
-}
-
-static int64_t integer_or(const json_t *fields, const char *name, int64_t otherwise)
-{
-    return json_object_get(fields, name) ? json_integer_value(json_object_get(fields, name)) : otherwise;
-}
-
-static bool can_be_empty(enum alignment_mode mode)
-{
-    return (mode & (FREE_QUERY_START | FREE_TARGET_END)) == (FREE_QUERY_START | FREE_TARGET_END) ||
-           (mode & (FREE_TARGET_START | FREE_QUERY_END)) == (FREE_TARGET_START | FREE_QUERY_END);
-}
-
-/* The task is used only for its sequences, scoring and mode. */
-static struct bytes expected_hits(const json_t *fields)
-{
-    struct error err;
-    struct search_task *task = (struct search_task *)task_parse(
-        search_kind(), &(struct request){ .fields = (json_t *)fields }, &LIMITS_DEFAULT, &err);
-    struct bytes text = { 0 };
-
-    EXPECT_OK(task, err);
-    struct oracle_search search = { &task->inputs.scoring,
-                                    { task->options.mode, alignment_mode_on_strand(task->options.mode, true) },
-                                    search_strands(task),
-                                    (size_t)integer_or(fields, "top", 10),
-                                    (size_t)integer_or(fields, "hits_per_target", 1),
-                                    { 0, 0 } };
-    for (size_t strand = 0; strand < 2; strand++)
-        search.least_scores[strand] = MAX(integer_or(fields, "min_score", INT32_MIN) * task->inputs.scoring.scale,
-                                          can_be_empty(search.modes[strand]) ? 1 : INT64_MIN);
-    for (size_t query = 0; query < task->inputs.queries->count; query++) {
-        struct alignment_list hits = { 0 };
-
-        oracle_search(&search, json_string_value(json_array_get(json_object_get(fields, "query"), query)),
-                      task->inputs.targets, &hits);
-        bytes_printf(&text, "query%zu\n", query + 1);
-        for (size_t i = 0; i < alignment_list_count(&hits); i++)
-            describe_expected(task, &hits, alignment_list_at(&hits, i), &text);
-        alignment_list_free(&hits);
-    }
-    task_destroy(&task->base);
-    return text;
-}
-
-/* Takes over `fields`. */
-static void check_search(json_t *fields, struct random *random, size_t seed)
-{
-    struct bytes expected = expected_hits(fields);
-
-    FOR_EACH_RIG (rig) {
-        const struct cut cut =
-            random_next(random) % 3 ? (struct cut){ (uint64_t)random_between(random, 1, 3), 0 } : UNCUT;
-        json_t *results = rig_results(rig, search_kind(), fields, cut), *result, *hit;
-        struct bytes found = { 0 };
-        size_t query, rank;
-
-        json_array_foreach (results, query, result) {
-            bytes_printf(&found, "%s\n", json_string_value(json_object_get(result, "query")));
-            json_array_foreach (json_object_get(result, "hits"), rank, hit)
-                describe_found(hit, &found);
-        }
-        EXPECT(strcmp(bytes_text(&found), bytes_text(&expected)) == 0, "%s, seed %zu: found\n%.400s\nnot\n%.400s",
-               rig->name, seed, bytes_text(&found), bytes_text(&expected));
-        bytes_free(&found);
-        json_decref(results);
-    }
-    bytes_free(&expected);
-    json_decref(fields);
-}
+static struct search_tally tally;
 
 /* A bit for each end. */
 static json_t *free_ends_of(uint64_t bits)
@@ -144,6 +45,8 @@ static json_t *random_options(struct random *random, size_t seed, const char *al
                   (json_int_t)(seed % 5 < 2 ? 1 : random_between(random, 2, 6)), "query", "target");
 
     set_random_mode(fields, random, seed);
+    if (seed % 3 == 0)
+        json_object_set_new(fields, "composition", json_false());
     if (seed % 7 == 3)
         json_object_set_new(fields, "detail", json_string("score"));
     if (seed % 11 == 4)
@@ -151,24 +54,6 @@ static json_t *random_options(struct random *random, size_t seed, const char *al
     if (seed % 13 == 5)
         json_object_set_new(fields, "gap_extend", json_integer(0));
     return fields;
-}
-
-static void append_owned(json_t *fields, const char *name, char *sequence)
-{
-    json_array_append_new(json_object_get(fields, name), json_string(sequence));
-    free(sequence);
-}
-
-/* Writes a copy of `query`, exact or not, on a random strand at `place`. */
-static void plant(struct random *random, const char *query, char *target, size_t place)
-{
-    char *copy = random_mutant(random, DNA_LETTERS, query, random_next(random) % 2 ? 0 : 15);
-    const size_t length = MIN(strlen(copy), strlen(target + place));
-    const bool is_reverse = random_next(random) % 2;
-
-    for (size_t i = 0; i < length; i++)
-        target[place + i] = is_reverse ? "TGCA"[strchr(DNA_LETTERS, copy[length - 1 - i]) - DNA_LETTERS] : copy[i];
-    free(copy);
 }
 
 /* Few letters make many ties. */
@@ -185,7 +70,7 @@ static void test_short_targets_match_the_oracle(void **state)
             append_owned(fields, "query", random_letters(&random, letters, (size_t)random_between(&random, 1, 30)));
         for (int64_t i = random_between(&random, 1, seed % 3 ? 20 : 150); i > 0; i--)
             append_owned(fields, "target", random_letters(&random, letters, (size_t)random_between(&random, 1, 60)));
-        check_search(fields, &random, seed);
+        check_search(fields, &random, seed, &tally);
     }
 }
 
@@ -201,7 +86,7 @@ static void test_every_set_of_free_ends_on_both_strands(void **state)
         append_owned(fields, "query", random_letters(&random, DNA_LETTERS, 12));
         for (size_t i = 0; i < 5; i++)
             append_owned(fields, "target", random_letters(&random, DNA_LETTERS, 4 + 5 * i));
-        check_search(fields, &random, ends);
+        check_search(fields, &random, ends, &tally);
     }
 }
 
@@ -228,7 +113,7 @@ static void test_windows_give_the_answer_of_one_sweep(void **state)
             append_owned(fields, "target", target);
         }
         append_owned(fields, "query", query);
-        check_search(fields, &random, seed);
+        check_search(fields, &random, seed, &tally);
     }
 }
 
@@ -251,7 +136,7 @@ static void test_deletions_longer_than_the_read_cross_window_borders(void **stat
         const json_t *hit = json_array_get(json_object_get(json_array_get(results, 0), "hits"), 0);
         assert_int_equal(json_integer_value(json_object_get(hit, "gaps")), deleted);
         json_decref(results);
-        check_search(fields, &random, seed);
+        check_search(fields, &random, seed, &tally);
     }
 }
 
@@ -266,13 +151,13 @@ static void test_many_queries_keep_their_order(void **state)
         append_owned(fields, "query", random_letters(&random, DNA_LETTERS, (size_t)random_between(&random, 5, 40)));
     for (size_t i = 0; i < 12; i++)
         append_owned(fields, "target", random_letters(&random, DNA_LETTERS, i ? 50 : 4200));
-    check_search(fields, &random, 0);
+    check_search(fields, &random, 0, &tally);
 }
 
 static void test_max_evalue_keeps_exactly_the_hits_within_it(void **state)
 {
     struct random random = { 4000 };
-    json_t *fields = json_pack("{s:i,s:[],s:[]}", "top", 1000, "query", "target"), *hit;
+    json_t *fields = json_pack("{s:i,s:i,s:[],s:[]}", "top", 1000, "hits_per_target", 1, "query", "target"), *hit;
     size_t rank, within = 0;
 
     (void)state;
@@ -373,6 +258,15 @@ static struct task *parse_against(const struct sequence_set *targets, json_t *fi
     return task;
 }
 
+static void describe_found(const json_t *hit, struct bytes *out)
+{
+    bytes_printf(
+        out, "target %lld score %.3f %s %lld-%lld %s\n", json_integer_value(json_object_get(hit, "target_index")),
+        json_number_value(json_object_get(hit, "score")), json_string_value(json_object_get(hit, "strand")),
+        json_integer_value(json_object_get(hit, "target_start")),
+        json_integer_value(json_object_get(hit, "target_end")), json_string_value(json_object_get(hit, "cigar")));
+}
+
 /* Copies just before, across and after the border between two pieces of a set, and one in a short target beyond it. */
 static void test_hits_around_the_border_of_a_piece(void **state)
 {
@@ -448,6 +342,9 @@ static void test_joined_searches_get_their_own_results(void **state)
                                                  "{\"max_evalue\":1}",
                                                  "{\"detail\":\"score\"}",
                                                  "{\"hits_per_target\":1}",
+                                                 "{\"composition\":false}",
+                                                 "{\"cull\":2}",
+                                                 "{\"circular\":true}",
                                                  "{\"mismatch\":-2,\"match\":2}" };
     struct random random = { 6000 };
     char *letters = random_letters(&random, DNA_LETTERS, 9000);
@@ -501,7 +398,12 @@ static void test_bad_options_are_refused_by_name(void **state)
         { "{\"min_score\":\"high\"}", "/min_score", "a number" },
         { "{\"max_evalue\":-1}", "/max_evalue", "negative" },
         { "{\"max_evalue\":1,\"mode\":\"global\"}", "/max_evalue", "only local mode" },
-        { "{\"max_evalue\":1,\"gap_open\":3}", "/max_evalue", "no parameters are published" },
+        { "{\"max_evalue\":1,\"gap_open\":3}", "/max_evalue", "there are none, because" },
+        { "{\"max_targets\":0}", "/max_targets", "1 or more" },
+        { "{\"min_identity\":101}", "/min_identity", "from 0 to 100" },
+        { "{\"min_query_coverage\":-1}", "/min_query_coverage", "from 0 to 100" },
+        { "{\"composition\":\"no\"}", "/composition", "true or false" },
+        { "{\"circular\":true,\"mode\":\"global\"}", "/circular", "local or semiglobal" },
         { "{\"tpo\":3}", "/tpo", "did you mean \"top\"" },
     };
 

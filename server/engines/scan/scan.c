@@ -32,7 +32,8 @@ struct scan_run {
     struct best_hits *best;     /* For each query. */
     struct overflow *overflows; /* Likewise. */
     struct verification *verification;
-    size_t next_span; /* Of the job's, for the next first table. */
+    bool is_unscanned; /* The verification has every span. */
+    size_t next_span;  /* Of the job's, for the next first table. */
 
     bool has_table;
     struct scan_pass table; /* All of it as one pass. */
@@ -68,11 +69,16 @@ static int64_t bias_of(const struct scan_job *job)
     return job->mode == MODE_SEMIGLOBAL ? scoring_gap_cost(job->scoring, longest_query(job)) : 0;
 }
 
+bool scan_has_kernels_for(enum alignment_mode mode)
+{
+    return mode == MODE_LOCAL || mode == MODE_SEMIGLOBAL;
+}
+
 bool scan_suits(const struct scan_job *job)
 {
     const int64_t highest = bias_of(job) + (int64_t)longest_query(job) * MAX(job->scoring->best, 0);
 
-    return (job->mode == MODE_LOCAL || (job->mode == MODE_SEMIGLOBAL && highest <= SCORING_MOST)) &&
+    return scan_has_kernels_for(job->mode) && (job->mode == MODE_LOCAL || highest <= SCORING_MOST) &&
            scan_gpu_family.highest_exact(job->scoring, 32) && job->part->count >= LEAST_SPANS &&
            job->part->spans[job->first_span].length <= RESIDENT_PIECE_OVERLAP;
 }
@@ -107,7 +113,14 @@ struct scan_run *scan_run_create(const struct scan_job *job, struct error *err)
         run->best[i] = (struct best_hits){ .least_score = job->queries[i].least_score, .keep = job->keep };
         run->rows += job->queries[i].length;
     }
-    return run;
+    if (scan_suits(job))
+        return run;
+    run->is_unscanned = true;
+    run->next_span = job->span_count;
+    if ((run->verification = verification_create(&run->job, NULL, job->first_span, run->best, err)))
+        return run;
+    scan_run_destroy(run);
+    return NULL;
 }
 
 static void end_pass(struct scan_run *run)
@@ -200,7 +213,9 @@ static bool should_screen(const struct scan_run *run, const struct device *devic
     const double cells = (double)run->rows * (double)spans_estimate_letters(table->spans, table->span_count);
 
     return job->mode == MODE_LOCAL && table->bits == family->narrowest_bits && family->highest_bound(job->scoring) &&
-           job->span_count / LEAST_SPANS_PER_SCREENED_HIT >= job->keep && !atomic_load(looseness_on(job, device)) &&
+           job->span_count / LEAST_SPANS_PER_SCREENED_HIT >=
+               MIN(job->keep, job->likely_hits ? job->likely_hits : SIZE_MAX) &&
+           !atomic_load(looseness_on(job, device)) &&
            (device->is_cpu || cells >= LEAST_SCREENED_CELLS_PER_GPU_UNIT * device->compute_units);
 }
 
@@ -326,7 +341,7 @@ static bool advance_verification(struct scan_run *run, struct worker *worker, do
     const enum step step = verification_step(run->verification, worker, deadline, err);
 
     if (step == STEP_DONE) {
-        if (verification_share(run->verification) > MOST_VERIFIED_SHARE)
+        if (!run->is_unscanned && verification_share(run->verification) > MOST_VERIFIED_SHARE)
             atomic_store(looseness_on(&run->job, worker_device(worker)), true);
         verification_destroy(run->verification);
         run->verification = NULL;
@@ -363,6 +378,8 @@ double scan_run_progress(const struct scan_run *run)
     const double start = (double)span_part_letters_before(job->part, job->first_span);
     double done = (double)span_part_letters_before(job->part, job->first_span + run->next_span);
 
+    if (run->is_unscanned)
+        return run->verification ? verification_progress(run->verification) : 1;
     if (run->has_table && !run->listed_indexes.size) {
         const size_t first = (size_t)(run->pass.spans - job->part->spans);
 

@@ -1,4 +1,4 @@
-/* Exact local or semiglobal scores of a few queries against many spans, in slices of time.
+/* Exact scores of a few queries against many spans, in slices of time.
  *
  * Scores are computed in the narrowest lanes that the scoring allows, and those that overflow again in wider ones.
  * Where few of many spans are wanted, a cheaper screen may come first; see verify.h. */
@@ -34,6 +34,7 @@ struct scan_job {
     const struct span_part *part;
     size_t first_span, span_count;
     size_t keep; /* Each query's best so many, and all that tie with the last of them, are reported. More may be. */
+    size_t likely_hits; /* If not 0, the least scores are likely to leave no more than so many for each query. */
     struct scan_hints *hints;
 };
 
@@ -42,7 +43,9 @@ struct scan_hit {
     int32_t score;
 };
 
-/* Whether the scan kernels can do this job, and have enough spans to be worth it. If not, use engines/pairs/pairs.h. */
+bool scan_has_kernels_for(enum alignment_mode mode);
+/* Whether the scan kernels can do this job, and have enough spans to be worth it. If not, a run of it goes through the
+ * pairwise engine. */
 bool scan_suits(const struct scan_job *job);
 
 /* A run is efficient on `device` if it has enough spans that so many query rows fill a slice of time. */

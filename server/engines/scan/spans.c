@@ -22,10 +22,14 @@ struct cutting {
     uint64_t stride, overlap;
 };
 
+bool spans_keep_whole(const struct sequence_set *set, uint64_t length)
+{
+    return length <= (set->type == SEQUENCE_DNA ? LONGEST_SHORT_DNA : LONGEST_SHORT_PROTEIN);
+}
+
 static bool is_wanted(const struct cutting *cutting, uint64_t length)
 {
-    return (length > (cutting->set->type == SEQUENCE_DNA ? LONGEST_SHORT_DNA : LONGEST_SHORT_PROTEIN)) ==
-           cutting->wants_long;
+    return spans_keep_whole(cutting->set, length) != cutting->wants_long;
 }
 
 /* Letters in an overlap are scanned twice, so strides are as long as they can be while every lane has a window. */
@@ -182,6 +186,9 @@ static void *build_layout(const struct sequence_set *set, uint64_t variant, stru
 
     if (!layout)
         return NULL;
+    layout->shortest = set->longest;
+    for (uint64_t target = 0; target < set->count; target++)
+        layout->shortest = MIN(layout->shortest, sequence_length(set, target));
     if (variant > WHOLE_LONG_TARGETS) {
         layout->has_windows = true;
         cutting.overlap = variant;
@@ -209,7 +216,7 @@ const struct span_layout *spans_of_long_targets(const struct sequence_set *set, 
     static const struct span_layout none = { .letters_before = &no_letters };
     uint64_t step = 64;
 
-    if (!is_wanted(&(struct cutting){ .set = set, .wants_long = true }, set->longest))
+    if (spans_keep_whole(set, set->longest))
         return &none;
     /* Four overlaps to each doubling, so that a set keeps few layouts whatever is asked of it. */
     while (step * 8 <= MIN(reach, LONGEST_OVERLAP))

@@ -30,8 +30,12 @@ struct span_layout {
     size_t part_count;
     uint64_t units;
     uint64_t *letters_before; /* For each unit, and for the end. */
+    uint64_t shortest;        /* Of all the set's sequences. */
     bool has_windows;
 };
+
+/* Whether a target of that length is a short one. */
+bool spans_keep_whole(const struct sequence_set *set, uint64_t length);
 
 const struct span_layout *spans_of_short_targets(const struct sequence_set *set, struct error *err);
 

@@ -14,7 +14,8 @@ struct verification {
     size_t first_span;
     struct best_hits *best;
     unsigned rounds_listed;
-    struct bytes listed; /* struct picked_score */
+    uint64_t pairs_listed; /* Without bounds. */
+    struct bytes listed;   /* struct picked_score */
     size_t listed_done;
     struct pair_run *pairs;
     double cells;
@@ -37,11 +38,35 @@ struct verification *verification_create(const struct scan_job *job, const struc
     struct verification *verification =
         allocate(1, sizeof *verification + ROUNDS * job->query_count * sizeof(uint32_t), err);
 
-    if (verification)
-        *verification = (struct verification){ .job = job, .bounds = *bounds, .first_span = first_span, .best = best };
-    else
-        buffer_release(bounds->scores);
+    if (!verification) {
+        buffer_release(bounds ? bounds->scores : NULL);
+        return NULL;
+    }
+    *verification = (struct verification){ .job = job, .first_span = first_span, .best = best };
+    if (bounds)
+        verification->bounds = *bounds;
     return verification;
+}
+
+static uint64_t pair_count(const struct scan_job *job)
+{
+    return (uint64_t)job->span_count * job->query_count;
+}
+
+/* Without bounds, lists the next pairs by span and then query, each as if its bound had overflowed. */
+static bool list_unscreened(struct verification *verification, struct error *err)
+{
+    const struct scan_job *job = verification->job;
+    const uint64_t end = MIN(verification->pairs_listed + MOST_PAIRS_AT_ONCE, pair_count(job));
+
+    verification->listed.size = verification->listed_done = 0;
+    for (uint64_t *next = &verification->pairs_listed; *next < end; ++*next)
+        bytes_append(
+            &verification->listed,
+            &(struct picked_score){ (uint32_t)(*next % job->query_count), (uint32_t)(*next / job->query_count), 1 },
+            sizeof(struct picked_score));
+    verification->rounds_listed = end == pair_count(job) ? ROUNDS : 0;
+    return bytes_check(&verification->listed, err);
 }
 
 /* Lists the spans that could be hits: those with each query's best bounds in the first round, and then the rest. */
@@ -77,6 +102,22 @@ static size_t listed_left(const struct verification *verification)
     return BYTES_COUNT(&verification->listed, struct picked_score) - verification->listed_done;
 }
 
+static struct pair pair_of(const struct scan_job *job, const struct scan_query *query, size_t index)
+{
+    const struct span span = job->part->spans[index];
+    struct pair pair = { query->letters,   job->part->letters + span.offset, query->length, span.length, MODE_LOCAL,
+                         query->is_reverse };
+
+    if (job->mode != MODE_LOCAL) {
+        const uint64_t begin = span_begin(job->targets, job->part, index);
+        const bool is_at_end = begin + span.length == sequence_length(job->targets, job->part->targets[index]);
+
+        pair.mode = (uint8_t)alignment_mode_in_part(alignment_mode_on_strand(job->mode, query->is_reverse), begin == 0,
+                                                    is_at_end);
+    }
+    return pair;
+}
+
 static bool begin_pairs(struct verification *verification, struct error *err)
 {
     const struct scan_job *job = verification->job;
@@ -88,13 +129,8 @@ static bool begin_pairs(struct verification *verification, struct error *err)
     if (!pairs)
         return false;
     for (size_t i = 0; i < count; i++) {
-        const struct scan_query *query = &job->queries[listed[i].query];
-        const struct span span = job->part->spans[verification->first_span + listed[i].span];
-
-        pairs[i] =
-            (struct pair){ query->letters,   job->part->letters + span.offset, query->length, span.length, MODE_LOCAL,
-                           query->is_reverse };
-        verification->cells += (double)query->length * span.length;
+        pairs[i] = pair_of(job, &job->queries[listed[i].query], verification->first_span + listed[i].span);
+        verification->cells += (double)pairs[i].query_length * pairs[i].target_length;
     }
     verification->pairs = pair_run_create(job->scoring, PAIR_SCORE, pairs, count, err);
     free(pairs);
@@ -125,7 +161,8 @@ enum step verification_step(struct verification *verification, struct worker *wo
 {
     for (bool is_first = true;; is_first = false) {
         while (!listed_left(verification) && verification->rounds_listed < ROUNDS)
-            if (!list_round(verification, worker, err))
+            if (!(verification->bounds.scores ? list_round(verification, worker, err)
+                                              : list_unscreened(verification, err)))
                 return STEP_FAILED;
         if (!listed_left(verification))
             return STEP_DONE;
@@ -140,6 +177,14 @@ enum step verification_step(struct verification *verification, struct worker *wo
         if (!collect_pairs(verification, err))
             return STEP_FAILED;
     }
+}
+
+double verification_progress(const struct verification *verification)
+{
+    const double running = verification->pairs ? pair_run_progress(verification->pairs) : 0;
+
+    return ((double)verification->pairs_listed - (1 - running) * (double)listed_left(verification)) /
+           (double)pair_count(verification->job);
 }
 
 double verification_share(const struct verification *verification)

@@ -11,12 +11,14 @@
 struct verification;
 
 /* Takes over the buffer of `bounds`, on failure too. They are those of the part's spans from `first_span`. Exact scores
- * go to `best`, one for each query, which it borrows. */
+ * go to `best`, one for each query, which it borrows. Without `bounds`, every span of the job is aligned. */
 struct verification *verification_create(const struct scan_job *job, const struct score_table *bounds,
                                          size_t first_span, struct best_hits *best, struct error *err);
 /* Works like scan_run_step(). */
 enum step verification_step(struct verification *verification, struct worker *worker, double deadline,
                             struct error *err);
+/* Without bounds: the share of the work that is done, from 0 to 1. */
+double verification_progress(const struct verification *verification);
 /* About the share of the screened cells that had to be aligned again. */
 double verification_share(const struct verification *verification);
 void verification_destroy(struct verification *verification); /* Accepts NULL. */

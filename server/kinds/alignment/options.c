@@ -122,10 +122,3 @@ bool alignment_options_parse(struct alignment_options *options, const struct req
     options->detail = (enum report_detail)detail;
     return check_score_range(inputs, options, err);
 }
-
-enum alignment_mode alignment_mode_on_strand(enum alignment_mode mode, bool is_reverse)
-{
-    const unsigned both = FREE_QUERY_START | FREE_QUERY_END, ends = mode & both;
-
-    return is_reverse && ends && ends != both ? mode ^ both : mode;
-}

@@ -24,6 +24,3 @@ struct alignment_options {
 MUST_USE bool alignment_options_parse(struct alignment_options *options, const struct request *request,
                                       const struct alignment_inputs *inputs, bool dna_defaults_to_both_strands,
                                       struct error *err);
-
-/* `free_ends` names the ends of the query as given, so they swap for its reverse complement. */
-enum alignment_mode alignment_mode_on_strand(enum alignment_mode mode, bool is_reverse);

@@ -14,11 +14,9 @@ bool search_can_join(const struct task *first, const struct task *second)
 {
     const struct search_task *a = (const struct search_task *)first, *b = (const struct search_task *)second;
 
-    return a->inputs.targets == b->inputs.targets && a->options.mode == b->options.mode &&
-           a->options.both_strands == b->options.both_strands && a->options.detail == b->options.detail &&
-           a->top == b->top && a->hits_per_target == b->hits_per_target && a->least_score == b->least_score &&
-           a->max_evalue == b->max_evalue && a->inputs.statistics == b->inputs.statistics &&
-           is_same_scoring(&a->inputs.scoring, &b->inputs.scoring);
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the padding is zeroed. */
+    return memcmp(&a->search.parameters, &b->search.parameters, sizeof a->search.parameters) == 0 &&
+           a->inputs.targets == b->inputs.targets && is_same_scoring(&a->inputs.scoring, &b->inputs.scoring);
 }
 
 /* A set without names, which is enough for everything but rendering. */
@@ -58,13 +56,9 @@ struct task *search_join(const struct task *const *tasks, size_t count, struct e
 
     if (!joint)
         return NULL;
-    *joint = (struct search_task){ .base.kind = model->base.kind,
-                                   .inputs = model->inputs,
-                                   .options = model->options,
-                                   .top = model->top,
-                                   .hits_per_target = model->hits_per_target,
-                                   .least_score = model->least_score,
-                                   .max_evalue = model->max_evalue };
+    *joint = (struct search_task){
+        .base.kind = model->base.kind, .inputs = model->inputs, .options = model->options, .most_rows = model->most_rows
+    };
     joint->inputs.queries = NULL;
     sequence_set_retain(joint->inputs.targets);
     for (size_t i = 0; i < count; i++) {
@@ -72,8 +66,33 @@ struct task *search_join(const struct task *const *tasks, size_t count, struct e
         joint->base.memory += tasks[i]->memory;
     }
     if ((joint->first_queries = allocate(count + 1, sizeof *joint->first_queries, err)) &&
-        (joint->inputs.queries = join_queries(tasks, count, joint->first_queries, err)) && search_lay_out(joint, err))
+        (joint->inputs.queries = join_queries(tasks, count, joint->first_queries, err)) &&
+        search_task_prepare(joint, &model->search.parameters, err))
         return &joint->base;
     search_destroy(&joint->base);
     return NULL;
+}
+
+bool search_split(const struct task *base, const void *joint_state, size_t member, void *state, struct error *err)
+{
+    const size_t *first_queries = ((const struct search_task *)base)->first_queries + member;
+    const struct search_state *joint = joint_state;
+    struct search_state *own = state;
+
+    if (!search_state_begin(own, first_queries[1] - first_queries[0], err))
+        return false;
+    for (uint32_t query = 0; query < own->result.query_count; query++) {
+        const struct query_hits *found = &joint->result.queries[first_queries[0] + query];
+
+        own->cutting_limits[query] = joint->cutting_limits[first_queries[0] + query];
+        own->result.queries[query] = *found;
+        own->result.queries[query].first = hit_list_count(&own->result.hits);
+        for (size_t i = 0; i < found->count; i++) {
+            struct hit hit = *hit_list_at(&joint->result.hits, found->first + i);
+
+            hit.alignment.query_index = query;
+            hit_list_add(&own->result.hits, &hit, hit_operations(&joint->result.hits, &hit));
+        }
+    }
+    return hit_list_check(&own->result.hits, err);
 }

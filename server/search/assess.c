@@ -1,0 +1,111 @@
+#include "search/assess.h"
+
+#include <math.h>
+
+static bool allows_empty_alignment(enum alignment_mode mode)
+{
+    return (mode & FREE_QUERY_START && mode & FREE_TARGET_END) || (mode & FREE_TARGET_START && mode & FREE_QUERY_END);
+}
+
+static int64_t copy_score_of(const struct search *search, uint32_t query)
+{
+    const struct query_profile profile = query_profile_at(&search->profiles, query, 0);
+    const int64_t score = search->parameters.keeps_copies ? query_profile_copy_score(&profile, search->scoring) : 0;
+
+    return score > 0 ? score : INT64_MAX;
+}
+
+void assessor_init(struct assessor *assessor, const struct search *search, const struct statistics *statistics,
+                   uint32_t query)
+{
+    const struct search_parameters *parameters = &search->parameters;
+    const int32_t least = parameters->min_score;
+
+    *assessor = (struct assessor){ .search = search,
+                                   .query = query,
+                                   .copy_score = copy_score_of(search, query),
+                                   .least_score = least,
+                                   .least_significant = parameters->has_min_score ? least : INT32_MAX };
+    if (!parameters->has_evalues)
+        return;
+
+    const bool has_threshold = isfinite(parameters->max_evalue);
+    const uint32_t length = query_profile_at(&search->profiles, query, 0).length;
+    assessor->space = search_space_of(statistics, MAX(length, 1), search->size);
+
+    const int32_t significant =
+        evalue_least_score(&assessor->space, has_threshold ? parameters->max_evalue : SIGNIFICANT_EVALUE);
+    assessor->least_significant = (int32_t)MAX(least, MIN(significant, assessor->copy_score));
+    if (has_threshold)
+        assessor->least_score = assessor->least_significant;
+}
+
+int32_t assessor_least_score(const struct assessor *assessor, const struct query_profile *profile)
+{
+    const enum alignment_mode mode = alignment_mode_on_strand(assessor->search->parameters.mode, profile->is_reverse);
+
+    return allows_empty_alignment(mode) ? MAX(assessor->least_score, 1) : assessor->least_score;
+}
+
+struct verdict assess_score(const struct assessor *assessor, int32_t score, double bias, uint64_t residues)
+{
+    const struct search_parameters *parameters = &assessor->search->parameters;
+    const bool is_enough = score >= assessor->least_score;
+
+    if (!parameters->has_evalues)
+        return (struct verdict){ score, NAN, is_enough, is_enough && parameters->has_min_score };
+
+    const double evalue = evalue_of(&assessor->space, score, bias, residues);
+    const bool passes = is_enough && (evalue <= parameters->max_evalue || score >= assessor->copy_score);
+    return (struct verdict){ bit_score(&assessor->space.statistics, score, bias), evalue, passes,
+                             passes && (isfinite(parameters->max_evalue) || evalue <= SIGNIFICANT_EVALUE) };
+}
+
+/* Allows for the three decimals that a table prints. */
+static bool reaches(uint64_t part, uint64_t whole, double per_cent)
+{
+    return 100.0 * (double)part >= (per_cent - 0.0005) * (double)whole && (part || per_cent == 0);
+}
+
+static bool passes_filters(const struct search *search, const struct hit *hit, const uint32_t *operations)
+{
+    const struct search_parameters *parameters = &search->parameters;
+    const struct alignment *alignment = &hit->alignment;
+
+    if (!has_filters(parameters))
+        return true;
+    const struct alignment_counts counts = cigar_count(operations, alignment->operation_count);
+    return reaches(counts.identities, counts.length, parameters->min_identity) &&
+           reaches((uint64_t)(alignment->query_end - alignment->query_begin) * (hit->query_frame ? 3 : 1),
+                   sequence_length(search->profiles.queries, alignment->query_index), parameters->min_query_coverage) &&
+           reaches((uint64_t)(alignment->target_end - alignment->target_begin) * (hit->target_frame ? 3 : 1),
+                   sequence_length(search->database.targets, alignment->target_index), parameters->min_target_coverage);
+}
+
+struct assessed_hit assess_alignment(const struct assessor *assessor, const struct bias_model *model, unsigned matrix,
+                                     const struct alignment *alignment, const uint32_t *operations)
+{
+    const struct search *search = assessor->search;
+    const struct target_database *database = &search->database;
+    const uint32_t target = alignment->target_index;
+    const struct query_profile profile =
+        query_profile_at(&search->profiles, assessor->query, matrix_profile(search, matrix));
+    const struct record_place place = { matrix_frame_index(search, matrix), alignment->target_begin };
+    const struct record_place first = target_first_turn(database, target, place);
+    const uint32_t record = target_record(database, target, place.frame_index);
+    struct assessed_hit assessed = { .hit = { *alignment, .query_frame = profile.frame,
+                                              .target_frame = target_frame(database, first.frame_index) },
+                                     .matrix = (uint8_t)matrix };
+    struct hit *hit = &assessed.hit;
+
+    if (model)
+        hit->bias = bias_of(model, profile.letters, profile.length, sequence_letters(database->records, record),
+                            (uint32_t)sequence_length(database->records, record), alignment, operations);
+    hit->alignment.target_begin = (uint32_t)first.position;
+    hit->alignment.target_end -= (uint32_t)(place.position - first.position);
+    assessed.verdict = assess_score(assessor, alignment->score, hit->bias, target_residues(database, target));
+    hit->bits = search->parameters.has_evalues ? assessed.verdict.merit : NAN;
+    hit->evalue = assessed.verdict.evalue;
+    assessed.passes_filters = passes_filters(search, hit, operations);
+    return assessed;
+}

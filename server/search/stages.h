@@ -1,0 +1,40 @@
+/* The stages that run on devices, for pipeline.c. */
+#pragma once
+
+#include "search/pipeline.h"
+
+/* A scan's class is RATE_SCAN with a bit for each thing that changes its rate, and by another factor on each device. */
+enum rate_class {
+    RATE_PAIRS,
+    RATE_TRACE,
+    RATE_RANK_ONLY,
+    RATE_CALIBRATE,
+    RATE_SCAN = 8,
+    RATE_DNA = 1,
+    RATE_FEW_ROWS = 2,
+    RATE_ONE_PROFILE = 4,
+};
+
+/* The place in the search's `order` of the pass's query at `slot`. */
+static inline uint32_t pass_place(const struct search_state *state, size_t slot)
+{
+    return BYTES_ITEMS(&state->waiting, uint32_t)[state->first + slot];
+}
+
+/* scan_stage.c: every profile against every span. A unit is some spans against one batch. */
+void scan_stage_plan(const struct search *search, const struct search_state *state, struct phase *next);
+double scan_stage_cost(const struct search *search, const struct phase *phase, uint64_t units);
+/* As `stretch` and `block` of a job kind, for any phase of a search. */
+double scan_stage_stretch(const struct search *search, const struct phase *phase, uint64_t first,
+                          const struct device *device);
+struct range scan_stage_block(const struct phase *phase, uint64_t unit);
+enum step scan_stage_run(const struct search *search, struct shard *shard, struct error *err);
+MUST_USE bool scan_stage_merge(struct search_state *state, const struct bytes *partial, struct error *err);
+
+/* trace_stage.c: candidates are traced, assessed and ranked. A unit is a query. Planning uses the candidates up. */
+MUST_USE bool trace_stage_plan(const struct search *search, struct search_state *state, struct phase *next,
+                               struct error *err);
+double trace_stage_cost(const struct phase *phase, uint64_t units);
+enum step trace_stage_run(const struct search *search, struct shard *shard, struct error *err);
+MUST_USE bool trace_stage_merge(const struct search *search, struct search_state *state, const struct bytes *partial,
+                                struct error *err);

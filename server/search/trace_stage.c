@@ -1,0 +1,293 @@
+/* A shard's queries go through the rounds of their selections together, so that a round is one run of the pairwise
+ * engine for scores and one for alignments. */
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "search/selection.h"
+#include "search/stages.h"
+
+/* What a pair, and a query without candidates, cost beyond their cells. */
+#define PAIR_OVERHEAD_CELLS 10000
+#define QUERY_OVERHEAD_CELLS 1000
+
+struct planned_query {
+    uint64_t place, first_candidate;
+    double cost_before;
+};
+
+/* The phase's input. One more query holds the totals, and then come the candidates. */
+struct trace_plan {
+    struct statistics statistics;
+    struct planned_query queries[];
+};
+
+/* The partial result has one for each query, and after each its hits and their operations, padded to 8 bytes. */
+struct traced_query {
+    uint64_t hit_count, operation_count;
+    uint32_t place;
+    uint16_t limit, needs_deeper_scan;
+};
+
+static const struct trace_plan *plan_of(const struct phase *phase)
+{
+    return BYTES_ITEMS(&phase->input, const struct trace_plan);
+}
+
+/* Of the candidates that are likely to be traced. */
+static double cost_of(const struct search *search, uint32_t query, const struct candidate *candidates, size_t count)
+{
+    const double rows = query_profile_at(&search->profiles, query, 0).length;
+    double cost = QUERY_OVERHEAD_CELLS;
+
+    for (size_t i = 0; i < count && i <= search->parameters.top; i++)
+        cost += PAIR_OVERHEAD_CELLS + rows * (candidates[i].end - candidates[i].begin);
+    return cost;
+}
+
+bool trace_stage_plan(const struct search *search, struct search_state *state, struct phase *next, struct error *err)
+{
+    const size_t head_size = sizeof(struct trace_plan) + (state->count + 1) * sizeof(struct planned_query);
+    struct planned_query planned = { 0 };
+
+    *next = (struct phase){ STAGE_TRACE, selection_may_skip_tracing(&search->parameters) ? RATE_RANK_ONLY : RATE_TRACE,
+                            .units = state->count };
+    if (!bytes_extend(&next->input, head_size))
+        return error_no_memory(err);
+    BYTES_ITEMS(&next->input, struct trace_plan)->statistics = state->statistics;
+    for (size_t slot = 0; slot < state->count; slot++) {
+        const size_t start = next->input.size;
+
+        planned.place = pass_place(state, slot);
+        BYTES_ITEMS(&next->input, struct trace_plan)->queries[slot] = planned;
+        if (!candidate_list_finish(&state->candidates[slot], &next->input, err) || !bytes_check(&next->input, err))
+            return false;
+        const size_t count = (next->input.size - start) / sizeof(struct candidate);
+        planned.first_candidate += count;
+        planned.cost_before +=
+            cost_of(search, search->order[planned.place], (const struct candidate *)(next->input.data + start), count);
+    }
+    BYTES_ITEMS(&next->input, struct trace_plan)->queries[state->count] = planned;
+    state->candidate_bytes = 0;
+    return true;
+}
+
+double trace_stage_cost(const struct phase *phase, uint64_t units)
+{
+    return plan_of(phase)->queries[units].cost_before;
+}
+
+struct tracing {
+    struct bias_model bias_model;
+    struct bytes running; /* uint32_t: the selections that have not ended. */
+    struct pair_run *pairs;
+    bool is_tracing; /* A round scores first. */
+    bool is_past_first_round;
+    size_t count;
+    struct selection selections[];
+};
+
+static void discard_tracing(void *resume)
+{
+    struct tracing *tracing = resume;
+
+    for (size_t i = 0; i < tracing->count; i++)
+        selection_clear(&tracing->selections[i]);
+    pair_run_destroy(tracing->pairs);
+    bytes_free(&tracing->running);
+    free(tracing);
+}
+
+/* Passes an ended selection's hits on, and frees it. */
+static bool write_query(struct shard *shard, size_t index, struct error *err)
+{
+    struct selection *selection = &((struct tracing *)shard->resume)->selections[index];
+    struct hit_list hits = { 0 };
+
+    if (!selection->needs_deeper_scan)
+        selection_list_hits(selection, &hits);
+    const struct traced_query head = { hit_list_count(&hits), BYTES_COUNT(&hits.operations, uint32_t),
+                                       (uint32_t)plan_of(shard->phase)->queries[shard->range.first + index].place,
+                                       (uint16_t)selection->ranking.limit, selection->needs_deeper_scan };
+    const bool ok = hit_list_check(&hits, err);
+
+    bytes_append(&shard->partial, &head, sizeof head);
+    bytes_append(&shard->partial, hits.hits.data, hits.hits.size);
+    bytes_append(&shard->partial, hits.operations.data, hits.operations.size);
+    bytes_append(&shard->partial, &(uint32_t){ 0 }, hits.operations.size % 8);
+    hit_list_free(&hits);
+    selection_clear(selection);
+    return ok;
+}
+
+static bool begin_tracing(const struct search *search, struct shard *shard, struct error *err)
+{
+    const struct trace_plan *plan = plan_of(shard->phase);
+    const struct candidate *candidates = (const struct candidate *)(plan->queries + shard->phase->units + 1);
+    struct tracing *tracing = allocate(1, sizeof *tracing + shard->range.count * sizeof *tracing->selections, err);
+    const bool corrects_bias = search->parameters.corrects_bias;
+
+    if (!tracing)
+        return false;
+    shard->resume = tracing;
+    shard->discard = discard_tracing;
+    tracing->count = shard->range.count;
+    if (corrects_bias)
+        bias_model_init(&tracing->bias_model, search->scoring, &plan->statistics);
+    for (uint32_t index = 0; index < tracing->count; index++) {
+        const struct planned_query *query = &plan->queries[shard->range.first + index];
+        struct selection *selection = &tracing->selections[index];
+
+        if (!selection_begin(selection, search, &plan->statistics, corrects_bias ? &tracing->bias_model : NULL,
+                             search->order[query->place], candidates + query->first_candidate,
+                             query[1].first_candidate - query->first_candidate, err))
+            return false;
+        if (!selection_has_ended(selection))
+            bytes_append(&tracing->running, &index, sizeof index);
+        else if (!write_query(shard, index, err))
+            return false;
+    }
+    return bytes_check(&tracing->running, err);
+}
+
+static size_t running_count(const struct tracing *tracing)
+{
+    return BYTES_COUNT(&tracing->running, uint32_t);
+}
+
+static struct selection *running_at(struct tracing *tracing, size_t i)
+{
+    return &tracing->selections[BYTES_ITEMS(&tracing->running, uint32_t)[i]];
+}
+
+/* The selection's `i`th region for this half of the round, or NULL. */
+static struct region *asked_region(const struct tracing *tracing, const struct selection *selection, size_t i)
+{
+    const struct bytes *list = tracing->is_tracing ? &selection->to_trace : &selection->to_score;
+
+    return i < BYTES_COUNT(list, uint32_t) ? region_at(&selection->regions, BYTES_ITEMS(list, uint32_t)[i]) : NULL;
+}
+
+/* Leaves `pairs` NULL if nothing is asked for. */
+static bool begin_pairs(const struct search *search, struct tracing *tracing, struct error *err)
+{
+    struct bytes pairs = { 0 };
+
+    for (size_t i = 0; i < running_count(tracing); i++) {
+        const struct selection *selection = running_at(tracing, i);
+        const struct region *region;
+
+        for (size_t j = 0; (region = asked_region(tracing, selection, j)); j++) {
+            const struct pair pair = region_pair(&selection->regions, region);
+
+            bytes_append(&pairs, &pair, sizeof pair);
+        }
+    }
+    const bool ok =
+        bytes_check(&pairs, err) &&
+        (!pairs.size ||
+         (tracing->pairs = pair_run_create(search->scoring, tracing->is_tracing ? PAIR_CIGAR : PAIR_SCORE,
+                                           BYTES_ITEMS(&pairs, struct pair), BYTES_COUNT(&pairs, struct pair), err)));
+    bytes_free(&pairs);
+    return ok;
+}
+
+static bool take_results(struct tracing *tracing, struct error *err)
+{
+    const struct alignment_list *results = pair_run_results(tracing->pairs);
+    const struct alignment *found = alignment_list_at(results, 0);
+
+    for (size_t i = 0; i < running_count(tracing); i++) {
+        struct selection *selection = running_at(tracing, i);
+        struct region *region;
+
+        for (size_t j = 0; (region = asked_region(tracing, selection, j)); j++, found++)
+            if (!region_set_result(&selection->regions, region, found, alignment_operations(results, found),
+                                   tracing->is_tracing, err))
+                return false;
+    }
+    pair_run_destroy(tracing->pairs);
+    tracing->pairs = NULL;
+    return true;
+}
+
+static bool end_round(struct shard *shard, struct tracing *tracing, struct error *err)
+{
+    uint32_t *running = BYTES_ITEMS(&tracing->running, uint32_t);
+    size_t kept = 0;
+
+    shard->memory = tracing->count * sizeof *tracing->selections;
+    for (size_t i = 0; i < running_count(tracing); i++) {
+        struct selection *selection = running_at(tracing, i);
+
+        if (!selection_advance(selection, err))
+            return false;
+        if (!selection_has_ended(selection))
+            running[kept++] = running[i];
+        else if (!write_query(shard, running[i], err))
+            return false;
+        shard->memory += selection_memory(selection);
+    }
+    tracing->running.size = kept * sizeof *running;
+    tracing->is_past_first_round = true;
+    return true;
+}
+
+enum step trace_stage_run(const struct search *search, struct shard *shard, struct error *err)
+{
+    if (!shard->resume && !begin_tracing(search, shard, err))
+        return STEP_FAILED;
+
+    struct tracing *tracing = shard->resume;
+    for (bool has_worked = false; running_count(tracing); tracing->is_tracing = !tracing->is_tracing) {
+        if (has_worked && clock_seconds() >= shard->deadline)
+            return STEP_PAUSED;
+        if (!tracing->pairs && !begin_pairs(search, tracing, err))
+            return STEP_FAILED;
+        if (tracing->pairs) {
+            const enum step step = pair_run_step(tracing->pairs, shard->worker, shard->deadline, err);
+
+            has_worked = true;
+            if (tracing->is_tracing && !tracing->is_past_first_round)
+                shard->progress = pair_run_progress(tracing->pairs);
+            if (step != STEP_DONE)
+                return step;
+            if (!take_results(tracing, err))
+                return STEP_FAILED;
+        }
+        if (tracing->is_tracing && !end_round(shard, tracing, err))
+            return STEP_FAILED;
+    }
+    return STEP_DONE;
+}
+
+static void merge_query(const struct search *search, struct search_state *state, const struct traced_query *head)
+{
+    const struct hit *hits = (const struct hit *)(head + 1);
+    const uint32_t *operations = (const uint32_t *)(hits + head->hit_count), query = search->order[head->place];
+
+    if (head->needs_deeper_scan) {
+        bytes_append(&state->waiting_deeper, &head->place, sizeof head->place);
+        return;
+    }
+    state->result.queries[query] =
+        (struct query_hits){ hit_list_count(&state->result.hits), head->hit_count, head->limit != 0 };
+    state->cutting_limits[query] = (uint8_t)head->limit;
+    for (const struct hit *hit = hits; hit < hits + head->hit_count; hit++)
+        hit_list_add(&state->result.hits, hit, operations + hit->alignment.first_operation);
+}
+
+bool trace_stage_merge(const struct search *search, struct search_state *state, const struct bytes *partial,
+                       struct error *err)
+{
+    for (size_t at = 0; at < partial->size;) {
+        const struct traced_query *head = (const struct traced_query *)(partial->data + at);
+
+        at += sizeof *head;
+        if (at <= partial->size)
+            at += head->hit_count * sizeof(struct hit) + round_up(head->operation_count * sizeof(uint32_t), 8);
+        if (at > partial->size || head->place >= state->result.query_count)
+            return error_set(err, ERROR_INTERNAL, "a shard's hits are not those of its queries");
+        merge_query(search, state, head);
+    }
+    return hit_list_check(&state->result.hits, err) && bytes_check(&state->waiting_deeper, err);
+}
