@@ -100,14 +100,26 @@ static bool attach_source(struct reading *reading, field_source *source, void *c
     return request_attach(reading->request, spec->name, set, err);
 }
 
-/* A value that cannot be what its field wants stays a string, so that the kind says what is accepted. */
-static json_t *read_scalar(const char *text, size_t size, enum field_type type)
+bool boolean_of_text(const char *text, bool *value)
 {
     static const char *const truths[] = { "false", "true", "0", "1", "no", "yes", "off", "on" };
 
-    for (size_t i = 0; type == FIELD_BOOLEAN && i < COUNT_OF(truths); i++)
-        if (strcasecmp(text, truths[i]) == 0)
-            return json_boolean(i % 2);
+    for (size_t i = 0; i < COUNT_OF(truths); i++) {
+        if (strcasecmp(text, truths[i]) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A value that cannot be what its field wants stays a string, so that the kind says what is accepted. */
+static json_t *read_scalar(const char *text, size_t size, enum field_type type)
+{
+    bool truth;
+
+    if (type == FIELD_BOOLEAN && boolean_of_text(text, &truth))
+        return json_boolean(truth);
     if (type == FIELD_NUMBER) {
         char *end;
         const long long whole = strtoll(text, &end, 10);

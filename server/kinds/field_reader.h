@@ -30,3 +30,6 @@ MUST_USE bool field_read(struct request *request, const struct job_kind *kind, c
 
 /* The field_source of a `struct text_view`. */
 bool field_source_view(void *view, struct unzip *unzip, struct error *err);
+
+/* Reads true, 1, yes or on, and their opposites, in any case. False for any other text. */
+MUST_USE bool boolean_of_text(const char *text, bool *value);

@@ -1,8 +1,9 @@
-#include "server/cli/alignctl/connection.h"
+#include "cli/alignctl/connection.h"
 
 #include <unistd.h>
 
-#include "server/cli/alignctl/progress.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 
 #define CONNECT_SECONDS 10L
 #define CLEANUP_SECONDS 10L
@@ -33,27 +34,23 @@ static enum outcome outcome_of_status(long status)
 {
     if (status == 401 || status == 403)
         return OUTCOME_DENIED;
-    return status >= 400 && status < 500 && status != 408 && status != 429 ? OUTCOME_BAD_INPUT : OUTCOME_SERVER_FAILED;
+    return status >= 400 && status < 500 && status != 408 && status != 429 ? OUTCOME_BAD_INPUT : OUTCOME_UNAVAILABLE;
 }
 
 enum outcome report_problem(const json_t *problem)
 {
     const long status = (long)json_integer_value(json_object_get(problem, "status"));
-    const char *pointer = text_member(problem, "pointer"), *detail = text_member(problem, "detail");
-    const char *field = pointer + (*pointer == '/');
 
-    if (strncmp(detail, field, strcspn(field, "/")) == 0) /* It says so itself. */
-        field = "";
-    say("%s%s%s%s", field, *field ? ": " : "", detail,
-        status == 401 ? " (alignctl takes the key from ALIGND_API_KEY)" : "");
+    say_problem(text_member(problem, "pointer"), text_member(problem, "detail"),
+                status == 401 ? " (alignctl takes the key from ALIGND_API_KEY)" : "");
     return outcome_of_status(status);
 }
 
-void report_warnings(const json_t *reply)
+void report_warnings(const struct connection *connection, const json_t *reply)
 {
     const json_t *warnings = json_object_get(reply, "warnings");
 
-    for (size_t i = 0; i < json_array_size(warnings); i++)
+    for (size_t i = 0; !connection->is_quiet && i < json_array_size(warnings); i++)
         if (json_is_string(json_array_get(warnings, i)))
             say("warning: %s", json_string_value(json_array_get(warnings, i)));
 }
@@ -107,9 +104,11 @@ static void set_url(struct connection *connection, const struct call *call)
     append_escaped(&url, "/v1/", call->collection);
     append_escaped(&url, "/", call->item);
     append_escaped(&url, "/", call->action);
-    if (call->value) {
-        append_escaped(&url, "?", call->parameter);
-        append_escaped(&url, "=", call->value);
+    for (size_t i = 0, sent = 0; i < MOST_PARAMETERS; i++) {
+        if (call->parameters[i].value) {
+            append_escaped(&url, sent++ ? "&" : "?", call->parameters[i].name);
+            append_escaped(&url, "=", call->parameters[i].value);
+        }
     }
     curl_easy_setopt(connection->curl, CURLOPT_URL, bytes_text(&url));
     curl_easy_setopt(connection->curl, CURLOPT_PATH_AS_IS, 1L);
@@ -122,10 +121,10 @@ static void set_body(CURL *curl, const struct call *call, curl_mime *form)
         curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
     } else if (call->body) {
         curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
-        curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, call->body->size);
-        curl_easy_setopt(curl, CURLOPT_READFUNCTION, input_read);
+        curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)call->body->size);
+        curl_easy_setopt(curl, CURLOPT_READFUNCTION, upload_read);
         curl_easy_setopt(curl, CURLOPT_READDATA, call->body);
-        curl_easy_setopt(curl, CURLOPT_SEEKFUNCTION, input_seek);
+        curl_easy_setopt(curl, CURLOPT_SEEKFUNCTION, upload_seek);
         curl_easy_setopt(curl, CURLOPT_SEEKDATA, call->body);
     }
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
@@ -174,7 +173,7 @@ static unsigned pause_seconds(const struct transfer *transfer)
     if (call->is_cleanup || transfer->has_printed || interruption())
         return 0;
     if (transfer->status == 429 || transfer->status == 503)
-        return call->body && !input_rewind(call->body) ? 0 : (unsigned)MAX(transfer->retry_after, 1);
+        return call->body && !input_seek(call->body, 0) ? 0 : (unsigned)MAX(transfer->retry_after, 1);
     return transfer->code != CURLE_OK && call->outlasts_restart ? RESTART_PAUSE_SECONDS : 0;
 }
 
@@ -196,10 +195,10 @@ static enum outcome conclude(const struct connection *connection, struct transfe
     if (!is_success && *text_member(parsed, "detail"))
         outcome = report_problem(parsed);
     else if (transfer->code != CURLE_OK)
-        outcome = fail(OUTCOME_SERVER_FAILED, "%s %s: %s", transfer->status ? "lost" : "cannot reach", connection->url,
+        outcome = fail(OUTCOME_UNAVAILABLE, "%s %s: %s", transfer->status ? "lost" : "cannot reach", connection->url,
                        *transfer->failure ? transfer->failure : curl_easy_strerror(transfer->code));
     else if (!is_success || (reply && !parsed))
-        outcome = fail(OUTCOME_SERVER_FAILED, "%s gave an answer (HTTP %ld) that is not alignd's", connection->url,
+        outcome = fail(OUTCOME_UNAVAILABLE, "%s gave an answer (HTTP %ld) that is not alignd's", connection->url,
                        transfer->status);
     else if (reply)
         *reply = json_incref(parsed);

@@ -3,18 +3,22 @@
 
 #include <jansson.h>
 
-#include "server/cli/alignctl/form.h"
+#include "cli/alignctl/form.h"
 
 struct connection {
     CURL *curl;
     const char *url, *api_key, *ca_file; /* Borrowed; the last two may be NULL. */
     long retries;
+    bool is_quiet; /* Warnings are not told. */
 };
+
+#define MOST_PARAMETERS 4
 
 struct call {
     const char *method;     /* NULL for GET. */
-    const char *collection; /* The path is /v1/COLLECTION/ITEM/ACTION?PARAMETER=VALUE, without the parts left NULL. */
-    const char *item, *action, *parameter, *value;
+    const char *collection; /* The path is /v1/COLLECTION/ITEM/ACTION, without the parts left NULL. */
+    const char *item, *action;
+    struct given_option parameters[MOST_PARAMETERS]; /* Those without a value are left out. */
     struct form *form;
     struct input *body;
     bool prints_reply;     /* A successful reply goes to standard output as it arrives. */
@@ -27,7 +31,7 @@ enum outcome connection_call(struct connection *connection, const struct call *c
 
 /* Tells the user of an RFC 9457 problem, and returns the outcome that its status stands for. */
 enum outcome report_problem(const json_t *problem);
-void report_warnings(const json_t *reply);
+void report_warnings(const struct connection *connection, const json_t *reply);
 
 /* "" unless the member is a string. */
 const char *text_member(const json_t *object, const char *name);

@@ -1,41 +1,50 @@
-#include "server/cli/alignctl/form.h"
+#include "cli/alignctl/form.h"
+
+#include "kinds/field_reader.h"
 
 struct form_part {
-    char field[32];
+    char field[64];
     const char *value; /* NULL for a file. */
     struct input file;
 };
 
-static struct form_part *add_part(struct form *form, const char *field, const char *value)
+static enum outcome add_part(struct form *form, const char *name, const struct job_field *field)
 {
     struct form_part *part = bytes_extend(&form->parts, sizeof *part);
-
-    if (part) {
-        *part = (struct form_part){ .value = value };
-        snprintf(part->field, sizeof part->field, "%s", field);
-    }
-    return part;
-}
-
-enum outcome form_add_value(struct form *form, const char *field, const char *value)
-{
-    return add_part(form, field, value) ? OUTCOME_OK : fail_no_memory();
-}
-
-enum outcome form_add_file(struct form *form, const char *field, const char *path)
-{
-    struct form_part *part;
     enum outcome outcome;
 
-    if (strcmp(path, "-") == 0) {
-        if (form->reads_standard_input)
-            return fail(OUTCOME_USAGE, "only one input can be standard input");
-        form->reads_standard_input = true;
-    }
-    if (!(part = add_part(form, field, NULL)))
+    if (!part)
         return fail_no_memory();
-    outcome = input_open(&part->file, path);
+    *part = (struct form_part){ .value = field->source == SOURCE_FILE ? NULL : field->text };
+    snprintf(part->field, sizeof part->field, "%s%s", name, field->source == SOURCE_DATASET ? DATASET_SUFFIX : "");
+    if (part->value)
+        return OUTCOME_OK;
+    outcome = input_open(&part->file, field->text);
     return outcome ? outcome : input_spool(&part->file);
+}
+
+enum outcome form_fill(struct form *form, const struct invocation *invocation)
+{
+    enum outcome outcome = job_fields_gather(&form->fields, invocation);
+    const struct job_field *fields = BYTES_ITEMS(&form->fields.list, struct job_field);
+
+    if (!outcome)
+        outcome = add_part(form, "kind", &(struct job_field){ .text = invocation->kind->name });
+    for (size_t i = 0; !outcome && i < BYTES_COUNT(&form->fields.list, struct job_field); i++)
+        outcome = add_part(form, fields[i].spec->name, &fields[i]);
+    return outcome;
+}
+
+size_t upload_read(char *buffer, size_t size, size_t count, void *input)
+{
+    const size_t got = input_read(input, buffer, size * count);
+
+    return ((struct input *)input)->read_errno ? CURL_READFUNC_ABORT : got;
+}
+
+int upload_seek(void *input, curl_off_t offset, int origin)
+{
+    return origin == SEEK_SET && input_seek(input, offset) ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK;
 }
 
 static bool encode_part(struct form_part *part, curl_mimepart *encoded)
@@ -44,8 +53,8 @@ static bool encode_part(struct form_part *part, curl_mimepart *encoded)
         return false;
     if (part->value)
         return curl_mime_data(encoded, part->value, CURL_ZERO_TERMINATED) == CURLE_OK;
-    return input_rewind(&part->file) && curl_mime_filename(encoded, part->field) == CURLE_OK &&
-           curl_mime_data_cb(encoded, part->file.size, input_read, input_seek, NULL, &part->file) == CURLE_OK;
+    return input_seek(&part->file, 0) && curl_mime_filename(encoded, part->field) == CURLE_OK &&
+           curl_mime_data_cb(encoded, part->file.size, upload_read, upload_seek, NULL, &part->file) == CURLE_OK;
 }
 
 curl_mime *form_encode(struct form *form, CURL *curl)
@@ -66,4 +75,5 @@ void form_free(struct form *form)
     for (size_t i = 0; i < BYTES_COUNT(&form->parts, struct form_part); i++)
         input_close(&BYTES_ITEMS(&form->parts, struct form_part)[i].file);
     bytes_free(&form->parts);
+    job_fields_free(&form->fields);
 }

@@ -1,19 +1,23 @@
-/* The fields of a job, from the command line. */
+/* A job as a multipart form. */
 #pragma once
 
-#include "base/bytes.h"
-#include "server/cli/alignctl/input.h"
+#include <curl/curl.h>
+
+#include "cli/input.h"
+#include "cli/job_fields.h"
 
 /* Starts as { 0 }. */
 struct form {
-    struct bytes parts; /* struct form_part */
-    bool reads_standard_input;
+    struct job_fields fields;
+    struct bytes parts; /* Of struct form_part. */
 };
 
-/* `field` is copied, and `value` and `path` are borrowed. */
-enum outcome form_add_value(struct form *form, const char *field, const char *value);
-enum outcome form_add_file(struct form *form, const char *field, const char *path);
-
+/* Opens the job's files, and borrows the strings of `invocation`. Free `form` after a failure too. */
+enum outcome form_fill(struct form *form, const struct invocation *invocation);
 /* The form as one request's body, from the start of each file; libcurl cannot send a body twice. NULL on failure. */
 curl_mime *form_encode(struct form *form, CURL *curl);
 void form_free(struct form *form);
+
+/* libcurl's callbacks for any body that comes from a `struct input`. */
+size_t upload_read(char *buffer, size_t size, size_t count, void *input);
+int upload_seek(void *input, curl_off_t offset, int origin);

@@ -1,42 +1,12 @@
-#include "server/cli/alignctl/jobs.h"
+#include "cli/alignctl/jobs.h"
 
-#include "server/cli/alignctl/progress.h"
-
-static enum outcome add_operand(struct form *form, const char *field, const char *operand)
-{
-    char dataset_field[32];
-
-    if (operand[0] != '@')
-        return form_add_file(form, field, operand);
-    snprintf(dataset_field, sizeof dataset_field, "%s_dataset", field);
-    return form_add_value(form, dataset_field, operand + 1);
-}
-
-static enum outcome fill_form(struct form *form, const struct invocation *invocation)
-{
-    const struct command *command = invocation->command;
-    const struct setting *settings = BYTES_ITEMS(&invocation->settings, const struct setting);
-    const int first_input = command->most_operands - invocation->operand_count; /* 1 after --pattern. */
-    enum outcome outcome = form_add_value(form, "kind", command->noun);
-
-    for (size_t i = 0; !outcome && i < BYTES_COUNT(&invocation->settings, struct setting); i++)
-        outcome = (settings[i].is_path ? form_add_file : form_add_value)(form, settings[i].field, settings[i].value);
-    if (!outcome && invocation->patterns.size)
-        outcome = form_add_value(form, "patterns", (const char *)invocation->patterns.data);
-    for (int i = 0; !outcome && i < invocation->operand_count; i++) {
-        const char *field = command->input_fields[first_input + i];
-
-        if (invocation->is_text && strcmp(field, "target") == 0)
-            field = "text";
-        outcome = add_operand(form, field, invocation->operands[i]);
-    }
-    return outcome;
-}
+#include "cli/output.h"
+#include "cli/progress.h"
 
 static enum outcome send_job(struct connection *connection, const struct invocation *invocation, json_t **job)
 {
     struct form form = { 0 };
-    enum outcome outcome = fill_form(&form, invocation);
+    enum outcome outcome = form_fill(&form, invocation);
 
     if (outcome == OUTCOME_OK) {
         interruption_catch();
@@ -60,7 +30,7 @@ static bool is_unfinished(const json_t *job)
 static enum outcome follow(struct connection *connection, const char *id, json_t **job)
 {
     const struct call poll = {
-        .collection = "jobs", .item = id, .parameter = "wait", .value = "1", .outlasts_restart = true
+        .collection = "jobs", .item = id, .parameters = { { "wait", "1" } }, .outlasts_restart = true
     };
 
     while (is_unfinished(*job)) {
@@ -96,14 +66,13 @@ static enum outcome check_format(const json_t *job, const char *format)
     return is_offered ? OUTCOME_OK : OUTCOME_BAD_INPUT;
 }
 
-static enum outcome print_result(struct connection *connection, const struct invocation *invocation, const char *id,
+static enum outcome print_result(struct connection *connection, const struct output_choice *output, const char *id,
                                  json_t **job)
 {
     const struct call fetch = { .collection = "jobs",
                                 .item = id,
                                 .action = "result",
-                                .parameter = "format",
-                                .value = invocation->format,
+                                .parameters = { { "format", output->format } },
                                 .prints_reply = true,
                                 .outlasts_restart = true };
     enum outcome outcome;
@@ -114,8 +83,7 @@ static enum outcome print_result(struct connection *connection, const struct inv
         return fail(OUTCOME_CANCELLED, "job %s was cancelled", id);
     if (is_in_state(*job, "failed"))
         return report_problem(json_object_get(*job, "error"));
-    if (!invocation->is_quiet)
-        report_warnings(*job);
+    report_warnings(connection, *job);
     return connection_call(connection, &fetch, NULL);
 }
 
@@ -138,43 +106,47 @@ static void leave_job(struct connection *connection, const struct invocation *in
             say("cancelled job %s", id);
     } else if (is_in_state(job, "failed") || is_in_state(job, "cancelled")) {
         return;
-    } else if (invocation->keeps || (outcome != OUTCOME_OK && outcome < OUTCOME_SIGNAL)) {
+    } else if (invocation_switch(invocation, "keep") || (outcome != OUTCOME_OK && outcome < OUTCOME_SIGNAL)) {
         say("the job is kept: alignctl job result %s", id);
     } else {
         delete_job(connection, id);
     }
 }
 
-enum outcome job_submit(struct connection *connection, const struct invocation *invocation)
+enum outcome job_submit(const struct invocation *invocation, void *connection)
 {
     json_t *job = NULL;
-    enum outcome outcome = send_job(connection, invocation, &job);
+    struct output_choice output;
+    enum outcome outcome;
     char id[128];
 
-    if (outcome != OUTCOME_OK)
+    if ((outcome = output_choose(invocation, &output)) || (outcome = send_job(connection, invocation, &job)))
         return outcome;
     snprintf(id, sizeof id, "%s", text_member(job, "id"));
-    if (invocation->detaches && !interruption()) {
+    if (invocation_switch(invocation, "detach") && !interruption()) {
         if (!(outcome = write_output(id, strlen(id))))
             outcome = write_output("\n", 1);
-    } else if ((outcome = check_format(job, invocation->format))) {
+    } else if ((outcome = check_format(job, output.format))) {
         delete_job(connection, id);
     } else {
-        outcome = print_result(connection, invocation, id, &job);
+        outcome = print_result(connection, &output, id, &job);
         leave_job(connection, invocation, id, job, outcome);
     }
     json_decref(job);
     return outcome;
 }
 
-enum outcome job_result(struct connection *connection, const struct invocation *invocation)
+enum outcome job_result(const struct invocation *invocation, void *connection)
 {
     const char *id = invocation->operands[0];
     json_t *job = NULL;
-    enum outcome outcome = connection_call(connection, &(struct call){ .collection = "jobs", .item = id }, &job);
+    struct output_choice output;
+    enum outcome outcome = output_choose(invocation, &output);
 
-    if (!outcome && !(outcome = check_format(job, invocation->format)))
-        outcome = print_result(connection, invocation, id, &job);
+    if (!outcome)
+        outcome = connection_call(connection, &(struct call){ .collection = "jobs", .item = id }, &job);
+    if (!outcome && !(outcome = check_format(job, output.format)))
+        outcome = print_result(connection, &output, id, &job);
     json_decref(job);
     return outcome;
 }

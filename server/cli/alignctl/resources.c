@@ -1,8 +1,9 @@
-#include "server/cli/alignctl/catalogue.h"
+#include "cli/alignctl/resources.h"
 
 #include <stdlib.h>
 
 #include "base/text_out.h"
+#include "cli/output.h"
 
 #define JSON_STYLE (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 
@@ -45,7 +46,7 @@ static enum outcome print_items(const struct invocation *invocation, const json_
     struct bytes out = { 0 };
     enum outcome outcome;
 
-    if (strcmp(invocation->format, "json") == 0) {
+    if (invocation_switch(invocation, "json")) {
         write_json(&out, items, JSON_INDENT(2));
         bytes_append_byte(&out, '\n');
     } else {
@@ -67,8 +68,7 @@ static enum outcome print_reply(struct connection *connection, const struct invo
     json_t *reply = NULL;
     enum outcome outcome = connection_call(connection, call, &reply);
 
-    if (!invocation->is_quiet)
-        report_warnings(reply);
+    report_warnings(connection, reply);
     if (outcome == OUTCOME_OK)
         outcome = print_items(invocation, reply, columns);
     json_decref(reply);
@@ -79,7 +79,7 @@ static enum outcome print_reply(struct connection *connection, const struct invo
 static enum outcome print_collection(struct connection *connection, const struct invocation *invocation,
                                      const char *collection, const char *const *columns)
 {
-    struct call call = { .collection = collection, .parameter = "cursor" };
+    struct call call = { .collection = collection, .parameters = { { .name = "cursor" } } };
     json_t *items = json_array(), *page = NULL;
     enum outcome outcome;
 
@@ -90,8 +90,8 @@ static enum outcome print_collection(struct connection *connection, const struct
         outcome = connection_call(connection, &call, &page);
         json_decref(previous);
         json_array_extend(items, json_object_get(page, collection));
-        call.value = json_string_value(json_object_get(page, "next"));
-    } while (call.value);
+        call.parameters[0].value = json_string_value(json_object_get(page, "next"));
+    } while (call.parameters[0].value);
     if (outcome == OUTCOME_OK)
         outcome = print_items(invocation, items, columns);
     json_decref(page);
@@ -110,7 +110,7 @@ static enum outcome call_for_each(struct connection *connection, const struct in
 {
     enum outcome worst = OUTCOME_OK;
 
-    for (int i = 0; i < invocation->operand_count && worst <= OUTCOME_BAD_INPUT; i++) {
+    for (size_t i = 0; i < invocation->operand_count && worst <= OUTCOME_BAD_INPUT; i++) {
         enum outcome outcome;
 
         call.item = bare_name(invocation->operands[i]);
@@ -120,14 +120,13 @@ static enum outcome call_for_each(struct connection *connection, const struct in
     return worst;
 }
 
-enum outcome dataset_put(struct connection *connection, const struct invocation *invocation)
+enum outcome dataset_put(const struct invocation *invocation, void *connection)
 {
     struct input input;
     const struct call call = { .method = "PUT",
                                .collection = "datasets",
                                .item = bare_name(invocation->operands[0]),
-                               .parameter = "type",
-                               .value = invocation->dataset_type,
+                               .parameters = { { "type", invocation_option(invocation, "type") } },
                                .body = &input };
     enum outcome outcome = input_open(&input, invocation->operands[1]);
 
@@ -137,41 +136,41 @@ enum outcome dataset_put(struct connection *connection, const struct invocation 
     return outcome;
 }
 
-enum outcome dataset_list(struct connection *connection, const struct invocation *invocation)
+enum outcome dataset_list(const struct invocation *invocation, void *connection)
 {
     return print_collection(connection, invocation, "datasets", dataset_columns);
 }
 
-enum outcome dataset_remove(struct connection *connection, const struct invocation *invocation)
+enum outcome dataset_remove(const struct invocation *invocation, void *connection)
 {
     return call_for_each(connection, invocation, (struct call){ .method = "DELETE", .collection = "datasets" });
 }
 
-enum outcome job_list(struct connection *connection, const struct invocation *invocation)
+enum outcome job_list(const struct invocation *invocation, void *connection)
 {
     return print_collection(connection, invocation, "jobs", job_columns);
 }
 
-enum outcome job_get(struct connection *connection, const struct invocation *invocation)
+enum outcome job_get(const struct invocation *invocation, void *connection)
 {
     const struct call call = { .collection = "jobs", .item = invocation->operands[0] };
 
     return print_reply(connection, invocation, &call, job_columns);
 }
 
-enum outcome job_cancel(struct connection *connection, const struct invocation *invocation)
+enum outcome job_cancel(const struct invocation *invocation, void *connection)
 {
     const struct call call = { .method = "POST", .collection = "jobs", .action = "cancel" };
 
     return call_for_each(connection, invocation, call);
 }
 
-enum outcome job_remove(struct connection *connection, const struct invocation *invocation)
+enum outcome job_remove(const struct invocation *invocation, void *connection)
 {
     return call_for_each(connection, invocation, (struct call){ .method = "DELETE", .collection = "jobs" });
 }
 
-enum outcome device_list(struct connection *connection, const struct invocation *invocation)
+enum outcome device_list(const struct invocation *invocation, void *connection)
 {
     return print_collection(connection, invocation, "devices", device_columns);
 }

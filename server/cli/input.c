@@ -1,8 +1,17 @@
-#include "server/cli/alignctl/input.h"
+#include "cli/input.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#include "cli/progress.h"
+
+#define POUR_BYTES ((size_t)256 << 10)
+
+const struct field_spec reading_options[] = {
+    { "type", FIELD_STRING, "TYPE", "dna, protein or text; the first two are detected" },
+    { 0 },
+};
 
 static enum outcome unreadable(const struct input *input, int number)
 {
@@ -27,6 +36,34 @@ enum outcome input_open(struct input *input, const char *path)
     return OUTCOME_OK;
 }
 
+size_t input_read(struct input *input, void *buffer, size_t size)
+{
+    const size_t got = fread(buffer, 1, size, input->file);
+
+    input->was_read = true;
+    if (ferror(input->file))
+        input->read_errno = errno;
+    return got;
+}
+
+bool input_pour(struct input *input, byte_consumer *consume, void *context, struct error *err)
+{
+    uint8_t buffer[POUR_BYTES];
+
+    for (size_t size = sizeof buffer, done = 0; size == sizeof buffer; done += size) {
+        if (input->size > 0)
+            progress_show("reading", (double)done / (double)input->size);
+        size = input_read(input, buffer, sizeof buffer);
+        if (interruption())
+            return error_set(err, ERROR_CANCELLED, "interrupted");
+        if (input->read_errno)
+            return error_set(err, ERROR_UNREADABLE, "cannot read %s: %s", input->name, strerror(input->read_errno));
+        if (!consume(context, buffer, size, err))
+            return false;
+    }
+    return true;
+}
+
 enum outcome input_spool(struct input *input)
 {
     char buffer[1 << 16];
@@ -40,18 +77,18 @@ enum outcome input_spool(struct input *input)
     input->size = 0;
     while (input->file && (size = fread(buffer, 1, sizeof buffer, source)) > 0 &&
            fwrite(buffer, 1, size, input->file) == size)
-        input->size += (curl_off_t)size;
+        input->size += (int64_t)size;
     if (ferror(source))
         outcome = unreadable(input, errno);
-    else if (!input->file || ferror(input->file) || !input_rewind(input))
+    else if (!input->file || ferror(input->file) || !input_seek(input, 0))
         outcome = fail(OUTCOME_OUTPUT_FAILED, "cannot copy %s to a temporary file: %s", input->name, strerror(errno));
     fclose(source);
     return outcome;
 }
 
-bool input_rewind(struct input *input)
+bool input_seek(struct input *input, int64_t offset)
 {
-    return input_seek(input, 0, SEEK_SET) == CURL_SEEKFUNC_OK;
+    return input->size < 0 ? !input->was_read : fseeko(input->file, input->start + offset, SEEK_SET) == 0;
 }
 
 void input_close(struct input *input)
@@ -59,26 +96,4 @@ void input_close(struct input *input)
     if (input->file)
         fclose(input->file);
     input->file = NULL;
-}
-
-size_t input_read(char *buffer, size_t size, size_t count, void *context)
-{
-    struct input *input = context;
-    const size_t got = fread(buffer, 1, size * count, input->file);
-
-    input->was_read = true;
-    if (!ferror(input->file))
-        return got;
-    input->read_errno = errno;
-    return CURL_READFUNC_ABORT;
-}
-
-/* libcurl only ever seeks from the start. */
-int input_seek(void *context, curl_off_t offset, int origin)
-{
-    struct input *input = context;
-
-    if (input->size < 0)
-        return input->was_read ? CURL_SEEKFUNC_CANTSEEK : CURL_SEEKFUNC_OK;
-    return fseeko(input->file, input->start + offset, origin) == 0 ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_FAIL;
 }

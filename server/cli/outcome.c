@@ -1,14 +1,13 @@
-#include "server/cli/alignctl/outcome.h"
+#include "cli/outcome.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "server/cli/alignctl/progress.h"
+#include "cli/progress.h"
 
+const char *program_name = "alignd";
 static volatile sig_atomic_t noted_signal;
 
 void say(const char *format, ...)
@@ -19,11 +18,19 @@ void say(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    for (char *at = line; *at; at++)
-        if (iscntrl((unsigned char)*at))
-            *at = '?';
+    for (uint8_t *at = (uint8_t *)line, previous = 0; *at; previous = *at++)
+        *at = printable_byte(previous, *at);
     progress_clear();
-    fprintf(stderr, "alignctl: %s\n", line);
+    fprintf(stderr, "%s: %s\n", program_name, line);
+}
+
+void say_problem(const char *pointer, const char *message, const char *advice)
+{
+    const char *field = pointer + (*pointer == '/');
+
+    if (strncmp(message, field, strcspn(field, "/")) == 0)
+        field = "";
+    say("%s%s%s%s", field, *field ? ": " : "", message, advice);
 }
 
 static void note_signal(int number)
@@ -50,14 +57,11 @@ enum outcome interruption(void)
     return noted_signal ? OUTCOME_SIGNAL + noted_signal : OUTCOME_OK;
 }
 
-enum outcome write_output(const void *data, size_t size)
+/* A shell stops its loop only for a program that the signal ended. The handler is gone by now. */
+int exit_status(enum outcome outcome)
 {
     progress_clear();
-    if (size == 0 || (fwrite(data, 1, size, stdout) == size && fflush(stdout) == 0))
-        return OUTCOME_OK;
-    if (errno == EPIPE)
-        return OUTCOME_SIGNAL + SIGPIPE;
-    if (interruption())
-        return interruption();
-    return fail(OUTCOME_OUTPUT_FAILED, "cannot write the output: %s", strerror(errno));
+    if (noted_signal)
+        raise(noted_signal);
+    return (int)outcome;
 }

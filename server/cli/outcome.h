@@ -1,0 +1,41 @@
+/* How a command ends, and what it says on standard error. */
+#pragma once
+
+#include "base/common.h"
+
+/* The values are the exit statuses. */
+enum outcome {
+    OUTCOME_OK = 0,
+    OUTCOME_BAD_INPUT = 1,   /* The same command would fail again. */
+    OUTCOME_USAGE = 2,       /* Nothing was run. */
+    OUTCOME_UNAVAILABLE = 3, /* No server or device did the work; the same command may work later. */
+    OUTCOME_DENIED = 4,
+    OUTCOME_CANCELLED = 5, /* By someone else. */
+    OUTCOME_OUTPUT_FAILED = 6,
+    OUTCOME_SIGNAL = 128, /* Plus the signal's number, as in the shell. */
+};
+
+/* What starts each message. */
+extern const char *program_name;
+
+/* `byte`, or a question mark if it is a control character or, after `previous`, ends one in UTF-8. */
+static inline uint8_t printable_byte(uint8_t previous, uint8_t byte)
+{
+    return byte < ' ' || byte == 0x7f || (previous == 0xc2 && byte >= 0x80 && byte < 0xa0) ? '?' : byte;
+}
+
+/* Writes a line to standard error. Control characters, which a file's headers may hold, never reach the terminal. */
+void say(const char *format, ...) PRINTF_LIKE(1);
+/* Says `message` after the field that `pointer` names, unless it starts with that, and then `advice`. */
+void say_problem(const char *pointer, const char *message, const char *advice);
+
+#define fail(outcome, ...) (say(__VA_ARGS__), (outcome))
+#define fail_no_memory() fail(OUTCOME_OUTPUT_FAILED, "out of memory")
+
+/* From now on, a first SIGINT, SIGTERM or SIGHUP is only noted; a second one ends the program. */
+void interruption_catch(void);
+/* OUTCOME_SIGNAL plus the noted signal, or OUTCOME_OK. */
+enum outcome interruption(void);
+
+/* For main() to return. After a noted signal the program ends by that signal instead. */
+int exit_status(enum outcome outcome);
