@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include <ctype.h>
+#include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
 #include <sched.h>
@@ -9,11 +10,13 @@
 #include <sys/resource.h>
 
 #include "base/control_group.h"
+#include "kinds/field_reader.h"
 #include "sched/scheduler.h"
 
 /* Descriptors for what is not a connection: datasets, the database, devices. */
 #define OTHER_DESCRIPTORS 128
 #define NAME_BYTES 48
+#define FIRST_FLAG_CODE 256 /* Past every short option's letter. */
 
 enum setting_type { SETTING_TEXT, SETTING_ORIGINS, SETTING_FAMILY, SETTING_NUMBER, SETTING_SWITCH, SETTING_ACTION };
 
@@ -59,6 +62,22 @@ static const struct setting settings[] = {
       "Bytes of larger datasets kept ready to send (a quarter of the memory)", 0 },
     LIMITS_TABLE(LIMIT_SETTING)
 };
+
+/* Those that bear on a job without a server. */
+static const char *const job_settings[CONFIG_JOB_SETTINGS] = {
+    "devices",           "kernel_family",     "portable_kernels", "workers",           "threads",
+    "max_device_memory", "max_pinned_memory", "max_query_length", "max_target_length", "max_pattern_length",
+    "max_patterns",      "max_top",           "max_result_rows",  "max_cells",         "max_job_memory",
+};
+
+static const struct setting *find_setting(const char *name)
+{
+    const struct setting *setting = settings;
+
+    while (strcmp(setting->name, name) != 0)
+        setting++;
+    return setting;
+}
 
 static void *member_of(struct config *config, const struct setting *setting)
 {
@@ -121,13 +140,17 @@ static bool read_number(const struct setting *setting, const char *source, const
     return true;
 }
 
-/* The index of `text` in `words`, which ends in NULL, or -1. */
-static int find_word(const char *const *words, const char *text)
+static bool read_family(const char *source, const char *text, enum kernel_family *family, struct error *err)
 {
-    for (int i = 0; words[i]; i++)
-        if (strcasecmp(words[i], text) == 0)
-            return i;
-    return -1;
+    static const char *const families[] = { [FAMILY_AUTO] = "auto", [FAMILY_CPU] = "cpu", [FAMILY_GPU] = "gpu" };
+
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        if (strcasecmp(families[i], text) == 0) {
+            *family = (enum kernel_family)i;
+            return true;
+        }
+    }
+    return error_set(err, ERROR_INVALID, "%s is \"%s\"; it must be auto, cpu or gpu", source, text);
 }
 
 /* The first flag replaces what the environment gave, and later ones add to it. */
@@ -153,8 +176,6 @@ static bool add_origins(struct config *config, const char *source, const char *t
 static bool apply(struct config *config, const struct setting *setting, const char *source, const char *text,
                   struct error *err)
 {
-    static const char *const families[] = { [FAMILY_AUTO] = "auto", [FAMILY_CPU] = "cpu", [FAMILY_GPU] = "gpu", NULL };
-    static const char *const truths[] = { "false", "true", "0", "1", "no", "yes", "off", "on", NULL };
     void *member = member_of(config, setting);
 
     if (setting->type == SETTING_NUMBER)
@@ -165,57 +186,53 @@ static bool apply(struct config *config, const struct setting *setting, const ch
         *(const char **)member = text;
         return true;
     }
-    const bool is_family = setting->type == SETTING_FAMILY;
-    const int index = find_word(is_family ? families : truths, text);
-    if (index < 0)
-        return error_set(err, ERROR_INVALID, "%s is \"%s\"; it must be %s", source, text,
-                         is_family ? "auto, cpu or gpu" : "true or false");
-    if (is_family)
-        *(enum kernel_family *)member = (enum kernel_family)index;
-    else
-        *(bool *)member = index % 2;
-    return true;
+    if (setting->type == SETTING_FAMILY)
+        return read_family(source, text, member, err);
+    return boolean_of_text(text, member) ||
+           error_set(err, ERROR_INVALID, "%s is \"%s\"; it must be true or false", source, text);
 }
 
-static bool read_environment(struct config *config, struct error *err)
+static bool read_variable(struct config *config, const struct setting *setting, struct error *err)
 {
     char variable[NAME_BYTES];
+    const char *text = setting->type == SETTING_ACTION ? NULL : getenv(variable_of(setting, variable));
 
-    for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings); setting++) {
-        const char *text = setting->type == SETTING_ACTION ? NULL : getenv(variable_of(setting, variable));
-
-        if (text && *text && !apply(config, setting, variable, text, err))
-            return false;
-    }
-    return true;
+    return !text || !*text || apply(config, setting, variable, text, err);
 }
 
-static const struct setting *find_flag(const char *argument, size_t length, char flag[NAME_BYTES])
+static bool apply_flag(struct config *config, const struct setting *setting, const char *text, struct error *err)
 {
-    for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings); setting++)
-        if (strncmp(flag_of(setting, flag), argument, length) == 0 && !flag[length])
-            return setting;
-    return NULL;
+    char flag[NAME_BYTES];
+
+    flag_of(setting, flag);
+    if (!*text || strncmp(text, "--", 2) == 0)
+        return error_set(err, ERROR_INVALID, "%s needs a value", flag);
+    return apply(config, setting, flag, text, err);
 }
 
 static bool read_flags(struct config *config, int count, char **arguments, struct error *err)
 {
-    char flag[NAME_BYTES];
+    char flags[COUNT_OF(settings)][NAME_BYTES];
+    struct option table[COUNT_OF(settings) + 1] = { 0 };
 
-    for (int i = 1; i < count; i++) {
-        const char *argument = strcmp(arguments[i], "-h") == 0 ? "--help" : arguments[i], *text = "true";
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        table[i] = (struct option){ flag_of(&settings[i], flags[i]) + 2,
+                                    *settings[i].value ? required_argument : optional_argument, NULL,
+                                    FIRST_FLAG_CODE + (int)i };
+    opterr = optind = 0;
+    for (int next = 1; next < count; next = optind) {
+        const char *argument = arguments[next];
         const size_t length = strcspn(argument, "=");
-        const struct setting *setting = find_flag(argument, length, flag);
+        const int code = getopt_long(count, arguments, "+:h", table, NULL);
+        const int index = (code == ':' ? optopt : code) - FIRST_FLAG_CODE;
 
-        if (!setting)
-            return error_set(err, ERROR_INVALID, "there is no flag %.*s; --help lists them", (int)length, argument);
-        if (argument[length])
-            text = argument + length + 1;
-        else if (*setting->value)
-            text = i + 1 < count && strncmp(arguments[i + 1], "--", 2) != 0 ? arguments[++i] : "";
-        if (!*text)
-            return error_set(err, ERROR_INVALID, "%s needs a value", flag);
-        if (!apply(config, setting, flag, text, err))
+        if (code == 'h' && !argument[2])
+            config->wants_help = true;
+        else if (index < 0 || length != strlen(flags[index])) /* An abbreviation's meaning could change. */
+            return error_set(err, ERROR_INVALID, "there is no %s %.*s%s; --help lists them",
+                             *argument == '-' ? "flag" : "command", (int)length, argument,
+                             *argument == '-' || next == 1 ? "" : " after a flag");
+        else if (!apply_flag(config, &settings[index], code == ':' ? "" : optarg ? optarg : "true", err))
             return false;
     }
     return true;
@@ -258,26 +275,64 @@ static void fit_connections(struct limits *limits)
     limits->max_connections = MIN(limits->max_connections, MAX(descriptors.rlim_cur, others + 16) - others);
 }
 
-bool config_read(struct config *config, int argument_count, char **arguments, struct error *err)
+static void set_defaults(struct config *config)
 {
     *config = (struct config){ .listen = "127.0.0.1:8080" };
     for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings); setting++)
         if (setting->type == SETTING_NUMBER)
             *(uint64_t *)member_of(config, setting) = setting->default_number;
-    if (!read_environment(config, err) || !read_flags(config, argument_count, arguments, err))
-        return false;
-    if (config->wants_help || config->wants_version)
-        return true;
-    if (!config->tls_cert != !config->tls_key)
-        return error_set(err, ERROR_INVALID, "--tls-cert and --tls-key go together");
+}
+
+static void fit_to_machine(struct config *config)
+{
     if (!config->threads)
         config->threads = allowed_threads();
     if (!config->limits.max_job_memory)
         config->limits.max_job_memory = scheduler_default_memory();
     if (!config->devices.pinned_budget)
         config->devices.pinned_budget = scheduler_default_memory() / 2;
+}
+
+bool config_read(struct config *config, int argument_count, char **arguments, struct error *err)
+{
+    set_defaults(config);
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (!read_variable(config, &settings[i], err))
+            return false;
+    if (!read_flags(config, argument_count, arguments, err))
+        return false;
+    if (config->wants_help || config->wants_version)
+        return true;
+    if (!config->tls_cert != !config->tls_key)
+        return error_set(err, ERROR_INVALID, "--tls-cert and --tls-key go together");
+    fit_to_machine(config);
     fit_connections(&config->limits);
     return config->data_dir || choose_data_dir(config, err);
+}
+
+void config_describe_job_settings(struct field_spec described[CONFIG_JOB_SETTINGS])
+{
+    for (size_t i = 0; i < CONFIG_JOB_SETTINGS; i++) {
+        const struct setting *setting = find_setting(job_settings[i]);
+
+        described[i] =
+            (struct field_spec){ setting->name, FIELD_STRING, *setting->value ? setting->value : NULL, setting->help };
+    }
+}
+
+bool config_read_for_job(struct config *config, const char *(*given)(const void *context, const char *name),
+                         const void *context, struct error *err)
+{
+    set_defaults(config);
+    for (size_t i = 0; i < CONFIG_JOB_SETTINGS; i++) {
+        const struct setting *setting = find_setting(job_settings[i]);
+        const char *text = given(context, setting->name);
+
+        if (text ? !apply_flag(config, setting, text, err) : !read_variable(config, setting, err))
+            return false;
+    }
+    fit_to_machine(config);
+    return true;
 }
 
 void config_clear(struct config *config)
@@ -303,9 +358,8 @@ void config_print_help(FILE *out)
 {
     char flag[NAME_BYTES];
 
-    fputs("Usage: alignd [FLAG...]\n\nServes exact sequence alignment and pattern matching over HTTP.\n"
-          "Each setting is also an environment variable: --data-dir is ALIGND_DATA_DIR.\n"
-          "Defaults are in brackets.\n\n",
+    fputs("Flags of the server. Each is also an environment variable: --data-dir is ALIGND_DATA_DIR.\n"
+          "Defaults are in brackets.\n",
           out);
     for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings); setting++) {
         if (setting->offset == AT(devices.resident_budget))

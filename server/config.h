@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "device/device.h"
+#include "kinds/request.h"
 
 /* So many connections past max_connections are accepted, to be told that the server is full. */
 #define CONFIG_SURPLUS_CONNECTIONS 128
@@ -12,7 +13,7 @@
 /* Strings point into the command line or the environment, and are NULL when not set. */
 struct config {
     const char *listen;
-    const char *data_dir; /* Never NULL. */
+    const char *data_dir; /* Never NULL for a server. */
     struct device_options devices;
     uint64_t workers; /* On each device. */
     uint64_t threads; /* CPU threads; never 0. */
@@ -32,6 +33,14 @@ struct config {
 MUST_USE bool config_read(struct config *config, int argument_count, char **arguments, struct error *err);
 void config_clear(struct config *config);
 void config_print_help(FILE *out);
+
+/* The settings that `alignd run` has too: those of the devices, and the limits on a job. */
+#define CONFIG_JOB_SETTINGS 15
+void config_describe_job_settings(struct field_spec described[CONFIG_JOB_SETTINGS]);
+/* Reads only those. `given` returns the value of the flag for the setting `name`, or NULL. There is nothing to clear.
+ */
+MUST_USE bool config_read_for_job(struct config *config, const char *(*given)(const void *context, const char *name),
+                                  const void *context, struct error *err);
 
 /* Which instructions a device's kernels use, as --list-devices and /v1/devices name them. */
 const char *config_device_instructions(const struct device *device);

@@ -7,12 +7,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text_out.h"
+#include "cli/alignd/commands.h"
+#include "cli/outcome.h"
 #include "cluster/cluster.h"
 #include "device/compiler.h"
 #include "jobs/jobs.h"
 #include "sched/scheduler.h"
-
-#define EXIT_USAGE 2
 
 struct program {
     struct config config;
@@ -20,31 +20,6 @@ struct program {
     struct service service;
     struct listener *listener;
 };
-
-/* LLVM installs handlers of its own for these, so they are blocked in every thread and taken with sigwait(). */
-static sigset_t take_over_signals(void)
-{
-    sigset_t stopping;
-
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    sigemptyset(&stopping);
-    sigaddset(&stopping, SIGTERM);
-    sigaddset(&stopping, SIGINT);
-    sigaddset(&stopping, SIGHUP);
-
-    /* LLVM would undo the two calls above as well. */
-    sigset_t blocked = stopping;
-    sigaddset(&blocked, SIGPIPE);
-    sigaddset(&blocked, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
-
-    /* Under nohup a hang-up must stay ignored. */
-    struct sigaction on_hang_up;
-    if (sigaction(SIGHUP, NULL, &on_hang_up) == 0 && on_hang_up.sa_handler == SIG_IGN)
-        sigdelset(&stopping, SIGHUP);
-    return stopping;
-}
 
 static bool open_devices(struct program *program, struct error *err)
 {
@@ -167,7 +142,7 @@ static void stop(struct program *program)
 
 static bool serve(struct program *program, struct error *err)
 {
-    const sigset_t stopping = take_over_signals();
+    const sigset_t stopping = block_stopping_signals();
     const bool has_started = start(program, err);
     int received;
 
@@ -183,16 +158,28 @@ static bool serve(struct program *program, struct error *err)
     return has_started;
 }
 
+static void print_help(void)
+{
+    puts("Usage: alignd [FLAG...]          Serve exact sequence search, alignment and pattern matching over HTTP\n"
+         "       alignd COMMAND [OPTIONS]  Work without a server; `alignd COMMAND --help` lists the "
+         "options\n\nCommands:");
+    alignd_list_commands();
+    putchar('\n');
+    config_print_help(stdout);
+}
+
 int main(int argument_count, char **arguments)
 {
     struct program program = { 0 };
     struct error err;
     int status = EXIT_SUCCESS;
 
+    if (argument_count > 1 && alignd_is_command(arguments[1]))
+        return alignd_run_command(argument_count, arguments);
     if (!config_read(&program.config, argument_count, arguments, &err))
-        status = EXIT_USAGE;
+        status = OUTCOME_USAGE;
     else if (program.config.wants_help)
-        config_print_help(stdout);
+        print_help();
     else if (program.config.wants_version)
         puts("alignd " ALIGND_VERSION);
     else if (!(program.config.wants_device_list ? list_devices(&program, &err) : serve(&program, &err)))

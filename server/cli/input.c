@@ -10,6 +10,7 @@
 
 const struct field_spec reading_options[] = {
     { "type", FIELD_STRING, "TYPE", "dna, protein or text; the first two are detected" },
+    { "circular", FIELD_BOOLEAN, NULL, "Every record is a circle (as its GenBank or EMBL header says)" },
     { 0 },
 };
 

@@ -1,7 +1,9 @@
 /* How a command ends, and what it says on standard error. */
 #pragma once
 
-#include "base/common.h"
+#include <signal.h>
+
+#include "base/warnings.h"
 
 /* The values are the exit statuses. */
 enum outcome {
@@ -28,6 +30,15 @@ static inline uint8_t printable_byte(uint8_t previous, uint8_t byte)
 void say(const char *format, ...) PRINTF_LIKE(1);
 /* Says `message` after the field that `pointer` names, unless it starts with that, and then `advice`. */
 void say_problem(const char *pointer, const char *message, const char *advice);
+/* Says what is wrong, and returns outcome_of_error(). */
+enum outcome report_error(const struct error *err);
+enum outcome outcome_of_error(const struct error *err);
+
+/* Until this is called with false, there are no warnings and no progress bar. */
+void set_quiet(bool is_quiet);
+/* Says each text once. A job's warnings come when it is accepted, and again, perhaps with more, with its result. */
+void warn(const char *format, ...) PRINTF_LIKE(1);
+void warn_of_all(const struct warnings *warnings);
 
 #define fail(outcome, ...) (say(__VA_ARGS__), (outcome))
 #define fail_no_memory() fail(OUTCOME_OUTPUT_FAILED, "out of memory")
@@ -36,6 +47,10 @@ void say_problem(const char *pointer, const char *message, const char *advice);
 void interruption_catch(void);
 /* OUTCOME_SIGNAL plus the noted signal, or OUTCOME_OK. */
 enum outcome interruption(void);
+
+/* For a process that uses OpenCL, before it has threads. LLVM installs handlers of its own for the signals that stop a
+ * program, so they are blocked in every thread. Returns them, for sigwait(). */
+sigset_t block_stopping_signals(void);
 
 /* For main() to return. After a noted signal the program ends by that signal instead. */
 int exit_status(enum outcome outcome);

@@ -5,12 +5,8 @@
 
 extern const struct field_spec output_options[];
 
-/* The query parameters of a result, as the API names them. */
-struct output_choice {
-    const char *format;
-};
-
-enum outcome output_choose(const struct invocation *invocation, struct output_choice *choice);
+/* The strings are borrowed from `invocation`. What can be checked without the job is checked. */
+enum outcome output_request_read(const struct invocation *invocation, struct output_request *asked);
 
 /* Writes at once. A reader that has left, as `head` does, is reported by the status alone. A terminal gets no control
  * characters but tabs and line ends. */

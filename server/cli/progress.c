@@ -1,5 +1,6 @@
 #include "cli/progress.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -10,7 +11,8 @@
 #define REDRAW_SECONDS 0.1
 
 static struct {
-    bool is_enabled, is_drawn;
+    bool is_enabled;
+    atomic_bool is_drawn;
     double next_draw;
 } bar;
 
@@ -36,7 +38,6 @@ void progress_show(const char *label, double fraction)
 
 void progress_clear(void)
 {
-    if (bar.is_drawn)
+    if (atomic_exchange(&bar.is_drawn, false))
         fputs("\r\033[K", stderr);
-    bar.is_drawn = false;
 }

@@ -1,4 +1,4 @@
-/* A progress bar on one line of standard error. */
+/* A progress bar on one line of standard error. One thread may show it, and any may clear it. */
 #pragma once
 
 /* Until this is called, and whenever standard error is no terminal, nothing is drawn. */

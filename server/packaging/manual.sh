@@ -12,11 +12,15 @@ entries() {
         -e 's/^  (([^ ]+ )*[^ ]+)  +(.*)/.TP\n.B \1\n\\\&\3/'
 }
 
+# The options of `alignd run`, whatever the kind.
+shared=$help
+[ "$(basename "$program")" != alignd ] || shared=$("$program" run --help)
+
 # Each command that has options of its own, with those.
 command_options() {
-    printf '%s\n' "$help" | sed -nE 's/^  ([a-z][a-z-]*( [a-z]+)?) .*/\1/p' | while read -r command; do
+    printf '%s\n' "$help" | sed -nE 's/^  ([a-z][a-z-]*( [a-z][a-z-]*)?) .*/\1/p' | while read -r command; do
         # shellcheck disable=SC2086 # A command may be two words.
-        options=$("$program" $command --help | grep -vxF "$help" | entries --)
+        options=$("$program" $command --help | grep -vxF "$shared" | entries --)
         [ -z "$options" ] || printf '.SS %s\n%s\n' "$command" "$options"
     done
 }
@@ -25,6 +29,7 @@ sed "s/@VERSION@/$("$program" --version)/" "$template" | while IFS= read -r line
     case $line in
     @COMMANDS@) printf '%s\n' "$help" | entries '[a-z]' ;;
     @OPTIONS@) printf '%s\n' "$help" | entries -- ;;
+    @SHARED_OPTIONS@) printf '%s\n' "$shared" | entries -- ;;
     @COMMAND_OPTIONS@) command_options ;;
     *) printf '%s\n' "$line" ;;
     esac

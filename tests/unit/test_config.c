@@ -118,7 +118,8 @@ static void test_mistakes_are_named(void **state)
     } cases[] = {
         { { "--port", "80" }, "no flag --port" },
         { { "--max" }, "no flag --max" },
-        { { "serve" }, "no flag serve" },
+        { { "--data", "here" }, "no flag --data" },
+        { { "serve" }, "no command serve" },
         { { "--listen" }, "--listen needs a value" },
         { { "--data-dir", "--allow-anonymous" }, "--data-dir needs a value" },
         { { "--max-top", "0" }, "from 1 to" },

@@ -1,5 +1,7 @@
 #include "cli/alignctl/connection.h"
 
+#include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "cli/output.h"
@@ -40,19 +42,30 @@ static enum outcome outcome_of_status(long status)
 enum outcome report_problem(const json_t *problem)
 {
     const long status = (long)json_integer_value(json_object_get(problem, "status"));
+    const json_t *missing = json_object_get(problem, "missing");
 
     say_problem(text_member(problem, "pointer"), text_member(problem, "detail"),
                 status == 401 ? " (alignctl takes the key from ALIGND_API_KEY)" : "");
+    for (size_t i = 0; json_array_size(missing) > 1 && i < json_array_size(missing); i++)
+        say("not found: %s", json_string_value(json_array_get(missing, i)));
     return outcome_of_status(status);
 }
 
-void report_warnings(const struct connection *connection, const json_t *reply)
+void report_warnings(const json_t *reply)
 {
-    const json_t *warnings = json_object_get(reply, "warnings");
+    const json_t *texts = json_object_get(reply, "warnings");
+    struct warnings warnings = { 0 };
 
-    for (size_t i = 0; !connection->is_quiet && i < json_array_size(warnings); i++)
-        if (json_is_string(json_array_get(warnings, i)))
-            say("warning: %s", json_string_value(json_array_get(warnings, i)));
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        const char *text = json_string_value(json_array_get(texts, i));
+
+        if (text) {
+            bytes_append(&warnings.texts, text, strlen(text) + 1);
+            warnings.count++;
+        }
+    }
+    warn_of_all(&warnings);
+    warnings_free(&warnings);
 }
 
 static size_t receive(char *data, size_t size, size_t count, void *context)
@@ -68,6 +81,17 @@ static size_t receive(char *data, size_t size, size_t count, void *context)
     }
     bytes_append(&transfer->reply, data, size);
     return transfer->reply.failed || transfer->reply.size > MOST_REPLY_BYTES ? 0 : size;
+}
+
+static size_t receive_header(char *line, size_t size, size_t count, void *unused)
+{
+    static const char name[] = "Alignd-Warning: ";
+    const size_t length = size * count;
+
+    (void)unused;
+    if (length > sizeof name && strncasecmp(line, name, strlen(name)) == 0)
+        warn("%.*s", (int)(length - strlen(name) - (line[length - 2] == '\r' ? 2 : 1)), line + strlen(name));
+    return length;
 }
 
 /* Returns whether to give up. */
@@ -115,9 +139,11 @@ static void set_url(struct connection *connection, const struct call *call)
     bytes_free(&url);
 }
 
-static void set_body(CURL *curl, const struct call *call, curl_mime *form)
+static void set_body(CURL *curl, const struct call *call, curl_mime *form, const char *json)
 {
-    if (form) {
+    if (json) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, json);
+    } else if (form) {
         curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
     } else if (call->body) {
         curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
@@ -134,11 +160,16 @@ static void attempt(struct connection *connection, const struct call *call, stru
 {
     CURL *curl = connection->curl;
     curl_mime *form = call->form ? form_encode(call->form, curl) : NULL;
+    char *json = call->json ? json_dumps(call->json, JSON_COMPACT) : NULL;
+    const char *header = call->json ? "Content-Type: application/json" : call->header;
+    struct curl_slist *headers = header ? curl_slist_append(NULL, header) : NULL;
+    const bool lacks_memory = (call->form && !form) || (call->json && !json) || (header && !headers);
 
     bytes_free(&transfer->reply);
     *transfer = (struct transfer){ .curl = curl, .call = call };
     set_url(connection, call);
-    set_body(curl, call, form);
+    set_body(curl, call, form, json);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "alignctl/" ALIGND_VERSION);
     if (connection->api_key) {
@@ -153,16 +184,20 @@ static void attempt(struct connection *connection, const struct call *call, stru
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L << 10);
     curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, 256L << 10);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->failure);
+    if (call->prints_reply)
+        curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, receive_header);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, watch);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    transfer->code = call->form && !form ? CURLE_OUT_OF_MEMORY : curl_easy_perform(curl);
+    transfer->code = lacks_memory ? CURLE_OUT_OF_MEMORY : curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer->status);
     curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &transfer->retry_after);
     curl_easy_reset(curl); /* The open connection stays. */
     curl_mime_free(form);
+    curl_slist_free_all(headers);
+    free(json);
 }
 
 /* How long to wait before the next attempt; 0 if there should be none. */

@@ -9,7 +9,6 @@ struct connection {
     CURL *curl;
     const char *url, *api_key, *ca_file; /* Borrowed; the last two may be NULL. */
     long retries;
-    bool is_quiet; /* Warnings are not told. */
 };
 
 #define MOST_PARAMETERS 4
@@ -21,6 +20,8 @@ struct call {
     struct given_option parameters[MOST_PARAMETERS]; /* Those without a value are left out. */
     struct form *form;
     struct input *body;
+    const json_t *json;    /* The body, in place of those two. */
+    const char *header;    /* A whole line, without its end. */
     bool prints_reply;     /* A successful reply goes to standard output as it arrives. */
     bool outlasts_restart; /* A server that cannot be reached is tried again, too. */
     bool is_cleanup;       /* Made even after an interruption, briefly and once. */
@@ -31,7 +32,7 @@ enum outcome connection_call(struct connection *connection, const struct call *c
 
 /* Tells the user of an RFC 9457 problem, and returns the outcome that its status stands for. */
 enum outcome report_problem(const json_t *problem);
-void report_warnings(const struct connection *connection, const json_t *reply);
+void report_warnings(const json_t *reply);
 
 /* "" unless the member is a string. */
 const char *text_member(const json_t *object, const char *name);

@@ -23,7 +23,25 @@ static enum outcome add_part(struct form *form, const char *name, const struct j
     return outcome ? outcome : input_spool(&part->file);
 }
 
-enum outcome form_fill(struct form *form, const struct invocation *invocation)
+/* A stored job does not know in which format it will be asked for. */
+static enum outcome add_implied(struct form *form, const struct job_kind *kind, enum result_format format)
+{
+    enum outcome outcome = OUTCOME_OK;
+    const char *name;
+    json_t *value;
+
+    if (!(form->implied = json_object()))
+        return fail_no_memory();
+    for (size_t i = 0; i < BYTES_COUNT(&form->parts, struct form_part); i++)
+        json_object_set_new(form->implied, BYTES_ITEMS(&form->parts, struct form_part)[i].field, json_true());
+    kind->imply_fields(form->implied, format);
+    json_object_foreach (form->implied, name, value)
+        if (!outcome && json_is_string(value))
+            outcome = add_part(form, name, &(struct job_field){ .text = json_string_value(value) });
+    return outcome;
+}
+
+enum outcome form_fill(struct form *form, const struct invocation *invocation, enum result_format format)
 {
     enum outcome outcome = job_fields_gather(&form->fields, invocation);
     const struct job_field *fields = BYTES_ITEMS(&form->fields.list, struct job_field);
@@ -32,7 +50,7 @@ enum outcome form_fill(struct form *form, const struct invocation *invocation)
         outcome = add_part(form, "kind", &(struct job_field){ .text = invocation->kind->name });
     for (size_t i = 0; !outcome && i < BYTES_COUNT(&form->fields.list, struct job_field); i++)
         outcome = add_part(form, fields[i].spec->name, &fields[i]);
-    return outcome;
+    return !outcome && invocation->kind->imply_fields ? add_implied(form, invocation->kind, format) : outcome;
 }
 
 size_t upload_read(char *buffer, size_t size, size_t count, void *input)
@@ -76,4 +94,5 @@ void form_free(struct form *form)
         input_close(&BYTES_ITEMS(&form->parts, struct form_part)[i].file);
     bytes_free(&form->parts);
     job_fields_free(&form->fields);
+    json_decref(form->implied);
 }

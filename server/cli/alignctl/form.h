@@ -9,11 +9,12 @@
 /* Starts as { 0 }. */
 struct form {
     struct job_fields fields;
+    json_t *implied;    /* The names of those, and the fields that the format adds. */
     struct bytes parts; /* Of struct form_part. */
 };
 
 /* Opens the job's files, and borrows the strings of `invocation`. Free `form` after a failure too. */
-enum outcome form_fill(struct form *form, const struct invocation *invocation);
+enum outcome form_fill(struct form *form, const struct invocation *invocation, enum result_format format);
 /* The form as one request's body, from the start of each file; libcurl cannot send a body twice. NULL on failure. */
 curl_mime *form_encode(struct form *form, CURL *curl);
 void form_free(struct form *form);

@@ -3,10 +3,11 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 
-static enum outcome send_job(struct connection *connection, const struct invocation *invocation, json_t **job)
+static enum outcome send_job(struct connection *connection, const struct invocation *invocation,
+                             const struct output_request *output, json_t **job)
 {
     struct form form = { 0 };
-    enum outcome outcome = form_fill(&form, invocation);
+    enum outcome outcome = form_fill(&form, invocation, format_find(output->format));
 
     if (outcome == OUTCOME_OK) {
         interruption_catch();
@@ -47,34 +48,32 @@ static enum outcome follow(struct connection *connection, const char *id, json_t
 }
 
 /* Before the job runs, so that hours are not spent on a result that cannot be printed. */
-static enum outcome check_format(const json_t *job, const char *format)
+static enum outcome check_format(const json_t *job, const struct output_request *asked)
 {
+    const struct job_kind *kind = kind_find(text_member(job, "kind"));
     const json_t *formats = json_object_get(job, "formats");
-    struct bytes offered = { 0 };
-    bool is_offered = json_array_size(formats) == 0;
+    struct output_offer offer = { .has_columns = !kind || kind->report };
+    struct output unused;
+    struct error err;
 
-    for (size_t i = 0; i < json_array_size(formats); i++) {
-        const char *name = json_string_value(json_array_get(formats, i));
-
-        is_offered |= name && strcmp(name, format) == 0;
-        bytes_printf(&offered, "%s%s", i ? ", " : "", name ? name : "");
-    }
-    if (!is_offered)
-        say("this job's result has no format \"%s\"; it has %s%s", format, bytes_text(&offered),
-            strcmp(format, "bed") == 0 ? " (bed is for match with --max-positions)" : "");
-    bytes_free(&offered);
-    return is_offered ? OUTCOME_OK : OUTCOME_BAD_INPUT;
+    for (size_t i = 0; i < json_array_size(formats); i++)
+        offer.formats |= FORMAT_BIT(format_find(json_string_value(json_array_get(formats, i))));
+    if (kind)
+        memcpy((void *)offer.reasons, (const void *)kind->format_reasons, sizeof offer.reasons);
+    return output_choose(asked, &offer, &unused, &err) ? OUTCOME_OK : report_error(&err);
 }
 
-static enum outcome print_result(struct connection *connection, const struct output_choice *output, const char *id,
+static enum outcome print_result(struct connection *connection, const struct output_request *output, const char *id,
                                  json_t **job)
 {
-    const struct call fetch = { .collection = "jobs",
-                                .item = id,
-                                .action = "result",
-                                .parameters = { { "format", output->format } },
-                                .prints_reply = true,
-                                .outlasts_restart = true };
+    const struct call fetch = {
+        .collection = "jobs",
+        .item = id,
+        .action = "result",
+        .parameters = { { "format", output->format }, { "columns", output->columns }, { "header", output->header } },
+        .prints_reply = true,
+        .outlasts_restart = true
+    };
     enum outcome outcome;
 
     if ((outcome = follow(connection, id, job)))
@@ -83,7 +82,6 @@ static enum outcome print_result(struct connection *connection, const struct out
         return fail(OUTCOME_CANCELLED, "job %s was cancelled", id);
     if (is_in_state(*job, "failed"))
         return report_problem(json_object_get(*job, "error"));
-    report_warnings(connection, *job);
     return connection_call(connection, &fetch, NULL);
 }
 
@@ -116,17 +114,19 @@ static void leave_job(struct connection *connection, const struct invocation *in
 enum outcome job_submit(const struct invocation *invocation, void *connection)
 {
     json_t *job = NULL;
-    struct output_choice output;
+    struct output_request output;
     enum outcome outcome;
     char id[128];
 
-    if ((outcome = output_choose(invocation, &output)) || (outcome = send_job(connection, invocation, &job)))
+    if ((outcome = output_request_read(invocation, &output)) ||
+        (outcome = send_job(connection, invocation, &output, &job)))
         return outcome;
     snprintf(id, sizeof id, "%s", text_member(job, "id"));
+    report_warnings(job);
     if (invocation_switch(invocation, "detach") && !interruption()) {
         if (!(outcome = write_output(id, strlen(id))))
             outcome = write_output("\n", 1);
-    } else if ((outcome = check_format(job, output.format))) {
+    } else if ((outcome = check_format(job, &output))) {
         delete_job(connection, id);
     } else {
         outcome = print_result(connection, &output, id, &job);
@@ -136,16 +136,17 @@ enum outcome job_submit(const struct invocation *invocation, void *connection)
     return outcome;
 }
 
-enum outcome job_result(const struct invocation *invocation, void *connection)
+enum outcome job_await(const struct invocation *invocation, void *connection)
 {
     const char *id = invocation->operands[0];
     json_t *job = NULL;
-    struct output_choice output;
-    enum outcome outcome = output_choose(invocation, &output);
+    struct output_request output;
+    enum outcome outcome = output_request_read(invocation, &output);
 
     if (!outcome)
         outcome = connection_call(connection, &(struct call){ .collection = "jobs", .item = id }, &job);
-    if (!outcome && !(outcome = check_format(job, output.format)))
+    report_warnings(job);
+    if (!outcome && !(outcome = check_format(job, &output)))
         outcome = print_result(connection, &output, id, &job);
     json_decref(job);
     return outcome;

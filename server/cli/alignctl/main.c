@@ -6,7 +6,6 @@
 #include "cli/alignctl/resources.h"
 #include "cli/command_line.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 
 #define DEFAULT_URL "http://127.0.0.1:8080"
 #define DEFAULT_RETRIES "30"
@@ -25,17 +24,32 @@ static const struct field_spec submit_options[] = {
     { 0 },
 };
 
+#define READERS_OPTION                                                                                                 \
+    {                                                                                                                  \
+        "readers", FIELD_WORDS, "LIST", "Who may read it besides its owner: all, or keys' names"                       \
+    }
+
+static const struct field_spec put_options[] = {
+    READERS_OPTION,
+    { "replace", FIELD_BOOLEAN, NULL, "Replace a dataset of that name (true)" },
+    { 0 },
+};
+
+static const struct field_spec share_options[] = { READERS_OPTION, { 0 } };
+
 static const struct field_spec list_options[] = { { "json", FIELD_BOOLEAN, NULL, "Print JSON" }, { 0 } };
 
 /* clang-format off */
 static const struct command commands[] = {
     { "", .runs_job = true, .options = { output_options, submit_options }, .run = job_submit },
-    { "dataset put", false, "NAME FILE", 2, 2, "Store a file as @NAME", { reading_options, list_options }, dataset_put },
+    { "dataset put", false, "NAME FILE", 2, 2, "Store a file as @NAME",
+      { reading_options, put_options, list_options }, dataset_put },
+    { "dataset share", false, "NAME...", 1, SIZE_MAX, "Set who may read datasets", { share_options }, dataset_share },
     { "dataset list", false, "", 0, 0, "List the stored datasets", { list_options }, dataset_list },
     { "dataset rm", false, "NAME...", 1, SIZE_MAX, "Delete datasets", { 0 }, dataset_remove },
     { "job list", false, "", 0, 0, "List the stored jobs", { list_options }, job_list },
     { "job get", false, "ID", 1, 1, "Show a job's state", { list_options }, job_get },
-    { "job result", false, "ID", 1, 1, "Wait for a job and print its result", { output_options }, job_result },
+    { "job result", false, "ID", 1, 1, "Wait for a job and print its result", { output_options }, job_await },
     { "job cancel", false, "ID...", 1, SIZE_MAX, "Stop jobs", { 0 }, job_cancel },
     { "job rm", false, "ID...", 1, SIZE_MAX, "Stop jobs and delete them", { 0 }, job_remove },
     { "devices", false, "", 0, 0, "List the server's devices", { list_options }, device_list },
@@ -67,8 +81,7 @@ static enum outcome run(const struct invocation *invocation)
                                      .ca_file =
                                          setting(invocation_option(invocation, "ca_file"), "ALIGND_CA_FILE", NULL),
                                      .api_key = setting(NULL, "ALIGND_API_KEY", NULL),
-                                     .retries = strtol(retries, &end, 10),
-                                     .is_quiet = invocation_switch(invocation, "quiet") };
+                                     .retries = strtol(retries, &end, 10) };
     enum outcome outcome;
 
     if (end == retries || *end || connection.retries < 0)
@@ -76,8 +89,7 @@ static enum outcome run(const struct invocation *invocation)
     if (!(connection.curl = curl_easy_init()))
         return fail(OUTCOME_UNAVAILABLE, "libcurl did not start");
     signal(SIGPIPE, SIG_IGN);
-    if (!connection.is_quiet)
-        progress_enable();
+    set_quiet(invocation_switch(invocation, "quiet"));
     outcome = invocation->command->run(invocation, &connection);
     curl_easy_cleanup(connection.curl);
     return outcome;

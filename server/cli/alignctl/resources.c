@@ -68,7 +68,7 @@ static enum outcome print_reply(struct connection *connection, const struct invo
     json_t *reply = NULL;
     enum outcome outcome = connection_call(connection, call, &reply);
 
-    report_warnings(connection, reply);
+    report_warnings(reply);
     if (outcome == OUTCOME_OK)
         outcome = print_items(invocation, reply, columns);
     json_decref(reply);
@@ -122,17 +122,49 @@ static enum outcome call_for_each(struct connection *connection, const struct in
 
 enum outcome dataset_put(const struct invocation *invocation, void *connection)
 {
+    const bool replaces = !invocation_option(invocation, "replace") || invocation_switch(invocation, "replace");
     struct input input;
     const struct call call = { .method = "PUT",
                                .collection = "datasets",
                                .item = bare_name(invocation->operands[0]),
-                               .parameters = { { "type", invocation_option(invocation, "type") } },
+                               .parameters = { { "type", invocation_option(invocation, "type") },
+                                               { "circular", invocation_option(invocation, "circular") },
+                                               { "readers", invocation_option(invocation, "readers") } },
+                               .header = replaces ? NULL : "If-None-Match: *",
                                .body = &input };
     enum outcome outcome = input_open(&input, invocation->operands[1]);
 
     if (outcome == OUTCOME_OK)
         outcome = print_reply(connection, invocation, &call, dataset_columns);
     input_close(&input);
+    return outcome;
+}
+
+/* NULL if a name is not UTF-8. */
+static json_t *readers_of(const char *list)
+{
+    json_t *names = strcmp(list, "all") == 0 ? json_string(list) : json_array();
+
+    for (size_t length; json_is_array(names) && *(list += strspn(list, ",")); list += length) {
+        length = strcspn(list, ",");
+        if (json_array_append_new(names, json_stringn(list, length)) != 0) {
+            json_decref(names);
+            return NULL;
+        }
+    }
+    return names;
+}
+
+enum outcome dataset_share(const struct invocation *invocation, void *connection)
+{
+    const char *list = invocation_option(invocation, "readers");
+    json_t *body = list ? json_pack("{so}", "readers", readers_of(list)) : NULL;
+
+    if (!body)
+        return fail(OUTCOME_USAGE, "give --readers all, keys' names with commas between, or \"\" for the owner alone");
+    const enum outcome outcome = call_for_each(
+        connection, invocation, (struct call){ .method = "PATCH", .collection = "datasets", .json = body });
+    json_decref(body);
     return outcome;
 }
 
