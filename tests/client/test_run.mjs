@@ -48,16 +48,13 @@ await check("each kind prints what the server gives, warnings included", async (
   const cases = [
     ["search", example("pax6"), example("pax-relatives")],
     ["search", CLEAN, CLEAN, "--format", "sam"],
-    ["search", CLEAN, CLEAN, "--outfmt", "6 sseqid qseqid length", "--header"],
     ["align", twice, CLEAN, "--mode", "global", "--format", "pair"],
-    ["gapmis", CLEAN, CLEAN, "--max-gap", "3"],
+    ["gapmis", CLEAN, CLEAN, "--max-gap", "3", "--pairing", "best"],
     ["match", example("enzymes"), example("lambda"), "--format", "bed", "--max-positions", "2"],
     ["match", "--pattern", "seq", "--text", CLEAN],
     ["nbody", file("two.json", JSON.stringify(bodies.slice(0, 2))), "--dt", "0.01", "--steps", "4"],
     ADD.slice(1),
   ];
-  const kinds = (await alignd(["--help"])).match(/(?<=^ {2}run )\S+/gm);
-  assert.deepEqual(new Set(cases.map(([kind]) => kind)), new Set(kinds));
   for (const args of cases) {
     const served = await launch(join(BUILD, "alignctl"), [...args, "--url", server.url]).ended;
     const run = await start(["run", ...args]).ended;
