@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/fields.h"
+
 /* What jansson 2.14 and malloc spend on each part of a tree, rounded up. */
 #define OBJECT_BYTES 224
 #define ARRAY_BYTES 128
@@ -65,27 +67,12 @@ static struct json_census take_census(const uint8_t *text, size_t size, uint64_t
     return census;
 }
 
-static json_t *parse(const uint8_t *text, size_t size, const char *what, struct error *err)
-{
-    json_error_t flaw;
-    json_t *value =
-        json_loadb((const char *)text, size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, &flaw);
-
-    if (!value && json_error_code(&flaw) == json_error_out_of_memory)
-        error_no_memory(err);
-    else if (!value)
-        error_fill(err, ERROR_UNREADABLE, "", "%s is not JSON in UTF-8: %s, at line %d, column %d", what, flaw.text,
-                   flaw.line, flaw.column);
-    return value;
-}
-
 json_t *json_read_bounded(const uint8_t *text, size_t size, const char *what, struct json_allowance *allowance,
                           struct error *err)
 {
     const struct limits *limits = allowance->limits;
-    const size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     const struct json_census census =
-        take_census(text + mark, size - mark, limits->max_json_values - allowance->values, limits->max_json_depth);
+        take_census(text, size, limits->max_json_values - allowance->values, limits->max_json_depth);
     const uint64_t scratch = 2 * census.longest_string; /* jansson gathers each token in a buffer that doubles. */
 
     allowance->bytes += size;
@@ -100,7 +87,7 @@ json_t *json_read_bounded(const uint8_t *text, size_t size, const char *what, st
         error_fill(err, ERROR_TOO_LARGE, "", "%s is nested more than %" PRIu64 " deep (max_json_depth)", what,
                    limits->max_json_depth);
     else if (claim_add(allowance->claim, census.memory + scratch, err)) {
-        json_t *value = parse(text + mark, size - mark, what, err);
+        json_t *value = json_read_text(text, size, what, err);
 
         claim_drop(allowance->claim, scratch);
         return value;

@@ -12,6 +12,21 @@
 /* Names are compared by this many bytes, which is more than any known name has. */
 #define NAME_BYTES 40
 
+json_t *json_read_text(const uint8_t *text, size_t size, const char *what, struct error *err)
+{
+    const size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    json_error_t flaw;
+    json_t *value = json_loadb((const char *)text + mark, size - mark,
+                               JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, &flaw);
+
+    if (!value && json_error_code(&flaw) == json_error_out_of_memory)
+        error_no_memory(err);
+    else if (!value)
+        error_fill(err, ERROR_UNREADABLE, "", "%s is not JSON in UTF-8: %s, at line %d, column %d", what, flaw.text,
+                   flaw.line, flaw.column);
+    return value;
+}
+
 static bool refuse(const char *name, const char *wanted, struct error *err)
 {
     char pointer[sizeof err->pointer];

@@ -8,6 +8,9 @@
 
 #include "base/error.h"
 
+/* Any JSON value, after an optional byte-order mark; NULL on failure. `what` names the text, as in "the body". */
+json_t *json_read_text(const uint8_t *text, size_t size, const char *what, struct error *err);
+
 /* The field, or NULL when it is absent or null. */
 const json_t *field_get(const json_t *object, const char *name);
 

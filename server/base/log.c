@@ -6,6 +6,13 @@
 
 #include "base/text_out.h"
 
+static void (*diverted)(const char *level, const char *message);
+
+void log_divert(void (*take)(const char *level, const char *message))
+{
+    diverted = take;
+}
+
 void log_members(const char *level, const struct bytes *members)
 {
     struct bytes line = { 0 };
@@ -32,6 +39,10 @@ void log_message(const char *level, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (diverted) {
+        diverted(level, message);
+        return;
+    }
     bytes_append_text(&members, "\"message\":");
     json_write_string(&members, message);
     log_members(level, &members);
