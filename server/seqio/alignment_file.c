@@ -220,9 +220,10 @@ static bool add_record(struct alignment_state *state, struct set_builder *builde
                                   format_name(state), row->columns, row_at(state, 0)->columns);
     for (size_t i = index; i < count; i += row_count(state)) {
         const size_t end = i + 1 < count ? starts[i + 1] : state->letters.size;
-        const struct line stretch = { .text = { state->letters.data + starts[i], end - starts[i] } };
 
-        if (!set_builder_add_letters(builder, &stretch, err))
+        if (end > starts[i] &&
+            !set_builder_add_letters(
+                builder, &(struct line){ .text = { state->letters.data + starts[i], end - starts[i] } }, err))
             return false;
     }
     return set_builder_end(builder, err);

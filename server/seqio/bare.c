@@ -246,16 +246,25 @@ static bool bare_take(void *opaque, struct set_builder *builder, const struct li
     if (!state->is_in_record && !set_builder_begin(builder, 0, text_view_of(""), text_view_of(""), err))
         return false;
     state->is_in_record = true;
+
+    const uint64_t length = builder->record_length;
     if (!set_builder_add_letters(builder, line, err))
         return span_count_of(line->text, "_|,;:=")
                    ? error_set(err, err->code,
                                "%s. Text without a FASTA header must be one sequence, not names, "
-                               "accessions or a table",
+                               "accessions or a table; prose goes in match's text",
                                err->message)
                    : false;
     if (!line->offset)
         show_line(state, line->text);
-    measure(state, line->text);
+    if (line->text.size >= WRAPPED_WIDTH && builder->record_length - length == line->text.size) {
+        /* Of a long run of letters only the length matters. */
+        state->word.has_digits_inside |= state->word.has_digits_last;
+        state->word.columns += line->text.size;
+        state->word.capitals += line->text.size;
+    } else {
+        measure(state, line->text);
+    }
     return !line->is_last_fragment || end_line(state, builder, line->number, err);
 }
 

@@ -239,13 +239,34 @@ static bool filter_letters(struct set_builder *builder, const struct line *line,
     return at == text.size ? settle(builder, SECTION_LETTERS, err) : refuse_character(builder, line, at, err);
 }
 
+/* Tests eight bytes at a time, and so says no to a shorter text. */
+static bool is_alphabetic(struct text_view text)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    uint64_t inside = text.size >= sizeof inside ? UINT64_MAX : 0, word;
+
+    /* A byte's top bit stays set if it is from a to z in lower case. */
+    for (size_t at = 0; inside && at < text.size; at += sizeof word) {
+        memcpy(&word, text.data + MIN(at, text.size - sizeof word), sizeof word);
+        word |= 32 * ones;
+        inside &= (word + (128 - 'a') * ones) & ~(word + (127 - 'z') * ones) & ~word;
+    }
+    return (inside & 128 * ones) == 128 * ones;
+}
+
 bool set_builder_add_letters(struct set_builder *builder, const struct line *line, struct error *err)
 {
-    const uint8_t wanted = builder->as == READ_DNA ? IS_DNA : IS_LETTER, classes = classes_of_all(line->text);
+    const uint8_t wanted = builder->as == READ_DNA ? IS_DNA : IS_LETTER;
+    const bool needs_classes = wanted == IS_DNA || (builder->record_classes & IS_PLAIN_DNA && !builder->first_dna_record.text[0] &&
+                                                    builder->record_length < SURELY_DNA_LETTERS);
 
-    if (!(classes & wanted))
-        return filter_letters(builder, line, wanted, err);
-    builder->record_classes &= classes;
+    if (needs_classes || !is_alphabetic(line->text)) {
+        const uint8_t classes = classes_of_all(line->text);
+
+        if (!(classes & wanted))
+            return filter_letters(builder, line, wanted, err);
+        builder->record_classes &= classes;
+    }
     bytes_append(&builder->sections[SECTION_LETTERS], line->text.data, line->text.size);
     builder->record_length += line->text.size;
     return settle(builder, SECTION_LETTERS, err);

@@ -35,7 +35,7 @@ struct set_builder {
     size_t id_size;
     bool is_circular, is_contig; /* Parsers set these after the record has begun. */
     bool has_contigs;
-    uint8_t record_classes; /* Those that all of the record's letters have. */
+    uint8_t record_classes; /* Those that the record's first letters all have. */
     struct record_place first_dna_record;
     struct dropped_gaps gaps;
 };

@@ -8,6 +8,7 @@
 
 /* A column with no longer cells, beside one with only longer ones, holds names such as ALB or ACTB. */
 #define LONGEST_SYMBOL 6
+#define MOST_LINES_IN_ROW 20
 #define NO_COLUMN SIZE_MAX
 
 struct column {
@@ -19,7 +20,7 @@ struct column {
 /* A place among the rows. */
 struct cursor {
     struct text_view rest, line;
-    uint64_t number;
+    uint64_t number, further_lines;
 };
 
 struct table {
@@ -31,11 +32,42 @@ struct table {
     size_t name_column, sequence_columns[TABLE_MOST_SEQUENCES];
 };
 
+/* Whether the line ends inside a cell that is in quotes. */
+static bool ends_in_quotes(struct text_view line, bool starts_in_quotes)
+{
+    bool is_in_quotes = starts_in_quotes;
+
+    for (const uint8_t *at = line.data, *end = at + line.size; (at = memchr(at, '"', (size_t)(end - at))); at++)
+        is_in_quotes = !is_in_quotes && (at == line.data || strchr("\t;,\"", at[-1]));
+    return is_in_quotes;
+}
+
+/* A cell in quotes, such as a note, may hold line breaks. A quotation mark that is not closed soon is a character. */
+static void take_line(struct cursor *cursor)
+{
+    cursor->line = span_take_line(&cursor->rest);
+    cursor->number += 1 + cursor->further_lines;
+    cursor->further_lines = 0;
+    if (!ends_in_quotes(cursor->line, false))
+        return;
+
+    struct text_view rest = cursor->rest;
+    for (unsigned further = 1; rest.size && further < MOST_LINES_IN_ROW; further++) {
+        const struct text_view last = span_take_line(&rest);
+
+        if (!ends_in_quotes(last, true)) {
+            cursor->line.size = (size_t)(last.data - cursor->line.data) + last.size;
+            cursor->rest = rest;
+            cursor->further_lines = further;
+            return;
+        }
+    }
+}
+
 static bool next_line(struct cursor *cursor)
 {
     while (cursor->rest.size) {
-        cursor->line = span_take_line(&cursor->rest);
-        cursor->number++;
+        take_line(cursor);
         if (span_skip_space(cursor->line).size && !span_starts_with(span_skip_space(cursor->line), "#"))
             return true;
     }
@@ -56,13 +88,14 @@ static bool next_row(const struct table *table, struct cursor *cursor, struct ce
 static uint8_t find_separator(struct cursor cursor, enum sequence_type type)
 {
     static const uint8_t separators[] = { '\t', ';', ',' };
-    uint64_t lines = 0, split[COUNT_OF(separators)] = { 0 };
+    uint64_t lines = 0, indented = 0, split[COUNT_OF(separators)] = { 0 };
     size_t best = 0;
     struct cells cells;
 
     for (; next_line(&cursor); lines++) {
         const struct text_view line = span_trim(cursor.line);
 
+        indented += !memchr(line.data, '\t', line.size) && memchr(cursor.line.data, '\t', cursor.line.size);
         for (size_t i = 0; i < COUNT_OF(separators); i++) {
             if (!memchr(line.data, separators[i], line.size))
                 continue;
@@ -70,6 +103,8 @@ static uint8_t find_separator(struct cursor cursor, enum sequence_type type)
             split[i] += cells.count > 1 || line.data[line.size - 1] == separators[i];
         }
     }
+    /* A tab at a line's end marks an empty cell only among lines with columns. */
+    split[0] += split[0] ? indented : 0;
     for (size_t i = 1; i < COUNT_OF(separators); i++)
         best = split[i] > split[best] ? i : best;
     return split[best] && 2 * split[best] >= lines ? separators[best] : SPLIT_AT_SPACES;
@@ -130,15 +165,18 @@ static bool is_sentence(const struct table *table, const struct cells *cells, st
     return true;
 }
 
-/* Leaves `body` before the first row with a sequence, or where it is if there is none. */
+/* Leaves `body` before the first row with a sequence, or if there is none, at one that can be refused. */
 static void skip_title_and_header(struct table *table, struct warnings *warnings)
 {
     struct cursor cursor = table->body, body = cursor, title = { 0 };
     struct cells cells, header = { 0 };
 
     for (;; body = cursor) {
-        if (!next_row(table, &cursor, &cells))
+        if (!next_row(table, &cursor, &cells)) {
+            if (header.count > 1 && !title.number)
+                table->body = cursor;
             return;
+        }
         if (is_header(table, &cells))
             header = cells;
         else if (count_sequences(table, &cells) && !is_sentence(table, &cells, cursor))
@@ -199,11 +237,15 @@ static uint64_t find_sequence_columns(const struct table *table)
     const size_t wanted = table->options->sequence_count;
     uint64_t chosen = 0, passing[TESTS] = { 0 };
     size_t shortest_sequence = 0;
+    bool has_sequence_heading = false;
 
+    for (size_t i = 0; i < TABLE_MOST_COLUMNS; i++)
+        has_sequence_heading |= table->columns[i].heading == HEADING_SEQUENCE;
     for (size_t i = 0; i < table->width; i++) {
         const struct column *column = &table->columns[i];
 
-        if (column->filled && 2 * column->sequences >= column->filled) {
+        if (column->filled && 2 * column->sequences >= column->filled &&
+            !(has_sequence_heading && column->heading == HEADING_NAME)) {
             chosen |= COLUMN_BIT(i);
             shortest_sequence = MAX(shortest_sequence, column->shortest);
         }

@@ -55,6 +55,7 @@ static bool resembles_dna(struct text_view cell)
 /* N-{P}-[ST]-x(2,4), but not a name such as IL-6 or N-glycosylation. */
 static bool resembles_motif(struct text_view cell)
 {
+    const bool has_dashes = span_contains(cell, "-");
     size_t letters = 0, run = 0;
     bool is_enclosed = false;
 
@@ -67,7 +68,7 @@ static bool resembles_motif(struct text_view cell)
             return false;
         run = !is_enclosed && isalpha(byte) ? run + 1 : 0;
         letters += isalpha(byte) != 0;
-        if (run > 1 && (memchr(cell.data, '-', cell.size) || (islower(byte) && byte != 'x')))
+        if (run > 1 && (has_dashes || (islower(byte) && byte != 'x')))
             return false;
     }
     return letters != 0;

@@ -10,8 +10,7 @@ struct reading {
 
 static bool lies_in(struct text_view cell, struct text_view text)
 {
-    return !cell.size || (cell.data >= text.data && cell.data + cell.size <= text.data + text.size &&
-                          !memchr(cell.data, '\n', cell.size));
+    return !cell.size || (cell.data >= text.data && cell.data + cell.size <= text.data + text.size);
 }
 
 static bool check_row(void *context, const struct table_row *row, struct error *err)

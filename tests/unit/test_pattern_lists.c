@@ -130,6 +130,9 @@ static void test_tables(void **state)
         { DNA, "id,forward,reverse\np,GCTCTGAGCTGC,CACTCCAGAGTA", "columns 2 and 3" },
         { DNA, "p1\tACGT\np2\t\np3\tGGCC", "line 2 has no sequence in column 2" },
         { DNA, "p1,P69905\np2,P68871", "no column could hold DNA" },
+        { DNA, "a,ACGT,\"two\r\n\"\"lines\"\"\"\r\nb2,GGCC,5\" gel\r\nc3,TTAA,7\" gel", "[a|ACGT][b2|GGCC][c3|TTAA]" },
+        { DNA, "p1,ACGT,\"two\nlines\"\np2,,x", "line 3 has no sequence" },
+        { PROTEIN, "peptide\tprotein\n\tALB\n\tTTR", "no column could hold protein" },
         { PROTEIN, "PEPTIDE\nSIINFEKL", "[|PEPTIDE][|SIINFEKL]" },
         { PROTEIN, "Peptide\nSIINFEKL", "[|SIINFEKL]" },
         { PROTEIN, "peptide1\tRGD\npeptide2\tKDEL", "[peptide1|RGD][peptide2|KDEL]" },
@@ -195,6 +198,7 @@ static void test_fields(void **state)
     expect_list("patterns", SEQUENCE_DNA, "{}", FILE_OF("\ufeffMarch\r\na1;GAA TTC\r\n"),
                 "[a1|GAATTC][\"patterns: line 1 (\\\"March");
     expect_list("patterns", SEQUENCE_DNA, "{}", FILE_OF("# note\n>a\nGA\n#\nIX\n >b\nC"), "[a|GAIX][b|C][]");
+    expect_list("patterns", SEQUENCE_DNA, "{}", FILE_OF("name,sequence,tm\n"), "patterns is empty");
     expect_list("patterns", SEQUENCE_DNA, "{}", FILE_OF("p1,ACGTACGE"), "(p1): letter 8, \"E\", is no IUPAC");
     expect_list("patterns", SEQUENCE_DNA, "{'patterns':'GAATTC\\nCCT'}", NO_FILE, "[GAATTC|GAATTC][CCT|CCT][]");
     expect_list("patterns", SEQUENCE_DNA, "{}", FILE_OF("PK\x03\x04"),

@@ -1,4 +1,5 @@
 /* Sequence files: what they give, how they fail, and that neither depends on where the stream is cut. */
+#include <ctype.h>
 #include <glob.h>
 #include <malloc.h>
 #include <stdio.h>
@@ -191,6 +192,7 @@ static const char *const cases[][2] = {
     { "CLUSTAL W (1.83)\n\na  AC-G 3\nb  A--G 2\n   *  *\n\na  T 4\nb  -\n", "[a||ACGT][b||AG] []" },
     { "MUSCLE (3.8) multiple sequence alignment\r\n\r\na AC GT\r\na A- --\r\n", "[a||ACGT][a||A] [" },
     { "Kalign (3.3) multiple sequence alignment\n\na MK\nb M-\n\na L\nb L", "[a||MKL][b||ML] []" },
+    { "CLUSTAL\n\na 0\n", "there are no sequence letters" },
     { "CLUSTAL\n\na AC\nb AC\n\na GT\n", "the block ends without a line for \"b\"" },
     { "CLUSTAL\n\na AC\nb AC\n\na GT\nb G", "record 2 (b), line 4: its row of the Clustal alignment has 3 columns" },
     { "CLUSTAL\n\na AC\nb AC\n\nb GT\na GT",
@@ -265,6 +267,22 @@ static void test_cases(void **state)
 
         bytes_append_text(&input, cases[i][0]);
         expect_outcome(&input, &detect, cases[i][1]);
+    }
+}
+
+static void test_every_byte_in_a_long_line(void **state)
+{
+    (void)state;
+    for (unsigned byte = 0; byte < 256; byte++) {
+        for (size_t at = 1; at < 19; at++) {
+            char text[] = ">p\nMKVLE\nazAZmkvleMKVLEmkvle";
+            struct error err;
+
+            text[9 + at] = (char)byte;
+            struct sequence_set *set = sequence_set_read(text, sizeof text - 1, &detect, &err);
+            EXPECT((set && set->letter_count == 24) == (isalpha(byte) || byte == '*'), "byte %u at %zu", byte, at);
+            sequence_set_release(set);
+        }
     }
 }
 
@@ -550,6 +568,7 @@ int main(void)
         cmocka_unit_test(test_every_way_of_saving_gives_the_same_records),
         cmocka_unit_test(test_refused_files_name_their_cause),
         cmocka_unit_test(test_cases),
+        cmocka_unit_test(test_every_byte_in_a_long_line),
         cmocka_unit_test(test_declared_types),
         cmocka_unit_test(test_what_may_follow_gzip),
         cmocka_unit_test(test_damaged_compression_is_an_error),
