@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/report.h"
 #include "tests/fuzz/fuzzing.h"
 
 struct limits fuzzing_limits(void)
