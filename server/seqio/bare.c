@@ -12,6 +12,7 @@
 /* From this width on, lines or blocks are surely wrapping, and not primers or peptides. */
 #define WRAPPED_WIDTH 40
 #define SHORTEST_PRIMER 15
+#define SHORTEST_PEPTIDE 8
 #define BLOCK_LETTERS 10
 #define SHOWN_BYTES 40
 
@@ -34,7 +35,7 @@ struct line_shape {
 };
 
 struct bare_state {
-    bool is_in_record, is_line_skipped, has_comments;
+    bool is_in_record, is_line_skipped, has_comments, has_blocks_or_numbers;
     bool is_item; /* One of an array, which its sender has said to be one sequence. */
     struct word word;
     struct line_shape line, previous;
@@ -137,6 +138,7 @@ static bool is_three_letter_code(const char *text)
     return letters >= 9;
 }
 
+#define GIVE_FASTA ". Give FASTA, with a line such as \">name\" above each sequence"
 #define A_NAME "has a name, an accession or a column of numbers, and accessions are not looked up"
 #define A_TABLE "has columns, such as a name and a sequence, or two sequences"
 #define WORDS "is words, not sequence letters; a title needs > before it, and prose goes in match's text"
@@ -192,9 +194,6 @@ static const char *judge_wrapping(const struct bare_state *state)
                : state->lines == 1 && line->columns >= 2 * state->first_width
                    ? "is far longer than the line above, which may be a title that lacks its >"
                    : "is not wrapped like the lines above, so this may be a list of several sequences";
-    if (line->blocks == 1 && state->first_width >= SHORTEST_PRIMER && state->first_width < WRAPPED_WIDTH &&
-        state->first_width % BLOCK_LETTERS && previous->blocks == 1)
-        return "follows a line as short as a primer, so this may be a list of several sequences";
     return NULL;
 }
 
@@ -210,13 +209,10 @@ static bool end_line(struct bare_state *state, struct set_builder *builder, uint
             return set_builder_refuse(builder, 0, err, "it is no sequence: \"%s\" %s", state->shown, fault);
         if (fault)
             return error_set(err, ERROR_INVALID,
-                             "the input is not one bare sequence: line %" PRIu64 " (\"%s\") %s. Give FASTA, with a "
-                             "line such as \">name\" above each sequence",
-                             number, state->shown, fault);
-        if (state->lines == 1 && !state->is_item && state->first_width < WRAPPED_WIDTH && state->previous.blocks == 1 &&
-            !state->line.has_leading_number && !state->line.has_trailing_number)
-            warnings_add(&builder->summary.warnings,
-                         "the short lines were joined into one sequence; for several, give FASTA or an array");
+                             "the input is not one bare sequence: line %" PRIu64 " (\"%s\") %s" GIVE_FASTA, number,
+                             state->shown, fault);
+        state->has_blocks_or_numbers |=
+            state->line.blocks > 1 || state->line.has_leading_number || state->line.has_trailing_number;
         if (!state->lines++)
             state->first_width = state->line.columns;
         state->previous = state->line;
@@ -272,6 +268,16 @@ static bool bare_finish(void *opaque, struct set_builder *builder, struct error 
 {
     const struct bare_state *state = opaque;
 
+    if (state->lines > 1 && state->first_width < WRAPPED_WIDTH && !state->has_blocks_or_numbers) {
+        if (state->previous.columns >= MAX(SHORTEST_PEPTIDE, MIN(SHORTEST_PRIMER, state->first_width - 2)))
+            return error_set(err, ERROR_INVALID,
+                             "the input is not one bare sequence: its %" PRIu64
+                             " lines are each as long as a primer or "
+                             "a peptide, so this may be a list of several sequences" GIVE_FASTA,
+                             state->lines);
+        warnings_add(&builder->summary.warnings,
+                     "the short lines were joined into one sequence; for several, give FASTA or an array");
+    }
     return !state->is_in_record || set_builder_end(builder, err);
 }
 

@@ -212,6 +212,13 @@ static void test_fields(void **state)
     expect_list("patterns", SEQUENCE_TEXT, "{'text':'>a\\nACGTAC\\nGT','patterns':['ACGT']}", NO_FILE,
                 "/text: text is a FASTA file");
     expect_list("patterns", SEQUENCE_TEXT, "{'text':'>a\\nACGTAC\\nGT','patterns':['>']}", NO_FILE, "[>|>][]");
+    expect_list("patterns", SEQUENCE_PROTEIN, "{'patterns':'GTGYCAGCMGCCGCGGTAA'}", NO_FILE,
+                "the patterns are DNA, but the target is protein");
+    expect_list("patterns", SEQUENCE_PROTEIN, "{'patterns':'GCTCTGAGCTGC','alphabet':'protein'}", NO_FILE,
+                "|GCTCTGAGCTGC][]");
+    expect_list("patterns", SEQUENCE_PROTEIN, "{'patterns':['GAGA','CATG','GATTACA']}", NO_FILE, "|GATTACA][]");
+    expect_list("patterns", SEQUENCE_DNA, "{'patterns':'MKVIDSKHMVKDIS'}", NO_FILE,
+                "the patterns are protein, but the target is DNA");
     expect_list("primers", SEQUENCE_DNA,
                 "{'primers':[{'id':7,'forward':'A C','reverse':'G'},{'forward':'T','reverse':'N'}]}", NO_FILE,
                 "[7|AC][7|G][pair2|T][pair2|N][]");

@@ -176,6 +176,8 @@ static const char *const cases[][2] = {
     { "GCTCTGAGCTGCATGAGC CACTCCAGAGTAAAACAT", "has columns" },
     { "GCTCTGAGCTGCATGAGC\nCACTCCAGAGTAAAACATTG", "line 2 (\"CACTCCAGAGTAAAACATTG\") is not wrapped like" },
     { "GCTCTGAGCTGCATGAGC\nCACTCCAGAGTAAAACA", "a list of several sequences" },
+    { "GCTCTGAGCTGCATGAGCAA\nCACTCCAGAGTAAAACATTG\n", "a list of several sequences" },
+    { "GILGFVFTL\nSIINFEKL", "a list of several sequences" },
     { LINE "ACGT\n" LINE, "line 3" },
     { "1 ACGTACGT\n2 ACGTACGT", "numbered as in a list" },
     { " 2 4\na         ACGT\nb         ACGA", "a PHYLIP alignment" },

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/fields.h"
 #include "engines/match/needles.h"
@@ -14,6 +15,7 @@
 #define ACCEPTED "an array of strings or of {\"id\", \"pattern\"}, or in a form a file of lines, columns or FASTA"
 #define PRIMERS_ACCEPTED "an array of {\"id\", \"forward\", \"reverse\"}, or a file of those three columns"
 #define MOST_NAME_SHOWN 40
+#define FEWEST_TELLING_LETTERS 12
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct pattern_reader {
@@ -353,11 +355,37 @@ static bool check_text_is_no_sequence_file(const struct pattern_list *list, stru
                                format);
 }
 
+/* Letters that both alphabets have pass check_letters(), and would quietly match nothing. */
+static bool check_same_alphabet(const struct pattern_list *list, const json_t *fields, enum sequence_type type,
+                                struct error *err)
+{
+    const char *alphabet = json_string_value(field_get(fields, "alphabet"));
+    uint64_t histogram[256] = { 0 };
+
+    if (alphabet && strcasecmp(alphabet, "auto") != 0)
+        return true;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct text_view letters = pattern_letters(list, pattern_at(list, i));
+
+        if (letters.size >= FEWEST_TELLING_LETTERS)
+            composition_count(histogram, letters.data, letters.size);
+    }
+
+    const bool is_dna = type == SEQUENCE_DNA;
+    return histogram['-'] || histogram['['] || histogram['('] || histogram['{'] ||
+           composition_evidence(histogram).verdict != (is_dna ? VERDICT_PROTEIN : VERDICT_DNA) ||
+           error_at(err, ERROR_INVALID, "/patterns",
+                    "the patterns are %s, but the target is %s; set alphabet to %s to read them as %s",
+                    is_dna ? "protein" : "DNA", is_dna ? "DNA" : "protein", is_dna ? "dna" : "protein",
+                    is_dna ? "ambiguity codes" : "amino acids");
+}
+
 bool pattern_list_read(struct pattern_list *list, const struct request *request, enum sequence_type type,
                        const struct limits *limits, struct warnings *warnings, struct error *err)
 {
     return read_list(&(struct pattern_reader){ list, type, limits, warnings }, request, err) &&
-           (type != SEQUENCE_TEXT || check_text_is_no_sequence_file(list, inline_text_of(request), err));
+           (type == SEQUENCE_TEXT ? check_text_is_no_sequence_file(list, inline_text_of(request), err)
+                                  : check_same_alphabet(list, request->fields, type, err));
 }
 
 bool primer_list_read(struct pattern_list *list, const struct request *request, const struct limits *limits,
