@@ -94,7 +94,8 @@ void exchange_end(struct exchange *exchange)
     pthread_mutex_lock(&listener->lock);
     exchange->connection->exchange = NULL;
     exchange->connection->deadline = clock_seconds() + (double)listener->service->limits->max_stall_seconds;
-    exchange->has_ended = exchange->is_abandoned = true;
+    exchange->is_abandoned = true;
+    exchange->has_ended = true;
     const bool is_busy = exchange->is_busy;
     pthread_mutex_unlock(&listener->lock);
 

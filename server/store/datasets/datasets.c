@@ -95,6 +95,20 @@ static void name_the_damage(const char *name, struct error *err)
                    err->message);
 }
 
+/* Version 1 of the set file took masked or degenerate DNA for protein; set_file_type() knows better. */
+static void retype(struct named *named)
+{
+    struct warnings warnings = { 0 };
+
+    warnings_add(&warnings,
+                 "this dataset was stored as protein, but its letters are DNA and it is now read as such; "
+                 "earlier results from it may be wrong. If it is protein, upload it again with type=protein");
+    warnings_add_all(&warnings, NULL, &named->warnings);
+    warnings_free(&named->warnings);
+    named->warnings = warnings;
+    named->dataset.type = SEQUENCE_DNA;
+}
+
 static bool load_row(void *context, struct sql_row *row, struct error *err)
 {
     struct store *store = context;
@@ -126,8 +140,11 @@ static bool load_row(void *context, struct sql_row *row, struct error *err)
 
     if (!file_cache_hold(store->file_cache, &dataset->key, err))
         return false;
-    /* A file that is missing may be another node's. */
-    if (!file_cache_glance(store->file_cache, &dataset->key, &damage) && damage.code != ERROR_NOT_FOUND) {
+    enum sequence_type file_type;
+    if (file_cache_glance(store->file_cache, &dataset->key, &file_type, &damage)) {
+        if (file_type == SEQUENCE_DNA && dataset->type == SEQUENCE_PROTEIN)
+            retype(named);
+    } else if (damage.code != ERROR_NOT_FOUND) { /* A file that is missing may be another node's. */
         name_the_damage(dataset->name, &damage);
         log_error("%s", damage.message);
     }

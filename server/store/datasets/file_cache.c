@@ -348,17 +348,16 @@ uint64_t file_cache_size(struct file_cache *cache, const struct set_key *key)
     return fstatat(cache->folder, key->text, &status, 0) == 0 ? (uint64_t)status.st_size : 0;
 }
 
-static bool check_header(const struct file_cache_entry *entry, int descriptor, struct stat *status, struct error *err)
+static bool check_header(const struct file_cache_entry *entry, int descriptor, struct stat *status,
+                         struct set_file_header *header, struct error *err)
 {
-    struct set_file_header header;
-
     if (fstat(descriptor, status) != 0)
         return error_system(err, errno, "cannot read from the data directory");
-    return file_read(descriptor, 0, &header, sizeof header, err) &&
-           set_file_check_header(&header, &entry->key, (uint64_t)status->st_size, err);
+    return file_read(descriptor, 0, header, sizeof *header, err) &&
+           set_file_check_header(header, &entry->key, (uint64_t)status->st_size, err);
 }
 
-bool file_cache_glance(struct file_cache *cache, const struct set_key *key, struct error *err)
+bool file_cache_glance(struct file_cache *cache, const struct set_key *key, enum sequence_type *type, struct error *err)
 {
     struct file_cache_entry *entry = held_entry(cache, key);
     const int descriptor = file_cache_open_file(cache, key, err);
@@ -367,8 +366,11 @@ bool file_cache_glance(struct file_cache *cache, const struct set_key *key, stru
     if (descriptor < 0)
         return false;
     pthread_mutex_lock(&entry->file_lock);
-    const bool ok = check_header(entry, descriptor, &status, err);
-    if (!ok)
+    struct set_file_header header;
+    const bool ok = check_header(entry, descriptor, &status, &header, err);
+    if (ok)
+        *type = set_file_type(&header);
+    else
         record_failure(cache, entry, &status, err);
     pthread_mutex_unlock(&entry->file_lock);
     close(descriptor);
@@ -409,13 +411,15 @@ static struct sequence_set *load(struct file_cache *cache, struct file_cache_ent
 {
     const int descriptor = file_cache_open_file(cache, &entry->key, err);
     struct sequence_set *set = NULL;
+    struct set_file_header header;
     struct stat status;
 
     if (descriptor < 0)
         return NULL;
     if (fstat(descriptor, &status) == 0 && verdict_on(entry, &status) == DAMAGED)
         *err = entry->damage;
-    else if (check_header(entry, descriptor, &status, err) && (set = map_file(cache, entry, descriptor, &status, err)))
+    else if (check_header(entry, descriptor, &status, &header, err) &&
+             (set = map_file(cache, entry, descriptor, &status, err)))
         record_verdict(cache, entry, SOUND, &status, sequence_set_retain(set));
     else
         record_failure(cache, entry, &status, err); /* NOLINT(clang-analyzer-unix.Malloc): the caller holds it. */

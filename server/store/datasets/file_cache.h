@@ -33,8 +33,9 @@ MUST_USE bool file_cache_install(struct file_cache *cache, const struct set_key 
 
 /* A new reference. Checks the whole file if it has not been checked, or has changed since. */
 struct sequence_set *file_cache_get(struct file_cache *cache, const struct set_key *key, struct error *err);
-/* Checks only the header and the size, of a held key's file. */
-MUST_USE bool file_cache_glance(struct file_cache *cache, const struct set_key *key, struct error *err);
+/* Checks only the header and the size, of a held key's file, and gives its set's type. */
+MUST_USE bool file_cache_glance(struct file_cache *cache, const struct set_key *key, enum sequence_type *type,
+                                struct error *err);
 /* What the latest check found. */
 bool file_cache_is_damaged(struct file_cache *cache, const struct set_key *key);
 /* 0 for a file that is not here. */
