@@ -20,7 +20,7 @@
 #define PREFETCH_AHEAD(address) PREFETCH((address) + PREFETCH_DISTANCE)
 
 /* Long runs suit the memory, and short ones let the work-items finish together. */
-INLINE uint filter_piece(const struct scan *scan)
+INLINE uint filter_chunk(const struct scan *scan)
 {
     return clamp((scan->launch.end - scan->launch.begin) / (uint)get_num_groups(0) >> 20, 1u, 32u) << 15;
 }
@@ -60,13 +60,13 @@ struct suspects {
     uint entries[MOST_SUSPECTS + LIST_SLACK], positions[MOST_SUSPECTS + LIST_SLACK];
 };
 
-INLINE bool first_round_fits(const struct scan *scan, struct entry entry, uint position)
+INLINE bool first_block_fits(const struct scan *scan, struct entry entry, uint position)
 {
     const bool owned = is_owned(scan, position - entry.offset);
     global const uchar *text = scan->text + (owned ? position - entry.offset : position);
-    const size_t word = 2 * (size_t)entry.first_round;
+    const size_t word = 2 * (size_t)entry.first_block;
 
-    return owned & (round_mismatches(scan, text, word) <= scan->launch.max_mismatches);
+    return owned & (block_mismatches(scan, text, word) <= scan->launch.max_differences);
 }
 
 /* A large set's tables do not fit the caches. This lets the misses of many suspects overlap. */
@@ -76,10 +76,10 @@ INLINE void prefetch_suspects(const struct scan *scan, global const struct entry
     for (uint i = 0; i < count; i++) {
         const struct entry entry = entries[numbers[i]];
 
-        PREFETCH(scan->letters + 2 * (size_t)entry.first_round + 2);
-        PREFETCH(scan->cares + 2 * (size_t)entry.first_round + 2);
-        PREFETCH(scan->letters + 2 * (size_t)entry.first_round);
-        PREFETCH(scan->cares + 2 * (size_t)entry.first_round);
+        PREFETCH(scan->letters + 2 * (size_t)entry.first_block + 2);
+        PREFETCH(scan->masks + 2 * (size_t)entry.first_block + 2);
+        PREFETCH(scan->letters + 2 * (size_t)entry.first_block);
+        PREFETCH(scan->masks + 2 * (size_t)entry.first_block);
         PREFETCH(scan->needles + entry.needle);
         PREFETCH(launch_counts(scan) + entry.needle);
     }
@@ -88,6 +88,8 @@ INLINE void prefetch_suspects(const struct scan *scan, global const struct entry
 INLINE void check_suspects(struct scan *scan, global const struct entry *entries, const struct suspects *suspects,
                            uint count)
 {
+    const bool has_gaps = GENERAL && scan->launch.max_gaps;
+
     spend(scan, count);
     for (uint first = 0; first < count; first += 64) {
         ulong fitting = 0;
@@ -95,12 +97,13 @@ INLINE void check_suspects(struct scan *scan, global const struct entry *entries
         if (scan->launch.needle_count > CACHED_NEEDLES)
             prefetch_suspects(scan, entries, suspects->entries + first, min(count - first, 64u));
         for (uint i = min(first + 64, count); i-- > first;)
-            fitting = 2 * fitting + first_round_fits(scan, entries[suspects->entries[i]], suspects->positions[i]);
+            fitting = 2 * fitting +
+                      (has_gaps || first_block_fits(scan, entries[suspects->entries[i]], suspects->positions[i]));
         for (; fitting && !scan->is_stopped; fitting &= fitting - 1) {
             const uint i = first + lowest_bit(fitting);
             const struct entry entry = entries[suspects->entries[i]];
 
-            verify(scan, entry.needle, suspects->positions[i] - entry.offset, entry.offset);
+            verify_seed(scan, entry.needle, suspects->positions[i], entry.offset);
         }
     }
 }

@@ -58,7 +58,7 @@ kernel void nibble_tables(SCAN_PARAMETERS, global const uchar *tables, global co
 
     SCAN_BEGIN;
     const uint end = (filter_end(scan) + letters_a_byte - 1) / letters_a_byte;
-    for (uint from, to; next_piece(scan, launch.begin / letters_a_byte, end, filter_piece(scan), &from, &to);)
+    for (uint from, to; next_chunk(scan, launch.begin / letters_a_byte, end, filter_chunk(scan), &from, &to);)
         for (; from < to && !scan->is_stopped; from += NIBBLE_BLOCK) {
             const uint count = filter_nibbles(bytes, tables, from, min(from + NIBBLE_BLOCK, to), passed, candidates);
 

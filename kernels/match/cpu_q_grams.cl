@@ -76,8 +76,8 @@ kernel void q_grams(SCAN_PARAMETERS, global const uchar *filter, global const ui
     struct suspects suspects;
 
     SCAN_BEGIN;
-    const uint batch = GRAM_BATCH * launch.shape.stride, piece = (filter_piece(scan) / batch + 1) * batch;
-    for (uint from, to; next_piece(scan, launch.begin, filter_end(scan), piece, &from, &to);)
+    const uint batch = GRAM_BATCH * launch.shape.stride, chunk = (filter_chunk(scan) / batch + 1) * batch;
+    for (uint from, to; next_chunk(scan, filter_begin(scan), filter_end(scan), chunk, &from, &to);)
         for (; from < to && !scan->is_stopped; from += batch) {
             const uint count =
                 find_candidates(text, launch.shape, filter, buckets, from, min(from + batch, to), positions, ranges);

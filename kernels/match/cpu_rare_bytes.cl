@@ -6,7 +6,7 @@
 /* A block from each stream. Together they stay in the first-level cache while every needle passes over them. */
 #define CACHED_BYTES (16u << 10)
 
-/* A piece of the text, cut into launch.stream_count streams that are read in turn. */
+/* A chunk of the text, cut into launch.stream_count streams that are read in turn. */
 struct streams {
     uint stream_bytes, block_bytes, prefetch_distance;
 };
@@ -22,7 +22,7 @@ INLINE char_vector add_probe(char_vector failures, char_vector bytes, struct pro
 {
     if (form == PROBES_DNA)
         return failures + vector_look_up(VECTOR_LOAD_BYTES(tables + (probe.letter & 31) * PROBE_TABLE_BYTES), bytes);
-    const char_vector differences = (bytes ^ (char)probe.letter) & (char)probe.care;
+    const char_vector differences = (bytes ^ (char)probe.letter) & (char)probe.mask;
     return form == PROBES_EXACT ? failures | differences : failures - (differences != (char)0);
 }
 
@@ -72,7 +72,7 @@ INLINE void probe_blocks(struct scan *scan, struct probed_needle member, global 
                          global const uchar *tables, enum probe_form form, uint from, struct streams streams, uint to)
 {
     const uint length = scan->needles[member.needle].length;
-    const char most = min(scan->launch.max_mismatches, 100u);
+    const char most = min(scan->launch.max_differences, 100u);
     const bool only_counts = member.is_complete && !is_wanted(scan, member.needle);
 
     if (length > scan->launch.limit)
@@ -101,14 +101,14 @@ kernel void rare_bytes(SCAN_PARAMETERS, global const struct probed_needle *membe
     struct streams streams = { .block_bytes = CACHED_BYTES / launch.stream_count,
                                .prefetch_distance = PREFETCH_DISTANCE / launch.stream_count };
 
-    for (uint from, to; next_piece(scan, launch.begin, launch.end, filter_piece(scan), &from, &to);) {
+    for (uint from, to; next_chunk(scan, launch.begin, launch.end, filter_chunk(scan), &from, &to);) {
         /* An odd number of blocks, so that the streams do not all compete for the same sets of the cache. */
         streams.stream_bytes = ((to - from + CACHED_BYTES - 1) / CACHED_BYTES | 1) * streams.block_bytes;
         for (uint block = from; block < from + streams.stream_bytes; block += streams.block_bytes)
             for (uint i = 0; i < launch.shape.member_count && !scan->is_stopped; i++)
                 if (launch.shape.is_dna)
                     probe_blocks(scan, members[i], probes, tables, PROBES_DNA, block, streams, to);
-                else if (launch.max_mismatches)
+                else if (launch.max_differences)
                     probe_blocks(scan, members[i], probes, tables, PROBES_COUNTED, block, streams, to);
                 else
                     probe_blocks(scan, members[i], probes, tables, PROBES_EXACT, block, streams, to);

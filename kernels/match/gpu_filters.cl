@@ -1,16 +1,18 @@
 /* The GPU's filters. Neighbouring work-items take neighbouring letters, so their loads merge. */
 #include "match/scan.h"
 
+#if !GENERAL
 /* Every needle at every position, for those that no q-gram can stand for. */
 kernel void direct(SCAN_PARAMETERS, global const uint *members, global const uchar *unused_1,
                    global const uchar *unused_2, global const uchar *unused_3)
 {
     SCAN_BEGIN;
-    for (uint start, to; next_piece(scan, launch.begin, launch.end, 1, &start, &to);)
+    for (uint start, to; next_chunk(scan, launch.begin, launch.end, 1, &start, &to);)
         for (uint i = 0; i < launch.shape.member_count && !scan->is_stopped; i++)
             verify(scan, members[i], start, NO_SEED);
     scan_end(scan);
 }
+#endif
 
 #define TILE 16
 
@@ -58,8 +60,7 @@ INLINE void check_entries(struct scan *scan, global const struct entry *entries,
 {
     spend(scan, end - first);
     for (uint i = first; i < end && !scan->is_stopped; i++)
-        if (is_owned(scan, position - entries[i].offset))
-            verify(scan, entries[i].needle, position - entries[i].offset, entries[i].offset);
+        verify_seed(scan, entries[i].needle, position, entries[i].offset);
 }
 
 kernel void q_grams(SCAN_PARAMETERS, global const uint *filter, global const uint *buckets,
@@ -73,7 +74,7 @@ kernel void q_grams(SCAN_PARAMETERS, global const uint *filter, global const uin
     for (uint i = GROUP_ITEM; is_near && i < (1u << filter_bits) / 32; i += GROUP_SIZE)
         near_filter[i] = filter[i];
     SCAN_BEGIN;
-    for (uint tile, to; next_piece(scan, launch.begin / TILE * TILE, filter_end(scan), TILE, &tile, &to);) {
+    for (uint tile, to; next_chunk(scan, filter_begin(scan) / TILE * TILE, filter_end(scan), TILE, &tile, &to);) {
         uint passed = !is_near  ? filter_tile(scan, tile, near_filter, filter, false, true)
                       : is_wide ? filter_tile(scan, tile, near_filter, filter, true, true)
                                 : filter_tile(scan, tile, near_filter, filter, true, false);

@@ -1,4 +1,5 @@
-/* What every matching kernel shares: its arguments, the split of the work, the exact comparison and the counting. */
+/* What every matching kernel shares: its arguments, the split of the work, the comparison of blocks and the counting.
+ */
 #ifndef MATCH_SCAN_H
 #define MATCH_SCAN_H
 
@@ -30,27 +31,27 @@ struct scan {
     global const uchar *text;
     global const ulong *record_starts;
     global const struct needle *needles;
-    global const ulong *letters, *cares;
+    global const ulong *letters, *masks;
     global const uchar *wanted; /* For each needle, whether more positions are needed. */
     global struct tally *tally;
-    global struct hit *hits;
+    global struct match_hit *hits;
     counter_pointer counters;
     struct launch launch;
     uint record_begin, record_end; /* The record last looked at, clipped to the buffer. */
-    uint pieces_taken, work;
+    uint turns_taken, work;
     bool is_stopped; /* The launch is void, so nothing more need be done. */
 };
 
 /* Every kernel starts with these parameters; its four tables follow. */
 #define SCAN_PARAMETERS                                                                                                \
     global const uchar *text, global const ulong *record_starts, global const struct needle *needles,                  \
-        global const ulong *letters, global const ulong *cares, global const uchar *wanted,                            \
-        global struct tally *tally, global struct hit *hits, const struct launch launch
+        global const ulong *letters, global const ulong *masks, global const uchar *wanted,                            \
+        global struct tally *tally, global struct match_hit *hits, const struct launch launch
 
 /* Declares `scan`. The barrier inside also publishes what the kernel has put into local memory so far. */
 #define SCAN_BEGIN                                                                                                     \
     DECLARE_COUNTERS;                                                                                                  \
-    struct scan scan_object = { text, record_starts, needles, letters, cares, wanted, tally, hits, counters, launch }; \
+    struct scan scan_object = { text, record_starts, needles, letters, masks, wanted, tally, hits, counters, launch }; \
     struct scan *const scan = &scan_object;                                                                            \
     scan_begin(scan)
 
@@ -74,15 +75,20 @@ INLINE void scan_end(struct scan *scan)
             atomic_add(launch_counts(scan) + i, scan->counters[i]);
 }
 
-/* Cuts [begin, end) into pieces of `size` and gives this work-item its next one. */
-INLINE bool next_piece(struct scan *scan, uint begin, uint end, uint size, uint *from, uint *to)
+/* Each number from 0 goes to one work-item of the launch. */
+INLINE ulong next_turn(struct scan *scan)
 {
 #if GPU_FAMILY
-    const ulong piece = get_global_id(0) + (ulong)scan->pieces_taken++ * get_global_size(0);
+    return get_global_id(0) + (ulong)scan->turns_taken++ * get_global_size(0);
 #else
-    const ulong piece = atomic_inc(scan->tally->cursors + scan->launch.pass);
+    return atomic_inc(scan->tally->cursors + scan->launch.pass);
 #endif
-    const ulong first = begin + piece * size;
+}
+
+/* Cuts [begin, end) into chunks of `size` and gives this work-item its next one. */
+INLINE bool next_chunk(struct scan *scan, uint begin, uint end, uint size, uint *from, uint *to)
+{
+    const ulong first = begin + next_turn(scan) * size;
 
     *from = first;
     *to = min((uint)first + size, end);
@@ -164,32 +170,32 @@ INLINE bool is_wanted(const struct scan *scan, uint needle)
     return scan->launch.hit_capacity && scan->wanted[needle];
 }
 
-INLINE void keep_hit(struct scan *scan, uint needle, uint start, uint mismatches)
+INLINE void keep_hit(struct scan *scan, uint needle, uint start, uint differences, int length_change)
 {
     const uint slot = atomic_inc(&scan->tally->hit_count);
 
     if (slot < scan->launch.hit_capacity)
-        scan->hits[slot] = (struct hit){ start, needle, mismatches };
+        scan->hits[slot] = (struct match_hit){ start, needle, differences, length_change };
     else
         scan->is_stopped = true;
 }
 
-INLINE void report(struct scan *scan, uint needle, uint start, uint mismatches)
+INLINE void report(struct scan *scan, uint needle, uint start, uint differences, int length_change)
 {
     count_matches(scan, needle, 1);
     if (is_wanted(scan, needle))
-        keep_hit(scan, needle, start, mismatches);
+        keep_hit(scan, needle, start, differences, length_change);
 }
 
-/* The mismatches outside degenerate letters in the round of a needle that starts at `word`. */
+/* The mismatches outside degenerate letters in the block of a needle that starts at `word`. */
 #if !GPU_FAMILY && VECTOR_BYTES > 16
-INLINE uint round_mismatches(const struct scan *scan, global const uchar *text, size_t word)
+INLINE uint block_mismatches(const struct scan *scan, global const uchar *text, size_t word)
 {
-    typedef char round_vector __attribute__((vector_size(NEEDLE_ROUND), aligned(1)));
-    const round_vector differing =
-        *(global const round_vector *)text ^ *(global const round_vector *)(scan->letters + word);
+    typedef char block_vector __attribute__((vector_size(NEEDLE_BLOCK), aligned(1)));
+    const block_vector differing =
+        *(global const block_vector *)text ^ *(global const block_vector *)(scan->letters + word);
 
-    return popcount(__builtin_ia32_pmovmskb128((differing & *(global const round_vector *)(scan->cares + word)) != 0));
+    return popcount(__builtin_ia32_pmovmskb128((differing & *(global const block_vector *)(scan->masks + word)) != 0));
 }
 #else
 /* The top bit of each byte that is not 0. */
@@ -201,81 +207,41 @@ INLINE ulong nonzero_bytes(ulong word)
 }
 
 /* Where none is allowed, any number counts as one. */
-INLINE uint round_mismatches(const struct scan *scan, global const uchar *text, size_t word)
+INLINE uint block_mismatches(const struct scan *scan, global const uchar *text, size_t word)
 {
-    const ulong low = (load_word(text) ^ scan->letters[word]) & scan->cares[word];
-    const ulong high = (load_word(text + 8) ^ scan->letters[word + 1]) & scan->cares[word + 1];
+    const ulong low = (load_word(text) ^ scan->letters[word]) & scan->masks[word];
+    const ulong high = (load_word(text + 8) ^ scan->letters[word + 1]) & scan->masks[word + 1];
 
-    if (!scan->launch.max_mismatches)
+    if (!scan->launch.max_differences)
         return (low | high) != 0;
     return popcount(nonzero_bytes(low) | nonzero_bytes(high) >> 1);
 }
 #endif
 
-/* The same for a whole needle, counted until there are too many. */
-INLINE uint count_plain_mismatches(struct scan *scan, struct needle needle, uint start)
-{
-    uint mismatches = 0, round = 0;
-
-    do
-        mismatches +=
-            round_mismatches(scan, scan->text + start + round * NEEDLE_ROUND, 2 * ((size_t)needle.first_round + round));
-    while (++round * NEEDLE_ROUND < needle.length && mismatches <= scan->launch.max_mismatches);
-    spend(scan, 2 * round);
-    return mismatches;
-}
-
-#define NO_SEED UINT_MAX
 #define NO_MATCH UINT_MAX
 
-/* All mismatches, letter by letter. Several parts of a needle may lead to the same match; only the first exact part
- * gets it, and for a seed in any other this is NO_MATCH. */
-INLINE uint count_all_mismatches(struct scan *scan, struct needle needle, uint start, uint seed)
+/* How many of the needle's first (x) and last (y) letters must match exactly. */
+INLINE uint2 fixed_ends(const struct scan *scan, struct needle needle)
 {
-    global const uchar *letters = (global const uchar *)(scan->letters + 2 * (size_t)needle.first_round);
-    global const uchar *cares = (global const uchar *)(scan->cares + 2 * (size_t)needle.first_round);
-    const uint parts = scan->launch.max_mismatches + 1;
-    uint mismatches = 0, i = 0;
+    const uint2 ends = (uint2)(scan->launch.fixed_start, scan->launch.fixed_end);
 
-    for (uint part = 0; part < parts && mismatches < parts; part++) {
-        const uint first = i, before = mismatches, end = PART_START(needle.length, parts, part + 1);
-
-        for (; i < end && mismatches < parts; i++) {
-            const uchar byte = scan->text[start + i];
-
-            mismatches +=
-                (cares[i] ? (byte ^ letters[i]) & cares[i] : base_sets[byte & 31] & ~base_sets[letters[i] & 31]) != 0;
-        }
-        if (seed != NO_SEED && seed >= first && (mismatches == before) != (seed < end)) {
-            mismatches = NO_MATCH;
-            break;
-        }
-    }
-    spend(scan, i);
-    return mismatches;
+    return needle.flags & NEEDLE_SWAPS_ENDS ? ends.yx : ends;
 }
 
-/* Reports the needle if it matches at `start`, which the launch owns. `seed` is the offset at which a filter saw it. */
-INLINE void verify(struct scan *scan, uint number, uint start, uint seed)
+INLINE bool bases_fit(uchar letter, uchar byte)
 {
-    const struct needle needle = scan->needles[number];
-    const uint most = scan->launch.max_mismatches;
-
-    if (start + needle.length > scan->launch.limit)
-        return;
-    uint mismatches = count_plain_mismatches(scan, needle, start);
-    if (mismatches > most)
-        return;
-    if (needle.is_degenerate || (most && seed != NO_SEED))
-        mismatches = count_all_mismatches(scan, needle, start, seed);
-    if (mismatches <= most && lies_in_one_record(scan, start, needle.length))
-        report(scan, number, start, mismatches);
+    return !(base_sets[byte & 31] & ~base_sets[letter & 31]);
 }
 
-/* A filter sees a needle some way after its start, so it looks this far. */
+/* A filter sees a needle some way after its start, and gaps move that place, so it looks at this range. */
+INLINE uint filter_begin(const struct scan *scan)
+{
+    return sub_sat(scan->launch.begin, scan->launch.max_gaps);
+}
+
 INLINE uint filter_end(const struct scan *scan)
 {
-    return min(scan->launch.end + scan->launch.shape.reach, scan->launch.limit);
+    return min(scan->launch.end + scan->launch.shape.reach + scan->launch.max_gaps, scan->launch.limit);
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* The two methods that walk a trie of reversed needles: Set Horspool and the automaton. */
 #include "match/scan.h"
 
-#define TRIE_PIECE (GPU_FAMILY ? 256u : 64u << 10)
+#define TRIE_CHUNK (GPU_FAMILY ? 256u : 64u << 10)
 
 #define TRIE_PARAMETERS                                                                                                \
     global const struct byte_class *all_classes, global const struct state *states, global const uint *dense,          \
@@ -38,7 +38,7 @@ INLINE void read_backwards(struct scan *scan, local const struct byte_class *cla
         state = state < shape.dense_states ? dense[state * shape.class_count + class_in]
                                            : find_child(states, state, class_in);
         if (states[state].ending && start < scan->launch.end && lies_in_one_record(scan, start, last + 1 - start))
-            report(scan, endings[states[state].ending].needle, start, 0);
+            report(scan, endings[states[state].ending].needle, start, 0, 0);
     } while (state && start > scan->launch.begin);
     spend(scan, last + 1 - start);
 }
@@ -52,7 +52,7 @@ kernel void set_horspool(SCAN_PARAMETERS, TRIE_PARAMETERS)
     for (uint byte = GROUP_ITEM; byte < 256; byte += GROUP_SIZE)
         classes[byte] = all_classes[byte];
     SCAN_BEGIN;
-    for (uint from, to; next_piece(scan, launch.begin + launch.shape.shortest - 1, end, TRIE_PIECE, &from, &to);)
+    for (uint from, to; next_chunk(scan, launch.begin + launch.shape.shortest - 1, end, TRIE_CHUNK, &from, &to);)
         for (uint last = from; last < to && !scan->is_stopped; last += classes[text[last]].shift)
             read_backwards(scan, classes, states, dense, endings, last);
     scan_end(scan);
@@ -76,19 +76,19 @@ INLINE void report_endings(struct scan *scan, global const struct ending *ending
 {
     count_matches(scan, endings[ending].needle, 1);
     for (; ending && is_wanted(scan, endings[ending].needle) && !scan->is_stopped; ending = endings[ending].shorter)
-        keep_hit(scan, endings[ending].needle, start, 0);
+        keep_hit(scan, endings[ending].needle, start, 0, 0);
 }
 
 /* Aho and Corasick's automaton, run from right to left so that it meets each match at its start. */
 kernel void automaton(SCAN_PARAMETERS, TRIE_PARAMETERS)
 {
     local uint classes[256];
-    const uint piece = max(TRIE_PIECE, 2 * launch.shape.longest);
+    const uint chunk = max(TRIE_CHUNK, 2 * launch.shape.longest);
 
     for (uint byte = GROUP_ITEM; byte < 256; byte += GROUP_SIZE)
         classes[byte] = all_classes[byte].number;
     SCAN_BEGIN;
-    for (uint from, to; next_piece(scan, launch.begin, launch.end, piece, &from, &to);)
+    for (uint from, to; next_chunk(scan, launch.begin, launch.end, chunk, &from, &to);)
         while (to > from) {
             find_record(scan, to - 1);
             const uint stop = max(from, scan->record_begin);

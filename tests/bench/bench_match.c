@@ -9,16 +9,8 @@
 
 struct guide_contest {
     struct match_request ours;
-    char guides_path[300], genome_path[300];
+    struct path guides_path, genome_path;
 };
-
-static void write_whole(const char *path, const struct bytes *content)
-{
-    FILE *file = fopen(path, "we");
-
-    EXPECT(file && fwrite(content->data, 1, content->size, file) == content->size && fclose(file) == 0,
-           "cannot write %s", path);
-}
 
 /* seqkit's BED lines, with guides named by their number, must be exactly our matches. */
 static void expect_same_sites(const json_t *answer, const char *lines)
@@ -47,9 +39,9 @@ static double run_seqkit(void *context)
 {
     struct guide_contest *contest = context;
     struct bytes output = { 0 };
-    const double seconds = bench_command(
-        LIST("seqkit", "locate", "-j", "2", "-m", "3", "--bed", "-f", contest->guides_path, contest->genome_path),
-        &output);
+    const double seconds = bench_command(LIST("seqkit", "locate", "-j", "2", "-m", "3", "--bed", "-f",
+                                              contest->guides_path.text, contest->genome_path.text),
+                                         &output);
 
     expect_same_sites(contest->ours.answer, bytes_text(&output));
     bytes_free(&output);
@@ -63,13 +55,11 @@ static void guides(void)
     json_t *patterns = draw_20_mers(&genome, 100);
     struct guide_contest contest;
 
-    snprintf(contest.genome_path, sizeof contest.genome_path, "%s/genome.fa", server->folder);
-    snprintf(contest.guides_path, sizeof contest.guides_path, "%s/guides.fa", server->folder);
-    write_whole(contest.genome_path, &fasta);
+    contest.genome_path = write_beside(server, "genome.fa", &fasta);
     fasta.size = 0;
     for (size_t i = 0; i < json_array_size(patterns); i++)
         bytes_printf(&fasta, ">%zu\n%s\n", i, json_string_value(json_array_get(patterns, i)));
-    write_whole(contest.guides_path, &fasta);
+    contest.guides_path = write_beside(server, "guides.fa", &fasta);
     store_repeated(server, "dna", &genome, 1);
 
     contest.ours = match_request_create(server, "target", patterns,

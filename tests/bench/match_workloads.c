@@ -95,6 +95,99 @@ json_t *draw_20_mers(const struct bytes *bases, size_t count)
     return list;
 }
 
+json_t *draw_primer_pairs(const struct bytes *bases, size_t count)
+{
+    json_t *pairs = json_array();
+    struct random random = { count };
+
+    while (json_array_size(pairs) < count) {
+        const uint8_t *start = bases->data + random_next(&random) % (bases->size - 1000);
+        const uint8_t *end = start + random_between(&random, 100, 1000);
+        char reverse[20];
+
+        for (size_t i = 0; i < sizeof reverse; i++)
+            reverse[i] = (char)letter_complement(*(end - 1 - i));
+        json_array_append_new(pairs, json_pack("{soss%ss%}", "id", json_sprintf("%zu", json_array_size(pairs)),
+                                               "forward", start, sizeof reverse, "reverse", reverse, sizeof reverse));
+    }
+    return pairs;
+}
+
+struct path write_beside(const struct server *server, const char *name, struct bytes *content)
+{
+    const struct path path = path_of("%s/%s", server->folder, name);
+
+    file_write_text(path.text, bytes_text(content));
+    return path;
+}
+
+static const char *member_text(const json_t *object, const char *name)
+{
+    return json_string_value(json_object_get(object, name));
+}
+
+static json_int_t member_number(const json_t *object, const char *name)
+{
+    return json_integer_value(json_object_get(object, name));
+}
+
+/* Counts each amplicon of primersearch's report under "PAIR START SIZE MISMATCHES". */
+static json_t *read_amplimers(char *report)
+{
+    json_t *found = json_object();
+    long pair = 0, start = 0, mismatches = 0;
+
+    for (char *line, *at; (line = strsep(&report, "\n"));) {
+        if ((at = strstr(line, "Primer name ")))
+            pair = strtol(at + strlen("Primer name "), NULL, 10);
+        if ((at = strstr(line, "forward strand at "))) {
+            start = strtol(at + strlen("forward strand at "), NULL, 10);
+            mismatches = 0;
+        }
+        if (strstr(line, " strand at ") && (at = strstr(line, " with ")))
+            mismatches += strtol(at + strlen(" with "), NULL, 10);
+        const long size =
+            (at = strstr(line, "Amplimer length: ")) ? strtol(at + strlen("Amplimer length: "), NULL, 10) : 0;
+        if (size > 20 && size <= 5000)
+            json_object_set_new(found, path_of("%ld %ld %ld %ld", pair, start, size, mismatches).text, json_true());
+    }
+    return found;
+}
+
+double compare_with_primersearch(const struct server *server, const char *genome_path, const json_t *pairs,
+                                 size_t count, const json_t *results)
+{
+    struct bytes table = { 0 }, report = { 0 };
+    json_t *ours = json_object(), *amplicon;
+    size_t index;
+
+    for (size_t i = 0; i < count; i++) {
+        const json_t *pair = json_array_get(pairs, i);
+
+        bytes_printf(&table, "%zu %s %s\n", i, member_text(pair, "forward"), member_text(pair, "reverse"));
+        json_array_foreach (json_object_get(json_array_get(results, i), "amplicons"), index, amplicon) {
+            const struct path key =
+                path_of("%zu %lld %lld %lld", i, member_number(amplicon, "start"), member_number(amplicon, "size"),
+                        member_number(amplicon, "forward_mismatches") + member_number(amplicon, "reverse_mismatches"));
+
+            if (strcmp(member_text(amplicon, "primed_by"), "both") == 0)
+                json_object_set_new(ours, key.text, json_true());
+        }
+    }
+    const double seconds = bench_command(LIST("primersearch", "-seqall", genome_path, "-infile",
+                                              write_beside(server, "primers.txt", &table).text, "-mismatchpercent",
+                                              "10", "-stdout", "-auto"),
+                                         &report);
+    json_t *theirs = read_amplimers((char *)bytes_text(&report));
+    EXPECT(json_object_size(theirs) >= count && json_equal(ours, theirs), "%.900s\nbut primersearch has\n%.900s",
+           json_dumps(ours, JSON_SORT_KEYS), json_dumps(theirs, JSON_SORT_KEYS));
+    json_decref(ours);
+    json_decref(theirs);
+    bytes_free(&table);
+    bytes_free(&report);
+    return seconds;
+}
+
 struct match_request match_request_create(struct server *server, const char *field, json_t *patterns, json_t *options)
 {
     json_t *fields = json_pack("{s{ss}so}", field, "dataset", "corpus", "patterns", patterns);

@@ -79,8 +79,9 @@ static void test_refusals(void **state)
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         expect_problem(HTTP(*state, .path = "/v1/match", .body = cases[i][0]), 422, "invalid", cases[i][1]);
-    expect_problem(HTTP(*state, .path = "/v1/match?format=bed", .body = "{\"text\":\"a\",\"patterns\":[\"a\"]}"), 422,
-                   "invalid", "max_positions");
+    expect_problem(HTTP(*state, .path = "/v1/match?format=bed",
+                        .body = "{\"text\":\"a\",\"patterns\":[\"a\"],\"max_positions\":0}"),
+                   422, "invalid", "max_positions");
 }
 
 /* Enough work for many shards, on both workers, which merge in any order. */

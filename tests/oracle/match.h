@@ -3,7 +3,6 @@
 
 #include <jansson.h>
 
-/* The `results` that a match request must give, for the caller to release. It reads `patterns` (strings), `text` or
- * `target` (an array of bare sequences), `alphabet`, `strand`, `ignore_case`, `max_mismatches` and `max_positions`.
- * With a target, `alphabet` and `strand` must be given. */
+/* The `results` that a match request must give, for the caller to release. `patterns` must be strings, and `target` an
+ * array of bare sequences, with `alphabet` and `strand` given. For `whole_words` it knows only ASCII. */
 json_t *oracle_match(const json_t *request);

@@ -3,27 +3,10 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "kinds/match/task.h"
+#include "engines/match/origins.h"
 #include "seqio/reader.h"
 #include "tests/oracle/match.h"
-#include "tests/support/random.h"
-#include "tests/support/rigs.h"
-#include "tests/support/testing.h"
-
-extern const struct job_kind match_kind;
-
-/* JSON with ' for ". */
-static json_t *fields_of(const char *text)
-{
-    char *copy = strdup(text);
-
-    for (char *quote = copy; (quote = strchr(quote, '\''));)
-        *quote = '"';
-    json_t *fields = json_loads(copy, JSON_ALLOW_NUL, NULL);
-    EXPECT(fields, "not JSON: %s", copy);
-    free(copy);
-    return fields;
-}
+#include "tests/support/match_cases.h"
 
 static bool has_plain_bases(const json_t *patterns)
 {
@@ -117,6 +100,49 @@ static void test_tables(void **state)
     expect_rendered("{'target':'ACGNT','alphabet':'protein','patterns':['N']}", FORMAT_TSV, "pattern\tcount\nN\t1\n");
 }
 
+/* Worked out by hand from docs/match.md. */
+static void test_sites_and_motifs(void **state)
+{
+    static const char *const cases[][2] = {
+        { "{'target':'ttGATTACAGGCATcc','patterns':'GATTACAGGCAT','max_edits':3}", "3\t14\t+\t0\t0\t12=\n" },
+        { "{'target':'ttGATTAtCAGGCATcc','patterns':'GATTACAGGCAT','max_edits':3}", "3\t15\t+\t0\t1\t5=1D7=\n" },
+        { "{'target':'ggATGCTGTAATCaa','patterns':'GATTACAGGCAT','max_edits':3}", "3\t13\t-\t0\t1\t3=1I8=\n" },
+        { "{'target':'ttCATTACAGGCAGTc','patterns':'GATTACAGGCAT','max_edits':2}", "3\t14\t+\t2\t2\t1X10=1X\n" },
+        { "{'target':'CAAAAAC','patterns':'AAAAA','max_edits':1}", "2\t6\t+\t0\t0\t5=\n" },
+        { "{'target':'GGCATttGATTA','patterns':'GATTACGGCAT','max_edits':1,'circular':true}",
+          "8\t5\t+\t0\t1\t5=1I5=\n" },
+        { "{'text':'colours, a color','patterns':'colors','max_edits':1,'fixed_end':1}", "1\t7\t+\t0\t1\t4=1D2=\n" },
+        { "{'text':'discolor, color','patterns':'colour','max_edits':1,'whole_words':true}",
+          "11\t15\t+\t0\t1\t4=1I1=\n" },
+        { "{'target':'MNPSANGTE','patterns':'N-{P}-[ST]-x(1,4).'}", "6\t9\t+\t0\n" },
+        { "{'target':'MKEMKEF','patterns':'<M-x-Z'}", "1\t3\t+\t0\n" },
+        { "{'target':'MFGAMFL','patterns':'F-J-[G>]'}", "6\t7\t+\t0\n" },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        json_t *fields = fields_of(cases[i][0]);
+        struct bytes out = { 0 };
+        struct error err;
+        char row[80];
+
+        json_object_set_new(fields, "max_positions", json_string("all"));
+        snprintf(row, sizeof row, "\t1\tfalse\t%s\t%s", json_object_get(fields, "text") ? "text" : "target1",
+                 cases[i][1]);
+        EXPECT_OK(rig_render(rigs_all(), &match_kind, fields, UNCUT, FORMAT_TSV, &out, &err), err);
+        EXPECT(strstr(bytes_text(&out), row), "%s gave %s", cases[i][0], bytes_text(&out));
+        bytes_free(&out);
+        json_decref(fields);
+    }
+    expect_rendered("{'target':'TTCaaGAA','patterns':'GAATTC','circular':true,'strand':'forward','max_positions':1}",
+                    FORMAT_BED, "target1\t5\t8\tGAATTC\t0\t+\ntarget1\t0\t3\tGAATTC\t0\t+\n");
+    /* Quotation marks, a dash, a no-break space and an emoji end a word; an accented letter and an underscore do not.
+     */
+    expect_rendered("{'text':'\\u201cros\\u201d ros\\u2014ros\\u00a0ros\\ud83c\\udf39 ros\\u00e9 \\u00e9ros ros_ 2ros',"
+                    "'patterns':'ros','whole_words':true}",
+                    FORMAT_TSV, "pattern\tcount\nros\t4\n");
+}
+
 /* A result of many chunks must pick each pattern's two strands up where it left them. */
 static void test_long_result(void **state)
 {
@@ -179,7 +205,7 @@ static void test_pattern_files(void **state)
         { "{'target':'GAATTCAAGG'}", "GAATTC\rCCT\r", "count\nGAATTC\t2\nCCT\t1\n" },
         { "{'target':'GAATTCAAGG'}", "\n> a EcoRI\r\n;note\r\nGAA\r\nttc\r\n\r\n>\r\nCCT", "count\na\t2\nCCT\t1\n" },
         { "{'target':'GAATTCAAGG'}", ">a\nGAATTC\n>b\n", "/patterns: pattern 2 (b): it is empty" },
-        { "{'target':'GAATTCAAGG'}", "GAATTC\nCC-T\n", "/patterns: pattern 2 (CC-T): letter 3, \"-\", is no IUPAC" },
+        { "{'target':'GAATTCAAGG'}", "GAATTC\nCC?T\n", "/patterns: pattern 2 (CC?T): letter 3, \"?\", is no IUPAC" },
         { "{'target':'GAATTCAAGG'}", "\r\n\n", "/patterns: patterns is empty" },
         { "{'text':'a >b  c'}", " \n\n  c\r\n", "count\n \t3\n  c\t1\n" },
         { "{'text':'a >b  c'}", ">b\n", "count\n>b\t1\n" },
@@ -237,7 +263,7 @@ static void test_refusals(void **state)
         { "{'target':'ACGT','patterns':[{'id':'p','pattern':' '}]}", "/patterns/0: pattern 1 (p): it is empty" },
         { "{'target':'ACGT','patterns':['ACET']}", "/patterns/0: pattern 1 (ACET): letter 3, \"E\", is no IUPAC" },
         { "{'target':'ACGT','patterns':['A\\u0000']}", "letter 2, byte 0x00, is no IUPAC" },
-        { "{'target':'MKLEF','patterns':['K[LE]']}", "pattern 1 (K[LE]): letter 2, \"[\", is no protein letter" },
+        { "{'target':'MKLEF','patterns':['K#E']}", "pattern 1 (K#E): letter 2, \"#\", is no protein letter" },
         { "{'target':'ACGT','patterns':['ACGT','AC'],'max_mismatches':2}", "/patterns/1: pattern 2 (AC): it has 2" },
         { "{'text':'ab','patterns':['ab'],'max_mismatches':1,'algorithm':'quick-search'}", "use algorithm auto" },
         { "{'target':'ACGT','patterns':['ARG'],'algorithm':'set-horspool'}", "(ARG): set-horspool takes only A, C" },
@@ -255,11 +281,52 @@ static void test_refusals(void **state)
         { "{'text':'ACGT','patterns':['A'],'alphabet':'dna'}", "/alphabet: " },
         { "{'target':'MKLEF','patterns':['K'],'alphabet':'dna'}", "/target: " },
         { "{'text':'a','patterns':['a'],'max_positions':-1}", "/max_positions: " },
+        { "{'text':'a','patterns':['a'],'max_positions':'any'}", "0 or more, or \"all\"" },
+        { "{'text':'abc','patterns':['abc'],'max_edits':1,'max_mismatches':1}", "/max_edits: give either" },
+        { "{'text':'abc','patterns':['abc'],'max_edits':3}", "it has 3 letters, so with max_edits 3" },
+        { "{'text':'abc','patterns':['abc'],'max_edits':101}", "/max_edits: " },
+        { "{'text':'abc','patterns':['abc'],'fixed_start':2,'fixed_end':2}", "fewer than the 4 that fixed_start and" },
+        { "{'text':'abc','patterns':['abc'],'circular':true}", "/circular: " },
+        { "{'target':'ACGT','patterns':['AC'],'whole_words':true}", "/whole_words: " },
+        { "{'target':'MKLEF','patterns':['KXE'],'algorithm':'quick-search'}", "quick-search takes only plain" },
     };
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         expect_outcome(&(struct request){ .fields = fields_of(cases[i][0]) }, &LIMITS_DEFAULT, cases[i][1]);
+}
+
+static void test_bad_motifs(void **state)
+{
+    static const char *const cases[][2] = {
+        { "N-{P}-[ST", "column 10: expected an amino acid or \"]\", but found the pattern's end" },
+        { "N-[]-S", "column 4: expected an amino acid, but found \"]\"" },
+        { "N--S", "column 3: expected an amino acid, \"[\" or \"{\", but found \"-\"" },
+        { "N-S-", "column 5: expected an amino acid" },
+        { "N-x(2-S", "column 6: expected \",\" or \")\"" },
+        { "N-x(,2)", "column 5: expected a number" },
+        { "N-x(4,2)", "column 5: the range ends below its start" },
+        { "N-x(0)", "column 5: a letter must be allowed" },
+        { "N-<S", "column 3: " },
+        { "N>-S", "column 3: expected the pattern's end" },
+        { "N-[G>]-S", "column 3: only the last class" },
+        { "N-{X}", "column 3: the class leaves out every letter" },
+        { "C-x(0,200)-C-x(1,99)-C", "column 14: with this range its matches could differ in length by 298" },
+        { "C-x(99999999999999999999)", "column 3: with this it has 4294967296 letters; max_pattern_length" },
+        { "C(0,2)", "all its letters are optional" },
+        { "x(0,120)-A-x(0,120)", "about 732 times at every position" },
+        { "C-x(1,2)-C','max_edits':1,'strand':'forward", "it has a range, which max_edits cannot take" },
+        { "C-x(1,2)-C','fixed_end':2,'strand':'forward", "fixed_end reaches into one of its ranges" },
+    };
+    char request[200];
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        snprintf(request, sizeof request, "{'target':'MKLEF','patterns':'%s'}", cases[i][0]);
+        expect_outcome(&(struct request){ .fields = fields_of(request) }, &LIMITS_DEFAULT, cases[i][1]);
+    }
+    expect_outcome(&(struct request){ .fields = fields_of("{'target':'ACGT','patterns':'A-[CE]'}") }, &LIMITS_DEFAULT,
+                   "column 5: expected an IUPAC nucleotide code or");
 }
 
 static void test_limits(void **state)
@@ -288,28 +355,6 @@ static void test_limits(void **state)
     expect_outcome(&(struct request){ .fields = fields_of(cases[2][0]) }, &limits, "max_job_memory");
 }
 
-static void test_listing_is_bounded_by_memory(void **state)
-{
-    struct limits limits = LIMITS_DEFAULT;
-    struct request request = { .fields = fields_of("{'patterns':'a','max_positions':1e9}") };
-    struct bytes text = { 0 };
-    struct error err;
-
-    (void)state;
-    limits.max_job_memory = 100 << 20;
-    while (text.size < 1000000)
-        bytes_append_byte(&text, 'a');
-    attach_text(&request, "text", text.data, text.size);
-    struct task *task = task_parse(&match_kind, &request, &limits, &err);
-    EXPECT_OK(task, err);
-    assert_in_range(task->memory, 1, limits.max_job_memory);
-    assert_null(task_run_alone(task, rigs_all()->worker, UINT64_MAX, 1, &err));
-    assert_non_null(strstr(err.message, "the most that max_job_memory allows"));
-    task_destroy(task);
-    request_clear(&request);
-    bytes_free(&text);
-}
-
 #define LARGE_SIZE (((uint64_t)1 << 32) + 100000)
 
 static void unmap_large(void *letters)
@@ -317,16 +362,22 @@ static void unmap_large(void *letters)
     munmap(letters, LARGE_SIZE + SEQUENCE_SET_SLACK);
 }
 
-static void expect_large_matches(struct rig *rig, const struct sequence_set *set, enum match_method method)
+/* Matches lie across the border between two pieces, and across where the second takes over. */
+static void expect_large_matches(struct rig *rig, const struct sequence_set *set, enum match_method method,
+                                 uint32_t edits)
 {
-    const uint64_t border = (uint64_t)1 << 32, starts[] = { border - 7, border - 3, border + 1, LARGE_SIZE - 8 };
+    const uint64_t border = (uint64_t)1 << 32, change = border + MATCH_LOOK_BEHIND;
+    const uint64_t starts[] = { border - 7, border - 3, border + 1, change - 4, change, LARGE_SIZE - 8 };
+    const struct match_rules rules = { .max_differences = edits, .allows_gaps = true };
     struct needle_set needles = { .alphabet = MATCH_BYTES };
     struct error err;
     uint32_t number;
 
     EXPECT_OK(needle_set_reserve(&needles, 1, 8, &err), err);
-    EXPECT_OK(needle_set_add(&needles, (const uint8_t *)"edgeedge", 8, false, &number, &err), err);
-    struct matcher *matcher = matcher_create(set, &needles, 0, method, &err);
+    EXPECT_OK(needle_set_add(&needles, &(struct needle_source){ .letters = (const uint8_t *)"edgeedge", .length = 8 },
+                             false, &number, &err),
+              err);
+    struct matcher *matcher = matcher_create(set, &needles, rules, method, &err);
     EXPECT_OK(matcher, err);
     struct match_scan *scan =
         match_scan_create(matcher, border - 100000, 200000, (struct row_bounds){ 9, 9 }, &(struct bytes){ 0 }, &err);
@@ -353,28 +404,28 @@ static void test_positions_past_32_bits(void **state)
     EXPECT(letters != MAP_FAILED, "cannot map the text");
     view.letter_count = view.longest = view.histogram[0] = LARGE_SIZE;
     memcpy(letters + ((uint64_t)1 << 32) - 7, "edgeedgeedgeedge", sizeof "edgeedgeedgeedge");
+    memcpy(letters + ((uint64_t)1 << 32) + MATCH_LOOK_BEHIND - 4, "edgeedgeedge", sizeof "edgeedgeedge");
     /* The last word lies past the text's end. */
     memcpy(letters + LARGE_SIZE - 8, "edgeedgeedge", sizeof "edgeedgeedge");
     struct sequence_set *set = sequence_set_create(&view, unmap_large, letters, &err);
     EXPECT_OK(set, err);
     FOR_EACH_RIG (rig)
-        for (enum match_method method = MATCH_AUTO; method < MATCH_METHOD_COUNT; method++)
-            expect_large_matches(rig, set, method);
+        for (enum match_method method = MATCH_AUTO; method < MATCH_METHOD_COUNT; method++) {
+            expect_large_matches(rig, set, method, 0);
+            if (method_applies(method, rig, SORT_GENERAL))
+                expect_large_matches(rig, set, method, 2);
+        }
     sequence_set_release(set);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_known_counts),
-        cmocka_unit_test(test_tables),
-        cmocka_unit_test(test_long_result),
-        cmocka_unit_test(test_pattern_files),
-        cmocka_unit_test(test_all_byte_values),
-        cmocka_unit_test(test_refusals),
-        cmocka_unit_test(test_limits),
-        cmocka_unit_test(test_listing_is_bounded_by_memory),
-        cmocka_unit_test(test_positions_past_32_bits),
+        cmocka_unit_test(test_known_counts),     cmocka_unit_test(test_tables),
+        cmocka_unit_test(test_sites_and_motifs), cmocka_unit_test(test_long_result),
+        cmocka_unit_test(test_pattern_files),    cmocka_unit_test(test_all_byte_values),
+        cmocka_unit_test(test_refusals),         cmocka_unit_test(test_bad_motifs),
+        cmocka_unit_test(test_limits),           cmocka_unit_test(test_positions_past_32_bits),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

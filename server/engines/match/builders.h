@@ -13,6 +13,7 @@ struct pass_tables {
 
 enum { TRIE_CLASSES, TRIE_STATES, TRIE_DENSE, TRIE_ENDINGS };
 #define PACKED_TEXT_TABLE 3 /* Of nibble tables; the scan supplies it. */
+#define WINDOW_WORD_BYTES (WINDOW_ROWS * WINDOW_LANES * sizeof(uint32_t))
 #define TRIE_DENSE_BYTES ((size_t)4 << 20)
 
 /* What a builder is given. The shape already holds what does not depend on the method. */
@@ -27,4 +28,5 @@ struct table_order {
 MUST_USE bool rare_bytes_build(struct pass_tables *built, const struct table_order *order, struct error *err);
 MUST_USE bool nibble_tables_build(struct pass_tables *built, const struct table_order *order, struct error *err);
 MUST_USE bool q_grams_build(struct pass_tables *built, const struct table_order *order, struct error *err);
+MUST_USE bool bit_vectors_build(struct pass_tables *built, const struct table_order *order, struct error *err);
 MUST_USE bool trie_build(struct pass_tables *built, const struct table_order *order, struct error *err);

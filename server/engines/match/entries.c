@@ -13,7 +13,9 @@ bool entry_list_start(struct entry_list *list, const struct table_order *order, 
     for (unsigned letter = 0; letter < 256; letter++) {
         const unsigned spellings = __builtin_popcount(problem->spellings[letter]);
 
-        list->worths[letter] = problem->surprise[letter] - (spellings > 1 ? SPELLING_PENALTY * log2(spellings) : 0);
+        list->worths[letter] =
+            problem->surprise[letter] -
+            (spellings == 1 ? 0 : SPELLING_PENALTY * log2(spellings ? spellings : 2 * MOST_SPELLINGS));
     }
     return (list->entries = allocate(order->choice->entries, sizeof *list->entries, err)) &&
            (list->buckets = allocate(order->choice->entries, sizeof *list->buckets, err));
@@ -21,7 +23,7 @@ bool entry_list_start(struct entry_list *list, const struct table_order *order, 
 
 void entry_list_add(struct entry_list *list, uint32_t needle, uint32_t offset, uint32_t bucket)
 {
-    list->entries[list->count] = (struct entry){ needle, needle_at(list->needles, needle)->first_round, offset };
+    list->entries[list->count] = (struct entry){ needle, needle_at(list->needles, needle)->first_block, offset };
     list->buckets[list->count++] = bucket;
 }
 

@@ -11,16 +11,15 @@ struct packed_head {
     uint32_t methods, version;
 };
 
-#define PACKED_VERSION 1
+#define PACKED_VERSION 2
 
 struct packed_count {
     uint64_t needle, count;
 };
 
-uint64_t findings_bytes(uint64_t needle_count, uint64_t needed_rows)
+uint64_t findings_fixed_bytes(uint64_t needle_count)
 {
-    return needle_count * (sizeof(uint64_t) + sizeof(struct packed_count)) +
-           (needed_rows ? needed_rows + SPARE_ROWS : 0) * FINDINGS_BYTES_A_ROW;
+    return needle_count * (sizeof(uint64_t) + sizeof(struct packed_count));
 }
 
 bool findings_start(struct findings *findings, uint32_t needle_count, struct row_bounds bounds, struct error *err)
@@ -37,28 +36,35 @@ void findings_clear(struct findings *findings)
     *findings = (struct findings){ 0 };
 }
 
-static size_t digit_of(const struct match_row *row, bool of_needle, unsigned shift)
+enum row_key { KEY_LENGTH, KEY_START, KEY_NEEDLE };
+
+static uint64_t key_of(const struct match_row *row, enum row_key key)
 {
-    return (of_needle ? row->needle : row->start) >> shift & ((1 << DIGIT_BITS) - 1);
+    return key == KEY_START ? row->start : key == KEY_NEEDLE ? row->needle : (uint64_t)(row->length_change - INT16_MIN);
 }
 
-/* A stable sort by the start or by the needle, from `*rows`, with the two arrays changing places as it goes. */
-static void sort_by(struct match_row **rows, struct match_row **spare, size_t count, bool of_needle)
+static size_t digit_of(const struct match_row *row, enum row_key key, unsigned shift)
+{
+    return key_of(row, key) >> shift & ((1 << DIGIT_BITS) - 1);
+}
+
+/* A stable sort from `*rows`, with the two arrays changing places as it goes. */
+static void sort_by(struct match_row **rows, struct match_row **spare, size_t count, enum row_key key)
 {
     uint64_t differing = 0;
 
     for (const struct match_row *first = *rows, *row = first; row < first + count; row++)
-        differing |= of_needle ? row->needle ^ first->needle : row->start ^ first->start;
+        differing |= key_of(row, key) ^ key_of(first, key);
     for (unsigned shift = 0; shift < 64 && differing >> shift; shift += DIGIT_BITS) {
         struct match_row *from = *rows, *to = *spare;
         size_t next[(1 << DIGIT_BITS) + 1] = { 0 };
 
         for (size_t i = 0; i < count; i++)
-            next[digit_of(&from[i], of_needle, shift) + 1]++;
+            next[digit_of(&from[i], key, shift) + 1]++;
         for (size_t digit = 1; digit < COUNT_OF(next); digit++)
             next[digit] += next[digit - 1];
         for (size_t i = 0; i < count; i++)
-            to[next[digit_of(&from[i], of_needle, shift)]++] = from[i];
+            to[next[digit_of(&from[i], key, shift)]++] = from[i];
         *rows = to;
         *spare = from;
     }
@@ -73,10 +79,8 @@ bool findings_sort(struct findings *findings, struct error *err)
 
     if (!room)
         return false;
-    if (count > 1) {
-        sort_by(&sorted, &spare, count, false);
-        sort_by(&sorted, &spare, count, true);
-    }
+    for (enum row_key key = KEY_LENGTH; count > 1 && key <= KEY_NEEDLE; key++)
+        sort_by(&sorted, &spare, count, key);
     for (size_t i = 0, rank = 0; i < count; i++) {
         rank = kept && sorted[i].needle == rows[kept - 1].needle ? rank + 1 : 0;
         if (rank < findings->bounds.per_needle)

@@ -5,7 +5,9 @@
 
 struct match_row {
     uint64_t start; /* Among all letters of the set. */
-    uint32_t needle, mismatches;
+    uint32_t needle;
+    uint16_t differences;  /* Mismatches or edits. */
+    int16_t length_change; /* The match's length less the needle's. */
 };
 
 struct row_bounds {
@@ -22,11 +24,14 @@ struct findings {
     struct bytes rows;
 };
 
-/* Findings hold up to one and a half times the rows they need, and as much again to sort or pack them. */
-#define FINDINGS_BYTES_A_ROW (3 * sizeof(struct match_row))
+/* What findings hold for their counts, packed and not. */
+uint64_t findings_fixed_bytes(uint64_t needle_count);
 
-/* The most that findings hold. */
-uint64_t findings_bytes(uint64_t needle_count, uint64_t needed_rows);
+/* What they hold for their rows, and will need to sort or pack them. */
+static inline uint64_t findings_row_bytes(const struct findings *findings)
+{
+    return findings->rows.capacity + findings->rows.size;
+}
 
 MUST_USE bool findings_start(struct findings *findings, uint32_t needle_count, struct row_bounds bounds,
                              struct error *err);
@@ -47,7 +52,7 @@ static inline void findings_count(struct findings *findings, uint32_t needle, ui
 /* Call after adding counts and rows: checks the bound, and now and then drops the rows that are not needed. The error
  * for too many rows is ERROR_LIMIT, for the caller to put into words. */
 MUST_USE bool findings_settle(struct findings *findings, struct error *err);
-/* Leaves only the needed rows, by needle and then by start. */
+/* Leaves only the needed rows, by needle, start and length. */
 MUST_USE bool findings_sort(struct findings *findings, struct error *err);
 
 /* Appends them in a form that takes no room for needles without matches. */

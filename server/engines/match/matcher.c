@@ -22,6 +22,7 @@ static const struct method {
     [MATCH_DIRECT] = { "direct", "direct", member_list_build },
     [MATCH_Q_GRAMS] = { "q-grams", "q_grams", q_grams_build },
     [MATCH_AUTOMATON] = { "automaton", "automaton", trie_build },
+    [MATCH_BIT_VECTORS] = { "bit-vectors", "bit_vectors", bit_vectors_build },
 };
 
 const char *match_method_name(enum match_method method)
@@ -34,7 +35,7 @@ const char *match_method_kernel(enum match_method method)
     return methods[method].kernel;
 }
 
-struct matcher *matcher_create(const struct sequence_set *text, struct needle_set *needles, uint32_t max_mismatches,
+struct matcher *matcher_create(const struct sequence_set *text, struct needle_set *needles, struct match_rules rules,
                                enum match_method method, struct error *err)
 {
     struct matcher *matcher = allocate(1, sizeof *matcher, err);
@@ -45,9 +46,10 @@ struct matcher *matcher_create(const struct sequence_set *text, struct needle_se
         return NULL;
     }
     matcher->problem = (struct match_problem){
-        .text = sequence_set_retain(text), .needles = *needles, .max_mismatches = max_mismatches, .method = method
+        .text = sequence_set_retain(text), .needles = *needles, .rules = rules, .method = method
     };
     *needles = (struct needle_set){ 0 };
+    matcher->problem.rules.allows_gaps &= rules.max_differences > 0;
     matcher->problem.can_pack = packed_bases_reserve(text);
     pthread_mutex_init(&matcher->build_lock, NULL);
     for (enum match_machine machine = 0; machine < MACHINE_COUNT; machine++)
@@ -90,6 +92,9 @@ static uint64_t pass_bytes(const struct pass_choice *choice)
     if (choice->method == MATCH_Q_GRAMS) /* The entries twice, their buckets, and the filter. */
         return choice->entries * (2 * sizeof(struct entry) + 3 * sizeof(uint32_t)) +
                4 * gram_filter_for(choice, FAMILY_CPU).bytes;
+    if (choice->method == MATCH_BIT_VECTORS)
+        return divide_up(members, WINDOW_LANES) * choice->window_words * WINDOW_WORD_BYTES +
+               2 * members * sizeof(uint32_t);
     if (methods[choice->method].build == trie_build)
         return letters * sizeof(struct state) + members * 64 + MIN(TRIE_DENSE_BYTES, letters * 257 * sizeof(uint32_t));
     return members * 128 + MIN(letters, members * MOST_PROBES) * sizeof(struct probe);

@@ -26,7 +26,7 @@ struct matcher {
 };
 
 /* Takes over `needles`, on failure too, and keeps a reference to `text`. */
-struct matcher *matcher_create(const struct sequence_set *text, struct needle_set *needles, uint32_t max_mismatches,
+struct matcher *matcher_create(const struct sequence_set *text, struct needle_set *needles, struct match_rules rules,
                                enum match_method method, struct error *err);
 void matcher_destroy(struct matcher *matcher); /* Accepts NULL. */
 

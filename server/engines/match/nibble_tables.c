@@ -43,7 +43,7 @@ static struct bucket window_of(const struct nibble_builder *builder, const uint8
     for (uint32_t i = 0; i < width; i++) {
         const uint8_t byte = builder->is_packed ? pack_four_bases(letters + 4 * i) : letters[i];
         const uint8_t other =
-            builder->is_packed ? byte : byte | ~alphabet_care(builder->problem->needles.alphabet, byte);
+            builder->is_packed ? byte : byte | ~alphabet_mask(builder->problem->needles.alphabet, byte);
 
         window.nibbles[2 * i] = 1u << byte % 16 | 1u << other % 16;
         window.nibbles[2 * i + 1] = 1u << byte / 16 | 1u << other / 16;

@@ -40,6 +40,12 @@ bool packed_bases_reserve(const struct sequence_set *set)
     return bytes && *bytes;
 }
 
+void pack_bases(const uint8_t *restrict letters, size_t count, uint8_t *restrict packed)
+{
+    for (size_t i = 0; i < divide_up(count, 4); i++)
+        packed[i] = pack_four_bases(letters + 4 * i);
+}
+
 /* The copies on devices must go before the bases do, so each piece is their owner. */
 struct packed_piece {
     struct resident_owner *owner;
@@ -58,19 +64,17 @@ static void destroy_piece(void *value)
 static void *pack_piece(const struct sequence_set *set, uint64_t index, struct error *err)
 {
     const uint64_t first = index * RESIDENT_PIECE_LETTERS;
-    const size_t count = divide_up(MIN(set->letter_count - first, RESIDENT_PIECE_LETTERS + RESIDENT_PIECE_OVERLAP), 4);
+    const size_t count = MIN(set->letter_count - first, RESIDENT_PIECE_LETTERS + RESIDENT_PIECE_OVERLAP);
     struct packed_piece *piece = allocate(1, sizeof *piece, err);
 
     if (!piece)
         return NULL;
-    if (!(piece->owner = resident_owner_create(err)) || !table_create(&piece->bases, count + SEQUENCE_SET_SLACK, err)) {
+    if (!(piece->owner = resident_owner_create(err)) ||
+        !table_create(&piece->bases, divide_up(count, 4) + SEQUENCE_SET_SLACK, err)) {
         destroy_piece(piece);
         return NULL;
     }
-    const uint8_t *restrict letters = set->letters + first;
-    uint8_t *restrict bases = piece->bases.data;
-    for (size_t i = 0; i < count; i++)
-        bases[i] = pack_four_bases(letters + 4 * i);
+    pack_bases(set->letters + first, count, piece->bases.data);
     return piece;
 }
 

@@ -22,6 +22,9 @@ static inline uint8_t pack_four_bases(const uint8_t *letters)
     return (word >> 1 & 0x03030303u) * 0x01041040u >> 24;
 }
 
+/* Reads up to three letters past `count`. */
+void pack_bases(const uint8_t *restrict letters, size_t count, uint8_t *restrict packed);
+
 /* What resident_letters() gives, packed with the first base in the low bits. The first call for a piece packs it. */
 struct buffer *packed_bases_of(struct worker *worker, const struct sequence_set *set, uint64_t piece,
                                struct error *err);

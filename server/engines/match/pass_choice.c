@@ -48,7 +48,8 @@ static double nibble_cycles(const struct chooser *chooser)
 
 static double rare_bytes_cost(const struct chooser *chooser, const struct group *group)
 {
-    const double bits = group->surprise / (double)group->letters + 0.01, mismatches = chooser->problem->max_mismatches;
+    const double bits = group->surprise / (double)group->letters + 0.01,
+                 mismatches = chooser->problem->rules.max_differences;
     const double forgiven = mismatches * (bits + 2.3);
     const double probes = fmin(fmin(mean_length(group), MOST_PROBES), ceil((11 + forgiven) / bits));
     const double passing = fmin(1, exp2(forgiven - probes * bits));
@@ -95,6 +96,23 @@ struct gram_filter gram_filter_for(const struct pass_choice *pass, enum kernel_f
     return (struct gram_filter){ slot_bits, (size_t)1 << slot_bits };
 }
 
+/* Of one alignment that soon fails. On a GPU the rest of its warp waits meanwhile. */
+static double general_check_cycles(const struct chooser *chooser)
+{
+    const double gaps = match_max_gaps(chooser->problem);
+
+    return (60 + 25 * gaps * (gaps + 2)) * (chooser->machine == MACHINE_GPU ? 6 : 1);
+}
+
+/* What a general pass spends on a q-gram that it has found. With gaps, nothing rejects it before the part is read. */
+static double general_seed_cycles(const struct chooser *chooser, const struct group *group, uint32_t gram)
+{
+    if (!chooser->problem->rules.allows_gaps)
+        return chance_of(group, 8) * general_check_cycles(chooser);
+    return 2 * CANDIDATE_CYCLES +
+           chance_of(group, group->span) / chance_of(group, gram) * general_check_cycles(chooser);
+}
+
 static double q_grams_cost(const struct chooser *chooser, const struct group *group, const struct pass_choice *pass)
 {
     const struct gram_filter filter = gram_filter_for(pass, machine_family(chooser->machine));
@@ -103,7 +121,8 @@ static double q_grams_cost(const struct chooser *chooser, const struct group *gr
                  mistaken = pass->are_grams_close ? load * (load + 1) / 256 : load;
     const double probe = (pass->are_grams_close ? 1.3 : pass->gram > 8 ? 2.4 : 1.8) + (filter_bytes > 1 << 19 ? 3 : 0);
     const double found = entries * chance_of(group, pass->gram), passing = fmin(1, found + mistaken);
-    const double check = SUSPECT_CYCLES + chance_of(group, 8) * mean_length(group);
+    const double check = SUSPECT_CYCLES + chance_of(group, 8) * mean_length(group) +
+                         (chooser->sort == SORT_GENERAL ? general_seed_cycles(chooser, group, pass->gram) : 0);
     const double candidate = CANDIDATE_CYCLES * (entries > 1 << 18 ? 4 : 1);
 
     return READ_CYCLES + (probe + passing * candidate + found * check) / pass->stride +
@@ -118,7 +137,8 @@ static double automaton_cost(const struct chooser *chooser, const struct group *
            per_letter(chooser, TRIE_LETTER_BUILD_CYCLES * (double)group->letters);
 }
 
-static struct pass_choice pass_for(const struct group *group, bool is_exact, enum match_method method, double cost)
+static struct pass_choice pass_for(const struct group *group, enum needle_sort sort, enum match_method method,
+                                   double cost)
 {
     return (struct pass_choice){ .method = method,
                                  .first_member = group->first_member,
@@ -126,15 +146,15 @@ static struct pass_choice pass_for(const struct group *group, bool is_exact, enu
                                  .shortest = group->shortest,
                                  .longest = group->longest,
                                  .letters = group->letters,
-                                 .is_exact = is_exact,
+                                 .sort = sort,
                                  .cost = cost };
 }
 
 static struct pass_choice choose_q_grams(const struct chooser *chooser, const struct group *group)
 {
-    struct pass_choice best = pass_for(group, chooser->is_exact, MATCH_Q_GRAMS, INFINITY), pass = best;
+    struct pass_choice best = pass_for(group, chooser->sort, MATCH_Q_GRAMS, INFINITY), pass = best;
     const bool is_gpu = chooser->machine == MACHINE_GPU;
-    const uint32_t longest_stride = MIN(MAX(AMPLE_ENTRIES / group->seeds, 1), is_gpu ? 16u : 128u);
+    const uint32_t longest_stride = MIN(MAX(AMPLE_ENTRIES / MAX(group->seeds, 1), 1), is_gpu ? 16u : 128u);
 
     for (uint32_t gram = 1; gram <= MIN(group->span, MOST_GRAM_LETTERS); gram++) {
         const uint32_t most = MIN(group->span - gram + 1, longest_stride);
@@ -159,7 +179,7 @@ static struct pass_choice choose_nibble_tables(const struct chooser *chooser, co
     const double plain = nibble_tables_cost(chooser, group);
     const double packed =
         chooser->problem->can_pack && group->span >= 7 ? packed_nibble_tables_cost(chooser, group) : INFINITY;
-    struct pass_choice pass = pass_for(group, true, MATCH_NIBBLE_TABLES, fmin(plain, packed));
+    struct pass_choice pass = pass_for(group, SORT_EXACT, MATCH_NIBBLE_TABLES, fmin(plain, packed));
 
     pass.is_packed = packed < plain;
     pass.entries = group->count * (pass.is_packed ? 4 : 1);
@@ -167,15 +187,36 @@ static struct pass_choice choose_nibble_tables(const struct chooser *chooser, co
     return pass;
 }
 
+static struct pass_choice choose_bit_vectors(const struct chooser *chooser, const struct group *group)
+{
+    static const struct {
+        uint32_t lanes;
+        double cycles; /* For a word of Myers's vectors. */
+    } steps[MACHINE_COUNT] = { [MACHINE_CPU] = { 8, 5 }, [MACHINE_PORTABLE_CPU] = { 4, 6 }, [MACHINE_GPU] = { 4, 18 } };
+    const uint32_t differences = chooser->problem->rules.max_differences;
+    const uint32_t words = window_words_for(differences, group->longest);
+    const double vectors = (double)divide_up(group->count, steps[chooser->machine].lanes);
+    struct pass_choice pass = pass_for(group, SORT_GENERAL, MATCH_BIT_VECTORS,
+                                       vectors * steps[chooser->machine].cycles * (differences ? words : 0.3) +
+                                           group->window_work * general_check_cycles(chooser));
+
+    pass.window_words = words;
+    pass.cost += per_letter(chooser, WINDOW_BUILD_CYCLES * group->count * words);
+    return pass;
+}
+
 struct pass_choice pass_by_method(const struct chooser *chooser, const struct group *group, enum match_method method)
 {
-    const bool is_cpu = chooser->machine != MACHINE_GPU, is_exact = chooser->is_exact;
+    const bool is_cpu = chooser->machine != MACHINE_GPU, is_exact = chooser->sort == SORT_EXACT;
     const bool is_asked = chooser->problem->method == method;
     const double alphabet_size = 1 / chance_of(group, 1);
     double cost = INFINITY;
 
     if (method == MATCH_Q_GRAMS)
         return choose_q_grams(chooser, group);
+    if (chooser->sort == SORT_GENERAL)
+        return method == MATCH_BIT_VECTORS ? choose_bit_vectors(chooser, group)
+                                           : pass_for(group, SORT_GENERAL, method, INFINITY);
     if (method == MATCH_NIBBLE_TABLES && is_cpu && is_exact && group->count <= MOST_NIBBLE_NEEDLES)
         return choose_nibble_tables(chooser, group);
     if (method == MATCH_QUICK_SEARCH && is_asked)
@@ -185,10 +226,10 @@ struct pass_choice pass_by_method(const struct chooser *chooser, const struct gr
     else if (method == MATCH_RARE_BYTES && is_cpu)
         cost = rare_bytes_cost(chooser, group);
     else if (method == MATCH_DIRECT && !is_cpu)
-        cost = group->count * (8.0 + chooser->problem->max_mismatches);
+        cost = group->count * (8.0 + chooser->problem->rules.max_differences);
     else if (method == MATCH_AUTOMATON && is_exact)
         cost = automaton_cost(chooser, group) * (is_cpu ? 1 : 4);
-    return pass_for(group, is_exact, method, cost);
+    return pass_for(group, chooser->sort, method, cost);
 }
 
 struct pass_choice pass_choose(const struct chooser *chooser, const struct group *group)

@@ -10,13 +10,20 @@ struct group {
     uint64_t letters;
     uint64_t seeds; /* Parts, times the q-grams that each may stand for. */
     double surprise, plain_surprise, plain_letters;
+    double window_work; /* Verifications, for each letter of the text, that bit vectors are expected to ask for. */
 };
 
 struct chooser {
     const struct match_problem *problem;
     enum match_machine machine;
-    bool is_exact;
+    enum needle_sort sort;
 };
+
+/* Enough letters that few random stretches come within so many differences of them. */
+static inline uint32_t window_words_for(uint32_t differences, uint32_t longest)
+{
+    return MIN(divide_up(MIN(longest, differences * 5 / 2 + 7), 32), MOST_WINDOW_WORDS);
+}
 
 /* The cost is infinite where the method does not apply. */
 struct pass_choice pass_by_method(const struct chooser *chooser, const struct group *group, enum match_method method);

@@ -9,11 +9,13 @@
 
 #include "engines/match/pass_choice.h"
 
-static const uint32_t class_spans[] = { 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 24, 32, 48, 64, 128 };
+static const uint32_t class_spans[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 24, 32, 48, 64, 128 };
 #define CLASSES COUNT_OF(class_spans)
-_Static_assert(2 * CLASSES < MATCH_MOST_PASSES, "each class, exact or not, may get a pass, and the fallback one more");
+_Static_assert(SORT_COUNT *CLASSES < MATCH_MOST_PASSES,
+               "each class of each sort may get a pass, and the fallback one more");
 
-#define MOST_SURPRISE 6.0 /* Letters that the text lacks should not hide the others in an average. */
+#define BITS_A_DIFFERENCE 5.0 /* Of surprise that a window loses. */
+#define MOST_SURPRISE 6.0     /* Letters that the text lacks should not hide the others in an average. */
 
 static void describe_letters(struct match_problem *problem)
 {
@@ -22,14 +24,20 @@ static void describe_letters(struct match_problem *problem)
     uint64_t fitting[256] = { 0 };
 
     for (unsigned byte = 0; byte < 256; byte++) {
-        if (alphabet != MATCH_DNA)
+        if (alphabet != MATCH_DNA) {
             fitting[alphabet_letter(alphabet, byte)] += histogram[byte];
-        else if (histogram[byte] || (byte && strchr("ACGT", (int)byte)))
+            problem->spellings[byte] = 1;
+        } else if (histogram[byte] || (byte && strchr("ACGT", (int)byte))) {
             for (unsigned letter = 'A'; letter <= 'Z'; letter++)
                 if (alphabet_fits(alphabet, letter, byte)) {
                     fitting[letter] += histogram[byte];
                     problem->spellings[letter] |= 1u << ((byte & BASE_BITS) >> 1);
                 }
+        }
+    }
+    if (problem->needles.has_classes) {
+        fitting[CLASS_LETTER] = problem->text->letter_count / 2;
+        problem->spellings[CLASS_LETTER] = 0;
     }
     for (unsigned letter = 0; letter < 256; letter++)
         problem->surprise[letter] = log2f((float)(problem->text->letter_count + 1) / (float)(fitting[letter] + 1));
@@ -43,6 +51,10 @@ static uint32_t longest_window(const struct match_problem *problem, const uint8_
 
     for (uint32_t first = 0, end = 1; end <= length; end++) {
         spellings *= __builtin_popcount(problem->spellings[letters[end - 1]]);
+        if (!spellings) {
+            first = end;
+            spellings = 1;
+        }
         while (spellings > MOST_SPELLINGS)
             spellings /= __builtin_popcount(problem->spellings[letters[first++]]);
         if (end - first > best) {
@@ -54,11 +66,40 @@ static uint32_t longest_window(const struct match_problem *problem, const uint8_
     return best;
 }
 
+uint32_t window_length(const struct needle_set *needles, uint32_t number, uint32_t words)
+{
+    const uint32_t *classes = needle_classes(needles, number),
+                   most = MIN(needle_at(needles, number)->length, 32 * words);
+    uint32_t length = classes ? 0 : most;
+
+    while (length < most && !(classes[length] & CLASS_IS_OPTIONAL))
+        length++;
+    return length;
+}
+
+/* Adds what only general passes ask about a needle. One with optional letters has no parts at known places. */
+static void describe_general(const struct match_problem *problem, uint32_t number, struct group *group)
+{
+    const uint8_t *letters = needle_letters(&problem->needles, number);
+    const uint32_t *classes = needle_classes(&problem->needles, number), differences = problem->rules.max_differences;
+    const uint32_t window = window_length(&problem->needles, number, window_words_for(differences, group->longest));
+    double surprise = 0, optional = 0;
+
+    for (uint32_t i = 0; i < window; i++)
+        surprise += MIN(problem->surprise[letters[i]], MOST_SURPRISE);
+    for (uint32_t i = 0; classes && i < group->longest; i++)
+        optional += (classes[i] & CLASS_IS_OPTIONAL) != 0;
+    if (optional > 0)
+        group->span = 0;
+    group->window_work = fmin(1, exp2(BITS_A_DIFFERENCE * differences - surprise)) * (1 + optional);
+}
+
 static struct group describe_needle(const struct match_problem *problem, uint32_t number)
 {
     const struct needle *needle = needle_at(&problem->needles, number);
     const uint8_t *letters = needle_letters(&problem->needles, number);
-    const uint32_t length = needle->length, parts = problem->max_mismatches + 1;
+    const uint8_t *masks = problem->needles.masks.data + (letters - problem->needles.letters.data);
+    const uint32_t length = needle->length, parts = problem->rules.max_differences + 1;
     struct group group = {
         .count = 1, .span = length / parts, .shortest = length, .longest = length, .letters = length, .seeds = parts
     };
@@ -67,12 +108,14 @@ static struct group describe_needle(const struct match_problem *problem, uint32_
         const double surprise = MIN(problem->surprise[letters[i]], MOST_SURPRISE);
 
         group.surprise += surprise;
-        if (!needle->is_degenerate || alphabet_care(MATCH_DNA, letters[i])) {
+        if (masks[i]) {
             group.plain_surprise += surprise;
             group.plain_letters++;
         }
     }
-    if (!needle->is_degenerate)
+    if (needle_sort_of(problem, number) == SORT_GENERAL)
+        describe_general(problem, number, &group);
+    if (!(needle->flags & (NEEDLE_IS_DEGENERATE | NEEDLE_HAS_CLASSES)))
         return group;
     group.seeds = 0;
     for (uint32_t part = 0; part < parts; part++) {
@@ -98,15 +141,16 @@ static void join(struct group *group, const struct group *more)
         group->surprise += more->surprise;
         group->plain_surprise += more->plain_surprise;
         group->plain_letters += more->plain_letters;
+        group->window_work += more->window_work;
     }
 }
 
-/* Fills the exact needles' classes, then those of the others, and lists the members in that order. */
-static bool classify(struct match_problem *problem, struct group classes[2 * CLASSES], struct error *err)
+/* Fills the classes of each sort of needle in turn, and lists the members in that order. */
+static bool classify(struct match_problem *problem, struct group classes[SORT_COUNT * CLASSES], struct error *err)
 {
     const uint32_t count = problem->needles.count;
     uint8_t *class_of = allocate(count, 1, err);
-    uint32_t next[2 * CLASSES], total = 0;
+    uint32_t next[SORT_COUNT * CLASSES], total = 0;
 
     if (!class_of || !(problem->members = allocate(count, sizeof *problem->members, err))) {
         free(class_of);
@@ -114,15 +158,14 @@ static bool classify(struct match_problem *problem, struct group classes[2 * CLA
     }
     for (uint32_t number = 0; number < count; number++) {
         const struct group own = describe_needle(problem, number);
-        const bool is_exact = !problem->max_mismatches && !needle_at(&problem->needles, number)->is_degenerate;
         size_t class = CLASSES - 1;
 
         while (class_spans[class] > own.span)
             class -= 1;
-        class_of[number] = class + (is_exact ? 0 : CLASSES);
+        class_of[number] = class + CLASSES * needle_sort_of(problem, number);
         join(&classes[class_of[number]], &own);
     }
-    for (size_t i = 0; i < 2 * CLASSES; total += classes[i++].count)
+    for (size_t i = 0; i < SORT_COUNT * CLASSES; total += classes[i++].count)
         next[i] = classes[i].first_member = total;
     for (uint32_t number = 0; number < count; number++)
         problem->members[next[class_of[number]]++] = number;
@@ -161,19 +204,21 @@ static void add_passes(struct match_plan *plan, const struct chooser *chooser, c
 
 bool match_plans_choose(struct match_plans *plans, struct match_problem *problem, struct error *err)
 {
-    struct group classes[2 * CLASSES] = { 0 }, exact = { 0 };
+    struct group classes[SORT_COUNT * CLASSES] = { 0 }, exact = { 0 };
 
     describe_letters(problem);
     if (!classify(problem, classes, err))
         return false;
     *plans = (struct match_plans){ 0 };
-    for (enum match_machine machine = 0; machine < MACHINE_COUNT; machine++) {
-        add_passes(&plans->of[machine], &(struct chooser){ problem, machine, true }, classes);
-        add_passes(&plans->of[machine], &(struct chooser){ problem, machine, false }, classes + CLASSES);
+    for (enum match_machine machine = 0; machine < MACHINE_COUNT; machine++)
+        for (enum needle_sort sort = 0; sort < SORT_COUNT; sort++)
+            add_passes(&plans->of[machine], &(struct chooser){ problem, machine, sort }, classes + sort * CLASSES);
+    for (size_t i = 0; i < CLASSES; i++) {
+        join(&exact, &classes[SORT_EXACT * CLASSES + i]);
+        plans->has_general |= classes[SORT_GENERAL * CLASSES + i].count;
     }
-    for (size_t i = 0; i < CLASSES; i++)
-        join(&exact, &classes[i]);
     if (exact.count)
-        plans->fallback = pass_by_method(&(struct chooser){ problem, MACHINE_CPU, true }, &exact, MATCH_AUTOMATON);
+        plans->fallback =
+            pass_by_method(&(struct chooser){ problem, MACHINE_CPU, SORT_EXACT }, &exact, MATCH_AUTOMATON);
     return true;
 }

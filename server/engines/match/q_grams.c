@@ -83,7 +83,7 @@ static void add_needle(struct gram_builder *builder, uint32_t number)
     const struct pass_choice *choice = builder->order->choice;
     const struct needle *needle = needle_at(&problem->needles, number);
     const uint8_t *letters = needle_letters(&problem->needles, number);
-    const uint32_t parts = problem->max_mismatches + 1;
+    const uint32_t parts = problem->rules.max_differences + 1;
 
     for (uint32_t part = 0; part < parts; part++) {
         const uint32_t end = PART_START(needle->length, parts, part + 1);
@@ -91,7 +91,7 @@ static void add_needle(struct gram_builder *builder, uint32_t number)
                                             choice->gram + choice->stride - 1);
 
         for (uint32_t offset = window; offset < window + choice->stride; offset++)
-            if (needle->is_degenerate)
+            if (needle->flags & NEEDLE_IS_DEGENERATE)
                 add_spellings(builder, number, offset, letters + offset);
             else
                 add_entry(builder, number, offset, letters + offset, builder->entries.count);
@@ -101,7 +101,7 @@ static void add_needle(struct gram_builder *builder, uint32_t number)
 static void shape_grams(struct pass_shape *shape, const struct table_order *order, struct gram_filter filter)
 {
     const struct pass_choice *choice = order->choice;
-    const uint64_t fold = (shape->is_dna && !choice->is_exact ? BASE_BITS : shape->fold) * EACH_BYTE;
+    const uint64_t fold = (shape->is_dna && choice->sort != SORT_EXACT ? BASE_BITS : shape->fold) * EACH_BYTE;
 
     if (choice->gram > 8) {
         shape->low_mask = fold & LOW_NIBBLES;

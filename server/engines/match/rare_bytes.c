@@ -45,7 +45,9 @@ static struct probed_needle add_probes(struct bytes *probes, const struct match_
     const uint8_t *letters = needle_letters(&problem->needles, number);
     const uint32_t length = needle_at(&problem->needles, number)->length, weighed = MIN(length, MOST_LETTERS_WEIGHED);
     const bool is_dna = problem->needles.alphabet == MATCH_DNA;
-    struct probed_needle member = { number, BYTES_COUNT(probes, struct probe), 0, true };
+    const bool has_fixed_end =
+        problem->rules.max_differences && (problem->rules.fixed_start || problem->rules.fixed_end);
+    struct probed_needle member = { number, BYTES_COUNT(probes, struct probe), 0, !has_fixed_end };
     double chances[MOST_PROBES + 1] = { 1 }, passing = 1;
     float scores[MOST_LETTERS_WEIGHED];
 
@@ -58,12 +60,12 @@ static struct probed_needle add_probes(struct bytes *probes, const struct match_
             best = scores[i] > scores[best] ? i : best;
         const uint32_t offset = PART_START(length, weighed, best);
         const uint8_t letter = letters[offset];
-        const struct probe probe = { offset, letter, alphabet_care(problem->needles.alphabet, letter), { 0 } };
+        const struct probe probe = { offset, letter, alphabet_mask(problem->needles.alphabet, letter), { 0 } };
 
         bytes_append(probes, &probe, sizeof probe);
         member.probe_count++;
         member.is_complete &= !(blurred >> (letter & 31) & 1);
-        passing = add_chance(chances, problem->max_mismatches, exp2f(-scores[best]));
+        passing = add_chance(chances, problem->rules.max_differences, exp2f(-scores[best]));
         scores[best] = -1;
         /* In a language, a letter says much about its neighbours. */
         if (!is_dna && best > 0)

@@ -19,10 +19,7 @@ struct findings *match_scan_findings(struct match_scan *scan);
 void match_scan_destroy(struct match_scan *scan); /* Accepts NULL. */
 
 /* What one scan holds on the host besides its findings. */
-uint64_t match_scan_bytes(uint64_t needle_count, bool keeps_positions);
+uint64_t match_scan_bytes(const struct matcher *matcher, bool keeps_positions);
 
 /* Runs a method on a few letters, since a driver may compile a kernel only when it is first launched. */
-MUST_USE bool match_scan_warm_up(struct worker *worker, enum match_method method, struct error *err);
-
-/* The record in which a position among all letters of the set lies. */
-uint64_t record_holding(const struct sequence_set *set, uint64_t position);
+MUST_USE bool match_scan_warm_up(struct worker *worker, enum match_method method, bool is_general, struct error *err);

@@ -1,147 +1,60 @@
-/* Counts and first positions of patterns. A unit is one letter of the text, and a match belongs to the unit where it
- * starts; a shard reads on past its end as far as its matches reach.
- *
- * Counting takes one phase. With positions, the text is taken in phases of growing length, and each is told which
- * needles have all their positions already, so that a frequent pattern stops costing more than its count. */
+/* The match kind: counts and first positions of patterns. */
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "base/fields.h"
 #include "kinds/match/task.h"
 
-#define FIRST_PHASE_LETTERS ((uint64_t)4 << 20)
-#define PHASE_GROWTH 8
-#define NEEDLES_A_SLICE 1e5
-
-static uint64_t phase_start(const struct match_task *match, uint32_t phase)
+static uint64_t count_listed(const struct site_task *sites, const struct site_state *state, uint64_t per_pattern)
 {
-    const uint64_t letters = match->matcher->problem.text->letter_count;
-    uint64_t start = 0;
+    uint64_t listed = 0;
 
-    for (; phase && start < letters; phase--)
-        start = !match->bounds.per_needle ? letters : start ? start * PHASE_GROWTH : FIRST_PHASE_LETTERS;
-    return MIN(start, letters);
+    for (size_t i = 0; i < sites->patterns.count; i++)
+        listed += MIN(pattern_count(sites, state, i), per_pattern);
+    return listed;
 }
 
-static bool refuse_rows(const struct match_task *match, struct error *err)
+/* Equal patterns share their rows, so the result can list more than were kept. */
+static bool match_plan(const struct task *task, void *state, struct phase *next, struct error *err)
 {
-    return error_at(err, ERROR_LIMIT, "/max_positions",
-                    "the result would list more than %" PRIu64
-                    " matches, the most that %s allows; lower max_positions, or leave it out for counts only",
-                    match->most_listed, match->listing_limit);
+    const struct site_task *sites = (const struct site_task *)task;
+
+    return sites_plan(task, state, next, err) &&
+           (next->units ||
+            count_listed(sites, state, sites->bounds.per_needle) <= sites->bounds.total / sites->strands ||
+            sites->refuse_rows(sites, err));
 }
 
-static bool finish(const struct match_task *match, struct match_state *state, struct error *err)
+static void match_imply_fields(json_t *fields, enum result_format format)
 {
-    const struct findings *findings = &state->findings;
-    uint64_t rows = 0;
-
-    if (!match->bounds.per_needle)
-        return true;
-    for (size_t i = 0; i < match->patterns.count; i++)
-        rows += MIN(pattern_count(match, state, i), match->bounds.per_needle);
-    if (rows > match->most_listed)
-        return refuse_rows(match, err);
-    if (!findings_sort(&state->findings, err) ||
-        !(state->first_rows = allocate(findings->needle_count + 1, sizeof *state->first_rows, err)))
-        return false;
-    for (uint32_t i = 0; i < findings->needle_count; i++)
-        state->first_rows[i + 1] = state->first_rows[i] + MIN(findings->counts[i], match->bounds.per_needle);
-    return state->first_rows[findings->needle_count] == BYTES_COUNT(&findings->rows, struct match_row) ||
-           error_set(err, ERROR_INTERNAL, "the positions found do not add up to the counts");
+    if (format == FORMAT_BED && !field_get(fields, "max_positions"))
+        json_object_set_new(fields, "max_positions", json_string("all"));
 }
 
-static void write_full_needles(const struct findings *findings, struct bytes *bits)
+/* The other formats have `truncated`. */
+static void match_warn(const struct task *task, const void *state, enum result_format format, struct warnings *warnings)
 {
-    for (uint32_t first = 0; first < findings->needle_count; first += 8) {
-        uint8_t byte = 0;
+    const struct site_task *sites = (const struct site_task *)task;
 
-        for (uint32_t i = 0; i < 8 && first + i < findings->needle_count; i++)
-            byte |= findings_are_full(findings, first + i) << i;
-        bytes_append_byte(bits, byte);
-    }
+    if (format != FORMAT_BED)
+        return;
+    const uint64_t listed = count_listed(sites, state, sites->bounds.per_needle),
+                   all = count_listed(sites, state, UINT64_MAX);
+    if (listed < all)
+        warnings_add(warnings,
+                     "only %" PRIu64 " of %" PRIu64 " matches are listed, since max_positions is %" PRIu64
+                     "; set it to all for the rest",
+                     listed, all, sites->bounds.per_needle);
 }
 
-static bool match_plan(const struct task *task, void *opaque, struct phase *next, struct error *err)
-{
-    const struct match_task *match = (const struct match_task *)task;
-    const struct match_plan *plan = &match->matcher->plans.of[MACHINE_CPU];
-    struct match_state *state = opaque;
-
-    next->step = state->phases_planned++;
-    if (next->step == 0 && !findings_start(&state->findings, match->matcher->problem.needles.count, match->bounds, err))
-        return false;
-    next->units = phase_start(match, next->step + 1) - phase_start(match, next->step);
-    next->rate_class = 2 * plan->passes[0].method + (plan->cost > 2);
-    if (!next->units)
-        return finish(match, state, err);
-    if (next->step)
-        write_full_needles(&state->findings, &next->input);
-    return true;
-}
-
-static double match_cost(const struct task *task, const struct phase *phase, uint64_t units)
-{
-    (void)phase;
-    return (double)units * ((const struct match_task *)task)->matcher->plans.of[MACHINE_CPU].cost;
-}
-
-/* A shard starts and ends with a walk over all needles, which should stay a small part of it. */
-static double match_stretch(const struct task *task, const struct phase *phase, uint64_t first,
-                            const struct device *device)
-{
-    (void)phase, (void)first, (void)device;
-    return ((const struct match_task *)task)->matcher->problem.needles.count / NEEDLES_A_SLICE;
-}
-
-static void discard_scan(void *scan)
-{
-    match_scan_destroy(scan);
-}
-
-static enum step match_run(const struct task *task, struct shard *shard, struct error *err)
-{
-    const struct match_task *match = (const struct match_task *)task;
-
-    if (!shard->resume) {
-        shard->discard = discard_scan;
-        shard->resume = match_scan_create(match->matcher, phase_start(match, shard->phase->step) + shard->range.first,
-                                          shard->range.count, match->bounds, &shard->phase->input, err);
-        if (!shard->resume)
-            return STEP_FAILED;
-    }
-    const enum step step = match_scan_step(shard->resume, shard->worker, shard->deadline, err);
-    shard->progress = match_scan_progress(shard->resume);
-    if (step == STEP_FAILED && err->code == ERROR_LIMIT)
-        refuse_rows(match, err);
-    if (step == STEP_DONE && !findings_pack(match_scan_findings(shard->resume), &shard->partial, err))
-        return STEP_FAILED;
-    return step;
-}
-
-static bool match_merge(const struct task *task, void *opaque, const struct phase *phase, struct range range,
-                        struct bytes *partial, struct error *err)
-{
-    struct match_state *state = opaque;
-
-    (void)phase, (void)range;
-    return findings_add_packed(&state->findings, partial, err) ||
-           (err->code == ERROR_LIMIT && refuse_rows((const struct match_task *)task, err));
-}
-
-static void match_clear_state(void *opaque)
-{
-    struct match_state *state = opaque;
-
-    findings_clear(&state->findings);
-    free(state->first_rows);
-}
-
+/* Each method, and last the q-grams of general passes. */
 static bool match_warm_up(struct worker *worker, unsigned index)
 {
     const enum match_method method = MATCH_AUTO + 1 + index;
     struct error err;
 
-    return method < MATCH_METHOD_COUNT && match_scan_warm_up(worker, method, &err);
+    if (method == MATCH_METHOD_COUNT)
+        return match_scan_warm_up(worker, MATCH_Q_GRAMS, true, &err);
+    return method < MATCH_METHOD_COUNT && match_scan_warm_up(worker, method, method == MATCH_BIT_VECTORS, &err);
 }
 
 static const struct field_spec match_fields[] = {
@@ -151,15 +64,20 @@ static const struct field_spec match_fields[] = {
     { "alphabet", FIELD_STRING, "NAME", "auto (default), dna or protein" },
     { "strand", FIELD_STRING, "WHICH", "forward or both" },
     { "ignore_case", FIELD_BOOLEAN, NULL, "With --text: ASCII letters match in either case" },
+    { "whole_words", FIELD_BOOLEAN, NULL, "With --text: no letter or digit may adjoin a match" },
+    { "circular", FIELD_BOOLEAN, NULL, "Matches may cross a record's origin (as its header says)" },
     { "max_mismatches", FIELD_NUMBER, "N", "Letters that may differ (0)" },
+    { "max_edits", FIELD_NUMBER, "N", "Substitutions, insertions and deletions, in place of mismatches" },
+    { "fixed_start", FIELD_NUMBER, "N", "Letters at each pattern's start that must match exactly (0)" },
+    { "fixed_end", FIELD_NUMBER, "N", "The same at its end, such as a PAM (0)" },
     { "algorithm", FIELD_STRING, "NAME", "auto (default), quick-search or set-horspool" },
-    { "max_positions", FIELD_NUMBER, "N", "Positions for each pattern (0: counts only)" },
+    { "max_positions", FIELD_NUMBER, "N|all", "Positions for each pattern (0: counts only; all for bed)" },
     { 0 },
 };
 
 const struct job_kind match_kind = {
     .name = "match",
-    .summary = "Count and locate patterns",
+    .summary = "Count and locate patterns, motifs and guides",
     .work_name = "bytes",
     .fields = match_fields,
     .self_test = { "{\"target\":\"ttGAATTCgaauucAGGTCC\",\"patterns\":[\"GAATTC\",\"GGACC\",\"RAWT\"]}",
@@ -167,16 +85,19 @@ const struct job_kind match_kind = {
                    "{\"pattern\":\"GGACC\",\"count\":1,\"matches\":[],\"truncated\":true},"
                    "{\"pattern\":\"RAWT\",\"count\":8,\"matches\":[],\"truncated\":true}]" },
     .parse = match_parse,
-    .destroy = match_destroy,
-    .state_size = sizeof(struct match_state),
-    .clear_state = match_clear_state,
+    .destroy = sites_destroy,
+    .state_size = sizeof(struct site_state),
+    .state_memory = sites_state_memory,
+    .clear_state = sites_clear_state,
     .plan = match_plan,
-    .cost = match_cost,
-    .stretch = match_stretch,
-    .run = match_run,
-    .merge = match_merge,
+    .cost = sites_cost,
+    .stretch = sites_stretch,
+    .run = sites_run,
+    .merge = sites_merge,
     .render = match_render,
     .format_reasons[FORMAT_BED] = "needs max_positions above 0",
-    .write_stats = match_write_stats,
+    .imply_fields = match_imply_fields,
+    .warn = match_warn,
+    .write_stats = sites_write_stats,
     .warm_up = match_warm_up,
 };

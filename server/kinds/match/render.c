@@ -2,92 +2,85 @@
  *
  * The cursor's item is the pattern, and its part how many of that pattern's matches have been written. */
 #include "base/text_out.h"
+#include "engines/match/trace.h"
+#include "kinds/match/locus.h"
 #include "kinds/match/task.h"
+#include "seq/alignment.h"
 
-#define TEXT_NAME "text" /* What stands for a target's id in a text. */
+struct match_writer {
+    const struct match_task *match;
+    const struct site_state *state;
+    enum result_format format;
+    struct site_trace trace;
+    struct bytes *out;
+};
 
 /* One pattern's matches: those of its two needles, merged by start, with the forward strand first. */
 struct listing {
-    const struct sequence_set *text;
     struct text_view name;
-    uint32_t length;
     uint64_t count, listed;
-    const struct match_row *next[2], *end[2];
+    struct row_range strands[2];
 };
 
-struct listed_match {
-    const char *target;
-    uint64_t target_index, start; /* From 0. */
-    uint32_t mismatches;
-    bool is_reverse;
-};
-
-static struct listing listing_of(const struct match_task *match, const struct match_state *state, size_t index)
+static struct listing listing_of(const struct site_task *sites, const struct site_state *state, size_t index)
 {
-    const struct pattern *pattern = pattern_at(&match->patterns, index);
-    const struct match_row *rows = BYTES_ITEMS(&state->findings.rows, struct match_row);
-    struct listing listing = { .text = match->matcher->problem.text,
-                               .name = pattern_name(&match->patterns, pattern),
-                               .length = pattern->length,
-                               .count = pattern_count(match, state, index) };
+    const struct pattern *pattern = pattern_at(&sites->patterns, index);
+    struct listing listing = { .name = pattern_name(&sites->patterns, pattern),
+                               .count = pattern_count(sites, state, index) };
 
-    listing.listed = MIN(listing.count, match->bounds.per_needle);
-    for (unsigned strand = 0; listing.listed && strand < 2; strand++) {
-        const uint64_t *first = state->first_rows + pattern->needles[strand];
-
-        listing.next[strand] = rows + first[0];
-        listing.end[strand] = rows + first[strand < match->strands];
-    }
+    listing.listed = MIN(listing.count, sites->bounds.per_needle);
+    for (unsigned strand = 0; listing.listed && strand < sites->strands; strand++)
+        listing.strands[strand] = needle_rows(state, pattern->needles[strand]);
     return listing;
 }
 
 /* Finds by bisection how many of the first `count` matches are on the forward strand. */
 static void skip_matches(struct listing *listing, uint64_t count)
 {
-    const uint64_t forward = listing->end[0] - listing->next[0], reverse = listing->end[1] - listing->next[1];
-    uint64_t low = count - MIN(count, reverse), high = MIN(count, forward);
+    struct row_range *forward = &listing->strands[0], *reverse = &listing->strands[1];
+    uint64_t low = count - MIN(count, (uint64_t)(reverse->end - reverse->next));
+    uint64_t high = MIN(count, (uint64_t)(forward->end - forward->next));
 
     while (low < high) {
         const uint64_t middle = low + (high - low) / 2;
 
-        if (listing->next[0][middle].start <= listing->next[1][count - middle - 1].start)
+        if (forward->next[middle].start <= reverse->next[count - middle - 1].start)
             low = middle + 1;
         else
             high = middle;
     }
-    listing->next[0] += low;
-    listing->next[1] += count - low;
+    forward->next += low;
+    if (count > low)
+        reverse->next += count - low;
 }
 
-static struct listed_match take_match(struct listing *listing)
+static bool is_reverse_next(const struct listing *listing)
 {
-    const bool is_reverse = listing->next[0] == listing->end[0] ||
-                            (listing->next[1] != listing->end[1] && listing->next[1]->start < listing->next[0]->start);
-    const struct match_row *row = listing->next[is_reverse]++;
-    const struct sequence_set *text = listing->text;
-    const uint64_t record = record_holding(text, row->start);
+    const struct row_range *forward = &listing->strands[0], *reverse = &listing->strands[1];
 
-    return (struct listed_match){ text->type == SEQUENCE_TEXT ? TEXT_NAME : sequence_id(text, record), record,
-                                  row->start - text->starts[record], row->mismatches, is_reverse };
+    return forward->next == forward->end ||
+           (reverse->next != reverse->end && reverse->next->start < forward->next->start);
 }
 
-static void write_number(struct bytes *out, const char *before, uint64_t number)
+/* Writes `mismatches`, and `edits` and `cigar` if they were asked for. */
+static void write_differences(struct match_writer *writer, const struct match_row *row)
 {
-    bytes_append_text(out, before);
-    bytes_append_integer(out, (int64_t)number);
-}
+    const bool is_json = writer->format == FORMAT_JSON;
+    struct bytes *out = writer->out;
 
-static void write_json_match(const struct listing *listing, const struct listed_match *match, struct bytes *out)
-{
-    bytes_append_text(out, "{\"target\":");
-    json_write_string(out, match->target);
-    write_number(out, ",\"target_index\":", match->target_index);
-    write_number(out, ",\"target_length\":", sequence_length(listing->text, match->target_index));
-    write_number(out, ",\"start\":", match->start + 1);
-    write_number(out, ",\"end\":", match->start + listing->length);
-    bytes_append_text(out, match->is_reverse ? ",\"strand\":\"-\"" : ",\"strand\":\"+\"");
-    write_number(out, ",\"mismatches\":", match->mismatches);
-    bytes_append_byte(out, '}');
+    bytes_append_text(out, is_json ? ",\"mismatches\":" : "\t");
+    if (!writer->match->lists_edits) {
+        bytes_append_integer(out, row->differences);
+        return;
+    }
+    out->failed |= !site_trace_run(&writer->trace, &writer->match->sites.matcher->problem, row);
+    const uint32_t *operations = BYTES_ITEMS(&writer->trace.operations, uint32_t);
+    const size_t count = BYTES_COUNT(&writer->trace.operations, uint32_t);
+    bytes_append_integer(out, (int64_t)cigar_count(operations, count).mismatches);
+    write_number(out, is_json ? ",\"edits\":" : "\t", row->differences);
+    bytes_append_text(out, is_json ? ",\"cigar\":\"" : "\t");
+    cigar_write(operations, count, out);
+    bytes_append_text(out, is_json ? "\"" : "");
 }
 
 static void write_tsv_count(const struct listing *listing, struct bytes *out)
@@ -96,70 +89,71 @@ static void write_tsv_count(const struct listing *listing, struct bytes *out)
     write_number(out, "\t", listing->count);
 }
 
-static void write_tsv_match(const struct listing *listing, const struct listed_match *match, struct bytes *out)
+static void write_next_match(struct match_writer *writer, struct listing *listing)
 {
-    write_tsv_count(listing, out);
-    bytes_append_text(out, listing->count > listing->listed ? "\ttrue\t" : "\tfalse\t");
-    tsv_write_cell(out, match->target, strlen(match->target));
-    write_number(out, "\t", match->start + 1);
-    write_number(out, "\t", match->start + listing->length);
-    write_number(out, match->is_reverse ? "\t-\t" : "\t+\t", match->mismatches);
-    bytes_append_byte(out, '\n');
+    const struct match_problem *problem = &writer->match->sites.matcher->problem;
+    const bool is_reverse = is_reverse_next(listing);
+    const struct match_row *row = listing->strands[is_reverse].next++;
+    const int64_t length = (int64_t)needle_at(&problem->needles, row->needle)->length + row->length_change;
+    const struct locus locus = locus_at(problem->text, row->start, length, is_reverse);
+    struct bytes *out = writer->out;
+
+    if (writer->format == FORMAT_BED) {
+        locus_write_bed(&locus, listing->name, row->differences, out);
+        return;
+    }
+    if (writer->format == FORMAT_JSON) {
+        locus_write_json(&locus, out);
+    } else {
+        write_tsv_count(listing, out);
+        bytes_append_text(out, listing->count > listing->listed ? "\ttrue\t" : "\tfalse\t");
+        locus_write_tsv(&locus, out);
+    }
+    write_differences(writer, row);
+    bytes_append_byte(out, writer->format == FORMAT_JSON ? '}' : '\n');
 }
 
-static void write_bed_match(const struct listing *listing, const struct listed_match *match, struct bytes *out)
+static void begin_pattern(const struct match_writer *writer, const struct listing *listing, bool is_first)
 {
-    tsv_write_cell(out, match->target, strlen(match->target));
-    write_number(out, "\t", match->start);
-    write_number(out, "\t", match->start + listing->length);
-    bytes_append_byte(out, '\t');
-    tsv_write_cell(out, listing->name.data, listing->name.size);
-    write_number(out, "\t", match->mismatches);
-    bytes_append_text(out, match->is_reverse ? "\t-\n" : "\t+\n");
-}
+    const bool has_positions = writer->match->sites.bounds.per_needle,
+               has_edits = has_positions && writer->match->lists_edits;
+    struct bytes *out = writer->out;
 
-static void begin_pattern(const struct match_task *match, const struct listing *listing, enum result_format format,
-                          bool is_first, struct bytes *out)
-{
-    const bool has_positions = match->bounds.per_needle;
-
-    if (format == FORMAT_JSON) {
+    if (writer->format == FORMAT_JSON) {
         bytes_append_text(out, is_first ? "[{\"pattern\":" : ",{\"pattern\":");
         json_write_bytes(out, listing->name.data, listing->name.size);
         write_number(out, ",\"count\":", listing->count);
         bytes_append_text(out, ",\"matches\":[");
     }
-    if (format == FORMAT_TSV && is_first)
-        bytes_append_text(out, has_positions ? "pattern\tcount\ttruncated\ttarget\tstart\tend\tstrand\tmismatches\n"
-                                             : "pattern\tcount\n");
-    if (format == FORMAT_TSV && !listing->listed) {
+    if (writer->format == FORMAT_TSV && is_first)
+        bytes_printf(out, "pattern\tcount%s%s\n",
+                     has_positions ? "\ttruncated\ttarget\tstart\tend\tstrand\tmismatches" : "",
+                     has_edits ? "\tedits\tcigar" : "");
+    if (writer->format == FORMAT_TSV && !listing->listed) {
         write_tsv_count(listing, out);
-        bytes_append_text(out, has_positions ? "\tfalse\tNA\tNA\tNA\tNA\tNA\n" : "\n");
+        bytes_append_text(out, has_positions ? "\tfalse\tNA\tNA\tNA\tNA\tNA" : "");
+        bytes_append_text(out, has_edits ? "\tNA\tNA\n" : "\n");
     }
 }
 
 /* Writes at least one match, if any is left, and moves the cursor to the next pattern after the last. */
-static void write_pattern(const struct match_task *match, const struct match_state *state, enum result_format format,
-                          struct render_cursor *cursor, size_t full, struct bytes *out)
+static void write_pattern(struct match_writer *writer, struct render_cursor *cursor, size_t full)
 {
-    struct listing listing = listing_of(match, state, cursor->item);
+    struct listing listing = listing_of(&writer->match->sites, writer->state, cursor->item);
+    struct bytes *out = writer->out;
 
     if (cursor->part == 0)
-        begin_pattern(match, &listing, format, cursor->item == 0, out);
+        begin_pattern(writer, &listing, cursor->item == 0);
     else if (cursor->part < listing.listed)
         skip_matches(&listing, cursor->part);
     while (cursor->part < listing.listed) {
-        const struct listed_match next = take_match(&listing);
-
-        if (format == FORMAT_JSON && cursor->part)
+        if (writer->format == FORMAT_JSON && cursor->part)
             bytes_append_byte(out, ',');
-        (format == FORMAT_JSON  ? write_json_match
-         : format == FORMAT_TSV ? write_tsv_match
-                                : write_bed_match)(&listing, &next, out);
+        write_next_match(writer, &listing);
         if (++cursor->part < listing.listed && out->size >= full)
             return;
     }
-    if (format == FORMAT_JSON)
+    if (writer->format == FORMAT_JSON)
         bytes_append_text(out, listing.count > listing.listed ? "],\"truncated\":true}" : "],\"truncated\":false}");
     cursor->item++;
     cursor->part = 0;
@@ -168,24 +162,15 @@ static void write_pattern(const struct match_task *match, const struct match_sta
 void match_render(const struct task *task, const void *state, enum result_format format, struct render_cursor *cursor,
                   struct bytes *out)
 {
-    const struct match_task *match = (const struct match_task *)task;
-    const size_t full = out->size + RENDER_CHUNK_BYTES;
+    struct match_writer writer = {
+        .match = (const struct match_task *)task, .state = state, .format = format, .out = out
+    };
+    const size_t full = out->size + RENDER_CHUNK_BYTES, count = writer.match->sites.patterns.count;
 
-    while (cursor->item < match->patterns.count && out->size < full)
-        write_pattern(match, state, format, cursor, full, out);
-    cursor->is_done = cursor->item == match->patterns.count;
+    while (cursor->item < count && out->size < full)
+        write_pattern(&writer, cursor, full);
+    cursor->is_done = cursor->item == count;
     if (cursor->is_done && format == FORMAT_JSON)
         bytes_append_byte(out, ']');
-}
-
-void match_write_stats(const struct task *task, const void *state, struct bytes *out)
-{
-    const uint32_t methods = ((const struct match_state *)state)->findings.methods;
-
-    (void)task;
-    bytes_append_text(out, methods ? ",\"algorithm\":\"" : ",\"algorithm\":\"none");
-    for (enum match_method method = MATCH_AUTO; method < MATCH_METHOD_COUNT; method++)
-        if (methods >> method & 1)
-            bytes_printf(out, "%s%s", methods & ((1u << method) - 1) ? "+" : "", match_method_name(method));
-    bytes_append_byte(out, '"');
+    site_trace_free(&writer.trace);
 }

@@ -1,0 +1,1 @@
+$(BUILD)/tests/bench/bench_match_edits: PEER_LIBS = -ledlib
