@@ -122,6 +122,31 @@ paths:
         "503": { $ref: "#/components/responses/TryLater" }
         4XX: { $ref: "#/components/responses/Problem" }
         5XX: { $ref: "#/components/responses/Problem" }
+  /v1/pcr:
+    post:
+      operationId: pcr
+      tags: [compute]
+      summary: Find the amplicons of primer pairs
+      parameters:
+        - { $ref: "#/components/parameters/format" }
+        - { $ref: "#/components/parameters/columns" }
+        - { $ref: "#/components/parameters/header" }
+      requestBody:
+        required: true
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/PcrRequest" } }
+          multipart/form-data: { schema: { $ref: "#/components/schemas/JobForm" } }
+      responses:
+        "200":
+          description: The result, in the form that `format` names.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/PcrResult" } }
+            text/tab-separated-values: { schema: { type: string } }
+            text/plain: { schema: { type: string } }
+        "429": { $ref: "#/components/responses/TryLater" }
+        "503": { $ref: "#/components/responses/TryLater" }
+        4XX: { $ref: "#/components/responses/Problem" }
+        5XX: { $ref: "#/components/responses/Problem" }
   /v1/nbody:
     post:
       operationId: nbody
@@ -700,7 +725,7 @@ components:
     OptionalPosition: { type: [integer, "null"], format: int64, minimum: 1, description: Null without letters. }
     Sha256: { type: string, pattern: "^[0-9a-f]{64}$" }
     Warnings: { type: array, items: { type: string } }
-    Kind: { type: string, enum: [align, search, gapmis, match, nbody, vector-add] }
+    Kind: { type: string, enum: [align, search, gapmis, match, pcr, nbody, vector-add] }
     Format: { type: string, enum: [json, tsv, sam, pair, bed, fasta], default: json }
     Strand: { type: string, enum: ["+", "-"], description: "`-`: the query's or pattern's reverse complement." }
     Strands: { type: string, enum: [forward, both] }
@@ -866,12 +891,48 @@ components:
         text: { $ref: "#/components/schemas/Text" }
         target: { $ref: "#/components/schemas/Sequences" }
         alphabet: { $ref: "#/components/schemas/AlphabetChoice" }
-        max_mismatches: { type: integer, minimum: 0, default: 0 }
+        max_mismatches: { type: integer, minimum: 0, maximum: 65535, default: 0 }
+        max_edits: { type: integer, minimum: 0, maximum: 100, description: In place of `max_mismatches`; gaps count too. }
+        fixed_start: { type: integer, minimum: 0, default: 0, description: A pattern's first letters that take no edit. }
+        fixed_end: { type: integer, minimum: 0, default: 0, description: Likewise its last. }
+        circular: { type: boolean, description: By default as each record's GenBank or EMBL header says. }
+        whole_words: { type: boolean, default: false, description: For `text`. }
         strand: { $ref: "#/components/schemas/Strands" }
         ignore_case: { type: boolean, default: false, description: For ASCII letters in `text`. }
-        max_positions: { type: integer, format: int64, minimum: 0, default: 0, description: For each pattern. }
+        max_positions:
+          $ref: "#/components/schemas/CountOrAll"
+          description: For each pattern. By default 0, or with `format=bed` all.
         algorithm: { type: string, enum: [auto, quick-search, set-horspool], default: auto }
       examples: [{ patterns: [GAATTC], target: TTGAATTCAA, max_positions: 10 }]
+    CountOrAll:
+      oneOf: [{ $ref: "#/components/schemas/Count" }, { type: string, enum: [all] }]
+    PrimerPair:
+      type: object
+      required: [forward, reverse]
+      properties: { id: { type: string }, forward: { type: string }, reverse: { type: string } }
+    Primers:
+      description: One pair, a list, or a table of id, forward and reverse primer, as text or a stored dataset.
+      oneOf:
+        - { $ref: "#/components/schemas/PrimerPair" }
+        - { type: array, items: { $ref: "#/components/schemas/PrimerPair" } }
+        - type: string
+        - { $ref: "#/components/schemas/DatasetReference" }
+    PcrRequest:
+      type: object
+      required: [primers, target]
+      properties:
+        kind: { type: string, enum: [pcr] }
+        primers: { $ref: "#/components/schemas/Primers" }
+        target: { $ref: "#/components/schemas/Sequences" }
+        max_mismatches: { type: integer, minimum: 0, maximum: 65535, default: 2, description: For each primer. }
+        fixed_end: { type: integer, minimum: 0, default: 3, description: Letters at a primer's 3' end that must match. }
+        min_size: { type: integer, format: int64, minimum: 0, default: 0 }
+        max_size: { type: integer, format: int64, minimum: 1, default: 5000 }
+        circular: { type: boolean, description: By default as each record's GenBank or EMBL header says. }
+        max_amplicons:
+          $ref: "#/components/schemas/CountOrAll"
+          description: To list for each pair. By default 10,000, or with `format=bed` or `fasta` all.
+      examples: [{ primers: [{ forward: GATTACAGGC, reverse: CCGTTAGCAT }], target: GATTACAGGCTTTTATGCTAACGG }]
     Vector: { type: array, minItems: 3, maxItems: 3, items: { type: number, format: double } }
     Body:
       type: object
@@ -915,6 +976,7 @@ components:
         - { $ref: "#/components/schemas/SearchRequest" }
         - { $ref: "#/components/schemas/GapmisRequest" }
         - { $ref: "#/components/schemas/MatchRequest" }
+        - { $ref: "#/components/schemas/PcrRequest" }
         - { $ref: "#/components/schemas/NbodyRequest" }
         - { $ref: "#/components/schemas/VectorAddRequest" }
       discriminator:
@@ -924,6 +986,7 @@ components:
           search: "#/components/schemas/SearchRequest"
           gapmis: "#/components/schemas/GapmisRequest"
           match: "#/components/schemas/MatchRequest"
+          pcr: "#/components/schemas/PcrRequest"
           nbody: "#/components/schemas/NbodyRequest"
           vector-add: "#/components/schemas/VectorAddRequest"
     FileContent: { type: string, format: binary, description: "Plain, gzip, xz, bzip2 or zstd." }
@@ -937,10 +1000,12 @@ components:
         query: { $ref: "#/components/schemas/FileContent" }
         target: { $ref: "#/components/schemas/FileContent" }
         patterns: { $ref: "#/components/schemas/FileContent" }
+        primers: { $ref: "#/components/schemas/FileContent" }
         text: { $ref: "#/components/schemas/FileContent" }
         query_dataset: { $ref: "#/components/schemas/DatasetName" }
         target_dataset: { $ref: "#/components/schemas/DatasetName" }
         patterns_dataset: { $ref: "#/components/schemas/DatasetName" }
+        primers_dataset: { $ref: "#/components/schemas/DatasetName" }
         text_dataset: { $ref: "#/components/schemas/DatasetName" }
       additionalProperties: { type: string }
 
@@ -965,7 +1030,7 @@ components:
         shards: { $ref: "#/components/schemas/Count" }
     Stats:
       type: object
-      description: The work is in `bytes` for match, in `interactions` for nbody, and otherwise in `cells`.
+      description: The work is in `bytes` for match and pcr, in `interactions` for nbody, and otherwise in `cells`.
       required: [seconds, gcups, devices]
       properties:
         seconds: { type: number, format: double, minimum: 0 }
@@ -973,7 +1038,7 @@ components:
         bytes: { type: number, format: double, minimum: 0 }
         interactions: { type: number, format: double, minimum: 0 }
         gcups: { type: number, format: double, minimum: 0, description: Billions of those a second. }
-        algorithm: { type: string, description: "For match, the methods used, with + between." }
+        algorithm: { type: string, description: "For match and pcr, the methods used, with + between." }
         devices: { type: array, items: { $ref: "#/components/schemas/DeviceShare" } }
     Envelope:
       type: object
@@ -1043,9 +1108,10 @@ components:
             gap_length: { $ref: "#/components/schemas/Count" }
             gap_in: { type: [string, "null"], enum: [text, pattern, null] }
             gap_position: { type: [integer, "null"], format: int64, minimum: 0 }
-    Match:
+    Locus:
       type: object
-      required: [target, target_index, target_length, start, end, strand, mismatches]
+      description: Across the origin of a circular record, `end` is less than `start`.
+      required: [target, target_index, target_length, start, end, strand]
       properties:
         target: { type: string, description: "The record's id, or `text`." }
         target_index: { $ref: "#/components/schemas/Count" }
@@ -1053,7 +1119,34 @@ components:
         start: { $ref: "#/components/schemas/Position" }
         end: { $ref: "#/components/schemas/Position" }
         strand: { $ref: "#/components/schemas/Strand" }
-        mismatches: { $ref: "#/components/schemas/Count" }
+    Match:
+      allOf:
+        - { $ref: "#/components/schemas/Locus" }
+        - type: object
+          required: [mismatches]
+          properties:
+            mismatches: { $ref: "#/components/schemas/Count" }
+            edits: { $ref: "#/components/schemas/Count" }
+            cigar: { type: string, description: "With `max_edits`, as is `edits`. It runs along the forward strand." }
+    Amplicon:
+      allOf:
+        - { $ref: "#/components/schemas/Locus" }
+        - type: object
+          required: [size, forward_mismatches, reverse_mismatches, primed_by, sequence]
+          properties:
+            size: { $ref: "#/components/schemas/Count" }
+            forward_mismatches: { $ref: "#/components/schemas/Count" }
+            reverse_mismatches: { $ref: "#/components/schemas/Count" }
+            primed_by: { type: string, enum: [both, forward, reverse], description: One primer may make both ends. }
+            sequence: { type: string, description: "The target's letters, from the forward primer on." }
+    PairAmplicons:
+      type: object
+      required: [primers, count, truncated, amplicons]
+      properties:
+        primers: { type: string, description: The pair's id. }
+        count: { $ref: "#/components/schemas/Count" }
+        truncated: { type: boolean, description: There are or may be more amplicons than are listed. }
+        amplicons: { type: array, items: { $ref: "#/components/schemas/Amplicon" } }
     PatternMatches:
       type: object
       required: [pattern, count, matches, truncated]
@@ -1122,6 +1215,14 @@ components:
           properties:
             kind: { type: string, enum: [match] }
             results: { type: array, items: { $ref: "#/components/schemas/PatternMatches" } }
+    PcrResult:
+      allOf:
+        - { $ref: "#/components/schemas/Envelope" }
+        - type: object
+          required: [kind, results]
+          properties:
+            kind: { type: string, enum: [pcr] }
+            results: { type: array, items: { $ref: "#/components/schemas/PairAmplicons" } }
     NbodyResult:
       allOf:
         - { $ref: "#/components/schemas/Envelope" }
@@ -1144,6 +1245,7 @@ components:
         - { $ref: "#/components/schemas/SearchResult" }
         - { $ref: "#/components/schemas/GapmisResult" }
         - { $ref: "#/components/schemas/MatchResult" }
+        - { $ref: "#/components/schemas/PcrResult" }
         - { $ref: "#/components/schemas/NbodyResult" }
         - { $ref: "#/components/schemas/VectorAddResult" }
       discriminator:
@@ -1153,6 +1255,7 @@ components:
           search: "#/components/schemas/SearchResult"
           gapmis: "#/components/schemas/GapmisResult"
           match: "#/components/schemas/MatchResult"
+          pcr: "#/components/schemas/PcrResult"
           nbody: "#/components/schemas/NbodyResult"
           vector-add: "#/components/schemas/VectorAddResult"
 

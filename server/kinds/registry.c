@@ -5,6 +5,7 @@
     X(search_kind)                                                                                                     \
     X(align_kind)                                                                                                      \
     X(match_kind)                                                                                                      \
+    X(pcr_kind)                                                                                                        \
     X(gapmis_kind)                                                                                                     \
     X(nbody_kind)                                                                                                      \
     X(vector_add_kind)

@@ -46,6 +46,8 @@ python3-biopython file /usr/lib/python3/dist-packages/Bio
 samtools program samtools
 snakemake program snakemake
 ncbi-blast+ program blastp
+emboss program primersearch
+emboss-test file /usr/share/EMBOSS/test/embl/syn.dat
 seqkit program seqkit
 openssl program openssl
 promtool program promtool
@@ -72,6 +74,8 @@ libcmocka-dev file /usr/include/cmocka.h
 libparasail-dev header parasail.h
 libwfa2-dev file /usr/include/wfa2lib/wavefront/wavefront_align.h
 libhyperscan-dev header hs/hs.h
+libedlib-dev header edlib.h
+emboss program primersearch
 seqkit program seqkit
 wrk program wrk
 redis-tools program redis-check-rdb

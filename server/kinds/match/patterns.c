@@ -109,8 +109,9 @@ static bool end_pattern(const struct pattern_reader *reader, struct error *err)
         return false;
     pattern->length = MIN(length, UINT32_MAX);
     list->letter_count += length;
+    const struct text_view letters = pattern_letters(list, pattern);
     return (check_length(reader->limits, length, err) &&
-            check_letters(reader->type, pattern_letters(list, pattern), err)) ||
+            (check_letters(reader->type, letters, err) || (!list->has_pairs && pattern_has_motif_marks(letters)))) ||
            pattern_blame(list, list->count - 1, err);
 }
 
