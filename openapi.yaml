@@ -715,8 +715,8 @@ components:
         code:
           type: string
           enum: [unreadable, invalid, unknown_field, limit_exceeded, too_large, unauthorized, forbidden, not_found,
-                 method_not_allowed, conflict, slow_client, busy, unavailable, deadline_exceeded, cancelled, disk_full,
-                 out_of_memory, damaged, device_failed, internal, precondition_failed, quota_exceeded]
+                 method_not_allowed, conflict, precondition_failed, quota_exceeded, slow_client, busy, unavailable,
+                 deadline_exceeded, cancelled, disk_full, out_of_memory, damaged, device_failed, internal]
         detail: { type: string, minLength: 1, description: "What was wrong, where, and what is accepted." }
         pointer: { type: string, pattern: "^/", description: "The field, as a JSON pointer into the request." }
 
