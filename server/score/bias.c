@@ -194,7 +194,9 @@ static void count_surrounding_pairs(const struct bias_model *model, const struct
  * falls to it from above. */
 static double lambda_for(const struct bias_model *model, const double *pairs)
 {
-    for (double lambda = model->ungapped_lambda, step; lambda > 0; lambda -= step) {
+    double lambda = model->ungapped_lambda;
+
+    while (lambda > 0) {
         double total = 0, odds = 0, slope = 0;
 
         for (unsigned level = 0; level < model->level_count; level++) {
@@ -209,11 +211,14 @@ static double lambda_for(const struct bias_model *model, const double *pairs)
         }
         if (odds <= total)
             return lambda;
-        step = log(odds / total) * odds / slope;
+
+        const double step = log(odds / total) * odds / slope;
+
+        lambda -= step;
         if (!(step >= 1e-3 * model->ungapped_lambda))
-            return fmax(lambda - step, 0);
+            break;
     }
-    return 0;
+    return fmax(lambda, 0);
 }
 
 /* The nats that the second null model takes off, given that the ranges may be no more biased than their surroundings.

@@ -80,9 +80,10 @@ static void fill_histogram(struct histogram *histogram, const struct alignment_l
                            const struct statistics *statistics, uint32_t length)
 {
     const size_t count = alignment_list_count(sorted);
+    const int32_t middle_score = alignment_list_at(sorted, count / 2)->score;
     size_t next_bin = (size_t)(CENSORED_SHARE * (double)count);
 
-    *histogram = (struct histogram){ .count = 1, .middle_score = alignment_list_at(sorted, count / 2)->score };
+    *histogram = (struct histogram){ .count = 1, .middle_score = middle_score };
     for (size_t i = 0; i < count; i++) {
         const int32_t score = alignment_list_at(sorted, i)->score / period * period;
 

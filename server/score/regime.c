@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* A simulation cannot afford sequences that hold longer alignments. */
-#define MOST_TYPICAL_SPAN 800
-
 double regime_log_gap_weight(const struct scoring *scoring, double lambda)
 {
     return scoring->gap_extend ? M_LN2 - lambda * scoring->gap_open - log(-expm1(-lambda * scoring->gap_extend))
@@ -49,8 +46,11 @@ struct regime regime_of(const struct scoring *scoring)
     const double gap_letters = 2 * weight / (ungapped.lambda * scoring->gap_extend);
     const double span = (8 / ungapped.entropy + 8 + gap_letters) / (1 - 0.6 * load);
 
-    if (span > MOST_TYPICAL_SPAN)
+    if (span > MOST_SIMULATED_LENGTH / 2.0)
         return (struct regime){ .fault = "mismatches or long gaps cost so little that unrelated sequences align over "
                                          "many hundreds of letters" };
+    if ((double)scoring->best * MOST_SIMULATED_LENGTH > SCORING_MOST)
+        return (struct regime){ .fault = "the scores are too large to simulate in 32 bits; use smaller ones, or fewer "
+                                         "decimals" };
     return (struct regime){ ungapped, NULL, ungapped.lambda * fmax(1 - 1.5 * weight, 0.3), span };
 }

@@ -3,6 +3,9 @@
 
 #include "score/background.h"
 
+/* A simulation's sequences have no more letters. */
+#define MOST_SIMULATED_LENGTH 1600
+
 struct regime {
     struct ungapped ungapped;
     const char *fault;   /* NULL in the logarithmic regime; otherwise why the scoring is outside it, as a clause. */

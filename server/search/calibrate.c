@@ -14,7 +14,6 @@
 /* The sequences are long enough that their edges are a small correction. */
 #define SPANS_IN_LENGTH 12
 #define LEAST_LENGTH 320
-#define MOST_LENGTH 1600
 #define REMEMBERED 64
 
 /* What statistics depend on. It has no padding. */
@@ -99,7 +98,7 @@ double calibration_cells(void)
 static void draw_letters(const struct background *background, uint8_t *letters, size_t count)
 {
     enum { BITS = 14 };
-    uint8_t urn[1 << BITS];
+    uint8_t urn[1 << BITS] = { 0 };
     uint64_t state = 1, weight = 0;
 
     for (size_t letter = 0, filled = 0; letter < background->count; letter++)
@@ -114,7 +113,7 @@ static void draw_letters(const struct background *background, uint8_t *letters, 
 struct calibration *calibration_create(const struct scoring *scoring, struct error *err)
 {
     const double wanted_length =
-        fmin(fmax(SPANS_IN_LENGTH * regime_of(scoring).typical_span, LEAST_LENGTH), MOST_LENGTH);
+        fmin(fmax(SPANS_IN_LENGTH * regime_of(scoring).typical_span, LEAST_LENGTH), MOST_SIMULATED_LENGTH);
     const uint32_t length = (uint32_t)round_up((uint64_t)wanted_length, 32);
     const size_t count = MAX((size_t)(CELLS / length / length), LEAST_PAIRS), letters = 2 * count * length;
     struct calibration *calibration = allocate(1, sizeof *calibration + letters + SEQUENCE_SET_SLACK, err);

@@ -87,6 +87,7 @@ static void test_which_scorings_have_statistics(void **state)
         { { "dna", 7, 2, 1, 0 }, STATISTICS_NONE, "below zero on average" },
         { { "dna", 7, 2, 0, -1 }, STATISTICS_NONE, "no pair of letters" },
         { { "dna", 1000, 1000, 1, -0.36 }, STATISTICS_NONE, "hundreds of letters" },
+        { { "dna", 9000, 2000.001, 2000, -3000 }, STATISTICS_NONE, "too large" },
     };
 
     (void)state;
@@ -237,6 +238,30 @@ static void test_evalues_fall_and_the_threshold_loses_no_hit(void **state)
     }
 }
 
+/* Only rare letters ever score, so a sample has hardly any distinct scores. K is near 1 in theory, and the fit gives
+ * less, since such alignments come in clumps. */
+static void test_degenerate_matrices_get_usable_statistics(void **state)
+{
+    struct random random = { 2 };
+
+    (void)state;
+    for (const char *const *letters = (const char *const[]){ "W", "WC", "L", NULL }; *letters; letters++) {
+        struct matrix matrix = *matrix_find("BLOSUM62");
+        struct scoring scoring;
+
+        for (uint8_t a = 1; a < LETTER_CODES; a++)
+            for (uint8_t b = 1; b < LETTER_CODES; b++)
+                matrix.thousandths[a][b] = a == b && strchr(*letters, letter_of_code(a)) ? 1000 : -50000;
+        scoring_build(&scoring, SEQUENCE_PROTEIN, &(struct scoring_terms){ &matrix, 0, 0, 50000, 10000 });
+
+        const struct statistics statistics = simulate(rigs_all(), &scoring, INFINITY);
+
+        EXPECT(statistics.k > 0.1 && statistics.k < 2, "%s: K is %g", *letters, statistics.k);
+        for (int round = 0; round < 20; round++)
+            check_search_space(&random, &statistics);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -246,6 +271,7 @@ int main(void)
         cmocka_unit_test(test_the_simulation_agrees_with_published_parameters),
         cmocka_unit_test(test_the_cache_keeps_the_latest_scorings),
         cmocka_unit_test(test_evalues_fall_and_the_threshold_loses_no_hit),
+        cmocka_unit_test(test_degenerate_matrices_get_usable_statistics),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -99,16 +99,26 @@ static bool count_cells(struct align_task *task, const struct limits *limits, st
                        "the number of cells (query letters times target letters)", err);
 }
 
-/* Unrelated proteins, aligned end to end, take about one operation for two letters. */
+/* What the rows take without their CIGARs, whose size is known only as they come. */
+static uint64_t least_row_bytes(const struct align_task *task)
+{
+    return task->rows * (task->options.detail == DETAIL_SCORE ? sizeof(int32_t) : sizeof(struct alignment));
+}
+
 static uint64_t memory_of(const struct align_task *task)
 {
-    const struct sequence_set *queries = task->inputs.queries, *targets = task->inputs.targets;
-    const uint64_t letters = MIN(queries->letter_count / queries->count, targets->letter_count / targets->count);
-    const uint64_t row = sizeof(struct alignment) + letters * sizeof(uint32_t) / 2;
+    return least_row_bytes(task) + pair_run_memory(task->options.detail == DETAIL_SCORE ? PAIR_SCORE : PAIR_CIGAR,
+                                                   task->inputs.queries->longest, task->inputs.targets->longest);
+}
 
-    if (task->options.detail == DETAIL_SCORE)
-        return task->rows * 2 * sizeof(int32_t) + pair_run_memory(PAIR_SCORE, queries->longest, targets->longest);
-    return task->rows * row + pair_run_memory(PAIR_CIGAR, queries->longest, targets->longest);
+/* The task's memory stands for the rows that are yet to come. */
+static uint64_t align_state_memory(const struct task *base, const void *job_state)
+{
+    const struct align_task *task = (const struct align_task *)base;
+    const struct align_state *state = job_state;
+
+    return state->row_bytes - MIN(state->row_bytes, least_row_bytes(task) / task->rows * state->merged_rows) +
+           state->pieces.capacity;
 }
 
 static void prepare_statistics(struct align_task *task)
@@ -210,7 +220,14 @@ static bool merge_shard(const struct task *base, void *job_state, const struct p
 
     if (phase->step == ALIGN_CALIBRATE)
         return calibration_merge(&task->inputs.scoring, partial, &state->statistics, err);
-    return align_merge(base, job_state, phase, range, partial, err);
+
+    const size_t bytes = partial->capacity;
+
+    if (!align_merge(base, job_state, phase, range, partial, err))
+        return false;
+    state->merged_rows += range.count;
+    state->row_bytes += bytes;
+    return true;
 }
 
 static enum step run_shard(const struct task *base, struct shard *shard, struct error *err)
@@ -241,6 +258,7 @@ const struct job_kind align_kind = {
     .destroy = align_destroy,
     .state_size = sizeof(struct align_state),
     .clear_state = align_clear_state,
+    .state_memory = align_state_memory,
     .plan = align_plan,
     .cost = align_cost,
     .stretch = align_stretch,

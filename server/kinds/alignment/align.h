@@ -49,7 +49,8 @@ static inline size_t align_record_size(const struct alignment *alignment)
 /* The partial results are kept as they came. */
 struct align_state {
     bool is_planned;
-    struct statistics statistics;    /* Zeros until they are known, and if there are none. */
+    struct statistics statistics; /* Zeros until they are known, and if there are none. */
+    uint64_t merged_rows, row_bytes;
     struct bytes pieces;             /* struct align_piece; in the rows' order once the job is done. */
     struct align_primary *primaries; /* By query, if there are CIGARs and a query has several rows. */
 };

@@ -122,6 +122,15 @@ static void append_block(const struct align_task *task, struct range block, cons
     }
 }
 
+/* The run has its own copy of the pairs. */
+static uint64_t block_memory(const struct align_resume *resume)
+{
+    const struct alignment_list *results = pair_run_results(resume->run);
+
+    return 2 * alignment_list_count(results) * sizeof(struct pair) + results->alignments.capacity +
+           results->operations.capacity;
+}
+
 static double block_progress(const struct align_task *task, const struct align_resume *resume)
 {
     const double aligned = resume->run ? pair_run_progress(resume->run) : 0;
@@ -165,6 +174,7 @@ enum step align_run(const struct task *base, struct shard *shard, struct error *
         if (resume->block.first == end)
             return STEP_DONE;
     } while (clock_seconds() < shard->deadline);
+    shard->memory = resume->run ? block_memory(resume) : 0;
     shard->progress = progress_of(task, shard, resume);
     return STEP_PAUSED;
 }
