@@ -62,13 +62,3 @@ int32_t evalue_least_score(const struct search_space *space, double max_evalue);
 
 /* The double that a finite value reads back as, once printed with so many significant digits. */
 double round_to_digits(double value, int digits);
-
-/* Without the finite-size correction; these go when their callers have moved to the functions above. */
-struct karlin_parameters {
-    double lambda, k;
-};
-
-const struct karlin_parameters *statistics_find(const struct scoring *scoring);
-double statistics_bits(const struct karlin_parameters *parameters, double score);
-double statistics_evalue(const struct karlin_parameters *parameters, double score, uint64_t query_length,
-                         uint64_t target_letters);

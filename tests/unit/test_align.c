@@ -4,6 +4,7 @@
 #include "kinds/alignment/align.h"
 #include "report/result.h"
 #include "tests/oracle/alignment.h"
+#include "tests/support/kind_checks.h"
 #include "tests/support/pair_cases.h"
 #include "tests/support/random.h"
 #include "tests/support/rigs.h"
@@ -31,12 +32,62 @@ static struct align_task *parse(const json_t *fields)
     return (struct align_task *)task;
 }
 
+/* A side's letters in one frame, or as they are for frame 0. For the caller to free. */
+static char *read_frame(const struct align_task *task, const struct sequence_set *set, uint32_t index, int frame)
+{
+    const uint64_t length = sequence_length(set, index);
+    char *letters = calloc(length + 1, 1);
+
+    if (frame)
+        translate_frame(task->inputs.translation.genetic_code, sequence_letters(set, index), length, frame, 0,
+                        frame_length(length, frame), (uint8_t *)letters);
+    else
+        memcpy(letters, sequence_letters(set, index), length);
+    return letters;
+}
+
+/* The oracle's alignment in the best pair of frames, and of equals the first. */
+static void expect_translated_row(const struct align_task *task, uint32_t query, uint32_t target, struct hit_list *hits)
+{
+    static const int8_t frames[][FRAMES] = { { 0 }, { 1, 2, 3, -1, -2, -3 } };
+    const struct translation translation = task->inputs.translation;
+    const int count = task->options.both_strands ? 6 : 3;
+    struct hit best = { .alignment.score = INT32_MIN };
+    struct alignment_list list = { 0 };
+
+    for (int i = 0; i < (translation.of_query ? count : 1); i++)
+        for (int j = 0; j < (translation.of_target ? count : 1); j++) {
+            struct hit hit = { .query_frame = frames[translation.of_query][i],
+                               .target_frame = frames[translation.of_target][j] };
+            char *rows = read_frame(task, task->inputs.queries, query, hit.query_frame);
+            char *columns = read_frame(task, task->inputs.targets, target, hit.target_frame);
+
+            if (*rows && *columns) {
+                hit.alignment = *oracle_align(&task->inputs.scoring,
+                                              &(struct pair){ (uint8_t *)rows, (uint8_t *)columns, strlen(rows),
+                                                              strlen(columns), task->options.mode, false },
+                                              &list);
+                best = hit.alignment.score > best.alignment.score ? hit : best;
+            }
+            free(rows);
+            free(columns);
+        }
+    best.alignment.query_index = query;
+    best.alignment.target_index = target;
+    hit_list_add(hits, &best, alignment_operations(&list, &best.alignment));
+    alignment_list_free(&list);
+}
+
 /* The oracle's alignment on the better strand, and on `+` if they tie. */
 static void expect_row(const struct align_task *task, uint32_t query, uint32_t target, struct hit_list *hits)
 {
     const struct alignment_inputs *inputs = &task->inputs;
     struct alignment_list list = { 0 };
 
+    if (inputs->translation.genetic_code) {
+        expect_translated_row(task, query, target, hits);
+        return;
+    }
     for (int strand = 0; strand <= task->options.both_strands; strand++)
         oracle_align(&inputs->scoring,
                      &(struct pair){ sequence_letters(inputs->queries, query),
@@ -132,6 +183,76 @@ static void test_every_mode_strand_pairing_and_detail(void **state)
     }
 }
 
+/* At least a codon each, and often so few bases that some frames have none. */
+static json_t *random_side(struct random *random, bool is_dna)
+{
+    json_t *sequences = json_array();
+
+    for (int i = 0; i < 5; i++) {
+        char *sequence = random_letters(random, is_dna ? "ACGTACGTACGTunR" : ALL_PROTEIN_LETTERS,
+                                        random_between(random, is_dna ? 3 : 1, i % 2 ? 5 : 90));
+
+        json_array_append_new(sequences, json_string(sequence));
+        free(sequence);
+    }
+    return sequences;
+}
+
+static void test_every_translation(void **state)
+{
+    static const char *const sides[] = { "query", "target", "both" }, *const strands[] = { "auto", "forward", "both" };
+    static const char *const modes[] = { "local", "global", "semiglobal", "overlap" };
+    static const char *const details[] = { "cigar", "score", "full", "cigar", "cigar" };
+    struct random random = { 6 };
+
+    (void)state;
+    for (unsigned round = 0; round < 24; round++) {
+        json_t *fields = json_pack("{s:s,s:s,s:s,s:s,s:s,s:i}", "translate", sides[round % 3], "strand",
+                                   strands[round / 3 % 3], "mode", modes[round % 4], "detail", details[round % 5],
+                                   "pairing", round % 7 ? "all" : "zip", "genetic_code", 1 + round % 6);
+
+        json_object_set_new(fields, "query", random_side(&random, round % 3 != 1));
+        json_object_set_new(fields, "target", random_side(&random, round % 3 != 0));
+        check_against_oracle(fields, round % 2 ? (struct cut){ random_between(&random, 1, 12), 0 } : UNCUT);
+    }
+}
+
+/* The positions are tblastn's and blastx's. */
+static void test_a_protein_finds_its_gene_unasked(void **state)
+{
+    struct bytes protein = read_file("tests/data/cases/prot.fa"), gene = read_file("tests/data/cases/cds.fa");
+
+    (void)state;
+    for (int is_swapped = 0; is_swapped < 2; is_swapped++) {
+        json_t *fields = json_pack("{s:s,s:s}", is_swapped ? "target" : "query", bytes_text(&protein),
+                                   is_swapped ? "query" : "target", bytes_text(&gene));
+        json_t *rows = align_on_rig(rigs_all(), fields), *row = json_array_get(rows, 0);
+
+        assert_string_equal(json_string_value(json_object_get(row, "cigar")), "100=");
+        assert_int_equal(json_integer_value(json_object_get(row, is_swapped ? "query_frame" : "target_frame")), 1);
+        assert_int_equal(json_integer_value(json_object_get(row, is_swapped ? "query_end" : "target_end")), 300);
+        json_decref(rows);
+        json_decref(fields);
+    }
+    bytes_free(&protein);
+    bytes_free(&gene);
+}
+
+static void test_what_cannot_be_translated_is_refused(void **state)
+{
+    static const struct refusal refusals[] = {
+        { "{'query':'MKVLWE','target':'ACGTAC','genetic_code':7}", ERROR_INVALID, "/genetic_code",
+          "1, 2, 3, 4, 5, 6, 9" },
+        { "{'query':'MKVLWE','target':'MKVLWE','translate':'query'}", ERROR_INVALID, "/query", "translate" },
+        { "{'query':'MKVLWE','target':['ACGTAC','AC'],'translate':'target'}", ERROR_INVALID, "/target", "record 2" },
+        { "{'query':'MKL','target':'ACGTAC','translate':'target','matrix':'M K L\\nM 1 0 0\\nK 0 1 0\\nL 0 0 1'}",
+          ERROR_INVALID, "/matrix", "has no X" },
+    };
+
+    (void)state;
+    expect_refusals(rigs_all(), kind_find("align"), refusals, COUNT_OF(refusals));
+}
+
 /* Enough letters to be read from the device's copy, and enough rows for several blocks and rendered chunks. */
 static void test_large_batches(void **state)
 {
@@ -209,6 +330,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_scores_equal_those_of_other_aligners),
         cmocka_unit_test(test_every_mode_strand_pairing_and_detail),
+        cmocka_unit_test(test_every_translation),
+        cmocka_unit_test(test_a_protein_finds_its_gene_unasked),
+        cmocka_unit_test(test_what_cannot_be_translated_is_refused),
         cmocka_unit_test(test_large_batches),
         cmocka_unit_test(test_merging_backwards_keeps_rows_and_primaries),
         cmocka_unit_test(test_cost_adds_up_each_row),

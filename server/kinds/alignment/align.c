@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/fields.h"
+#include "kinds/alignment/alphabet.h"
 #include "kinds/alignment/calibration_phase.h"
 #include "seq/composition.h"
 
@@ -36,9 +37,11 @@ static double cells_before(const struct align_task *task, uint64_t row)
     return earlier + (at.target ? (double)sequence_length(queries, at.query) * (double)targets->starts[at.target] : 0);
 }
 
+/* A row's cells as a multiple of its lengths' product. A frame has a third of the letters. */
 static unsigned strands_of(const struct align_task *task)
 {
-    return task->options.both_strands ? 2 : 1;
+    return align_row_pairs(task) / (task->query_reading.genetic_code ? 3 : 1) /
+           (task->target_reading.genetic_code ? 3 : 1);
 }
 
 static double align_cost(const struct task *base, const struct phase *phase, uint64_t units)
@@ -61,6 +64,25 @@ static double align_stretch(const struct task *base, const struct phase *phase, 
     const struct range wanted = { first, MIN(divide_up(rows_at_once, MAX(query_length, 512)), phase->units - first) };
 
     return MAX(task_range_cost(base, phase, wanted) / cells_in_slice, 1);
+}
+
+/* Even an empty alignment needs a frame that has a letter. */
+static bool choose_reading(const struct align_task *task, const struct sequence_set *set, size_t side,
+                           struct reading *reading, struct error *err)
+{
+    const struct translation translation = task->inputs.translation;
+
+    *reading = (struct reading){ .frames = 1 };
+    if (!(side ? translation.of_target : translation.of_query))
+        return true;
+    reading->genetic_code = translation.genetic_code;
+    reading->frames = task->options.both_strands ? FRAMES : FRAMES / 2;
+    for (uint64_t i = 0; i < set->count; i++)
+        if (!frame_length(sequence_length(set, i), 1))
+            return error_at(err, ERROR_INVALID, side_pointers[side],
+                            "%s: record %" PRIu64 " (%.60s) is to be translated, but is shorter than a codon",
+                            side_names[side], i + 1, sequence_id(set, i));
+    return true;
 }
 
 static bool read_pairing(struct align_task *task, const json_t *fields, const struct limits *limits, struct error *err)
@@ -102,13 +124,15 @@ static bool count_cells(struct align_task *task, const struct limits *limits, st
 /* What the rows take without their CIGARs, whose size is known only as they come. */
 static uint64_t least_row_bytes(const struct align_task *task)
 {
-    return task->rows * (task->options.detail == DETAIL_SCORE ? sizeof(int32_t) : sizeof(struct alignment));
+    return task->rows * (task->options.detail == DETAIL_SCORE ? sizeof(int32_t) : sizeof(struct align_record));
 }
 
 static uint64_t memory_of(const struct align_task *task)
 {
-    return least_row_bytes(task) + pair_run_memory(task->options.detail == DETAIL_SCORE ? PAIR_SCORE : PAIR_CIGAR,
-                                                   task->inputs.queries->longest, task->inputs.targets->longest);
+    return least_row_bytes(task) + frames_memory(task->inputs.queries, task->query_reading) +
+           frames_memory(task->inputs.targets, task->target_reading) +
+           pair_run_memory(task->options.detail == DETAIL_SCORE ? PAIR_SCORE : PAIR_CIGAR,
+                           task->inputs.queries->longest, task->inputs.targets->longest);
 }
 
 /* The task's memory stands for the rows that are yet to come. */
@@ -138,20 +162,23 @@ static void prepare_statistics(struct align_task *task)
         task->task.cost += calibration_cells();
 }
 
-struct hit align_assess(const struct align_task *task, const struct align_state *state,
-                        const struct alignment *alignment)
+void align_assess(const struct align_task *task, const struct align_state *state, struct hit *hit)
 {
+    const struct alignment *alignment = &hit->alignment;
+
+    hit->bits = hit->evalue = NAN;
     if (task->statistics_state == STATISTICS_NONE)
-        return (struct hit){ .alignment = *alignment, .bits = NAN, .evalue = NAN };
+        return;
 
-    const uint64_t length = sequence_length(task->inputs.targets, alignment->target_index);
+    const uint64_t query_length = sequence_length(task->inputs.queries, alignment->query_index);
+    const uint64_t length =
+        sequence_length(task->inputs.targets, alignment->target_index) / (hit->target_frame ? 3 : 1);
+    const struct database_size size = { length * align_row_pairs(task), align_row_pairs(task), length, length };
     const struct search_space space =
-        search_space_of(&state->statistics, sequence_length(task->inputs.queries, alignment->query_index),
-                        (struct database_size){ length * strands_of(task), strands_of(task), length, length });
+        search_space_of(&state->statistics, query_length / (hit->query_frame ? 3 : 1), size);
 
-    return (struct hit){ .alignment = *alignment,
-                         .bits = bit_score(&state->statistics, alignment->score, 0),
-                         .evalue = evalue_of(&space, alignment->score, 0, length) };
+    hit->bits = bit_score(&state->statistics, alignment->score, 0);
+    hit->evalue = evalue_of(&space, alignment->score, 0, length);
 }
 
 static void align_destroy(struct task *base)
@@ -166,13 +193,15 @@ static void align_destroy(struct task *base)
 
 static struct task *align_parse(const struct request *request, const struct limits *limits, struct error *err)
 {
-    static const struct input_rules rules = { .default_preset = "blast" };
+    static const struct input_rules rules = { .default_preset = "blast", .translates = true };
     struct align_task *task = allocate(1, sizeof *task, err);
 
     if (!task)
         return NULL;
     if (!alignment_inputs_parse(&task->inputs, request, limits, &rules, &task->task, err) ||
         !alignment_options_parse(&task->options, request, &task->inputs, false, err) ||
+        !choose_reading(task, task->inputs.queries, 0, &task->query_reading, err) ||
+        !choose_reading(task, task->inputs.targets, 1, &task->target_reading, err) ||
         !read_pairing(task, request->fields, limits, err) || !count_cells(task, limits, err)) {
         align_destroy(&task->task);
         return NULL;
@@ -240,6 +269,7 @@ static enum step run_shard(const struct task *base, struct shard *shard, struct 
 static const struct field_spec fields[] = {
     ALIGNMENT_INPUT_FIELDS,
     ALIGNMENT_OPTION_FIELDS,
+    TRANSLATION_FIELDS,
     { "pairing", FIELD_STRING, "HOW", "all (default) or zip" },
     { 0 },
 };

@@ -1,8 +1,11 @@
-/* The align kind. A unit is one row of the result: a query and a target, on one strand or both. */
+/* The align kind. A unit is one row of the result: a query and a target, on each strand or frame
+ * that the request asks for. */
 #pragma once
 
 #include "engines/pairs/pairs.h"
 #include "kinds/alignment/options.h"
+#include "score/statistics.h"
+#include "search/frames.h"
 #include "seq/hit.h"
 
 /* A phase's `step`. A scoring without known statistics is simulated first, as one unit, since a stored result may be
@@ -13,12 +16,25 @@ struct align_task {
     struct task task;
     struct alignment_inputs inputs;
     struct alignment_options options;
+    struct reading query_reading, target_reading;
     struct scoring default_scoring;         /* Judges the strands, if the task chooses them. */
     enum statistics_state statistics_state; /* STATISTICS_NONE too where the rows can have no E-values. */
     bool is_zip;
     uint64_t rows;
     double *zip_cells; /* The cells before every so many rows. */
 };
+
+/* The strands of an untranslated query. */
+static inline unsigned align_strands(const struct align_task *task)
+{
+    return task->options.both_strands && task->inputs.scoring.alphabet == SEQUENCE_DNA ? 2 : 1;
+}
+
+/* The pairs that are aligned for one row. */
+static inline unsigned align_row_pairs(const struct align_task *task)
+{
+    return align_strands(task) * task->query_reading.frames * task->target_reading.frames;
+}
 
 struct row_indexes {
     uint32_t query, target;
@@ -39,11 +55,17 @@ static inline void align_next_row(const struct align_task *task, struct row_inde
     }
 }
 
-/* A shard's partial result has an int32_t for each row under DETAIL_SCORE. Otherwise it has a struct alignment and then
- * its operations, padded to this size. */
-static inline size_t align_record_size(const struct alignment *alignment)
+/* A shard's partial result has an int32_t for each row under DETAIL_SCORE. Otherwise it has one of these and then its
+ * operations, padded to align_record_size(). */
+struct align_record {
+    struct alignment alignment; /* As in a struct hit, and so are the frames. */
+    int8_t query_frame, target_frame;
+};
+
+static inline size_t align_record_size(const struct align_record *record)
 {
-    return sizeof *alignment + round_up(alignment->operation_count * sizeof(uint32_t), _Alignof(struct alignment));
+    return sizeof *record +
+           round_up(record->alignment.operation_count * sizeof(uint32_t), _Alignof(struct align_record));
 }
 
 /* The partial results are kept as they came. */
@@ -55,9 +77,8 @@ struct align_state {
     struct align_primary *primaries; /* By query, if there are CIGARs and a query has several rows. */
 };
 
-/* A row with its bits and E-value, which counts the pair's own target alone. They are NAN where there are none. */
-struct hit align_assess(const struct align_task *task, const struct align_state *state,
-                        const struct alignment *alignment);
+/* Fills a row's bits and E-value, which counts the pair's own target alone. They are NAN where there are none. */
+void align_assess(const struct align_task *task, const struct align_state *state, struct hit *hit);
 
 enum step align_run(const struct task *base, struct shard *shard, struct error *err);
 

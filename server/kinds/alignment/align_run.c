@@ -6,15 +6,16 @@
 #include "kinds/alignment/strand_choice.h"
 
 /* Enough to fill a GPU, and few enough that their records stay in the host's cache. */
-#define BLOCK_ROWS 32768
+#define BLOCK_PAIRS 32768
 /* Letters of an inline set that are worth a copy of their own on the device. */
 #define LEAST_RESIDENT_LETTERS 65536
 
 struct align_resume {
     struct range block;
-    struct pair *pairs;           /* Of the block, or NULL before it starts. */
-    struct pair_run *run;         /* Aligns them. */
-    struct strand_choice *choice; /* Follows the run, if the task chooses strands. */
+    const struct sequence_set *queries, *targets; /* The task's, or their frames. */
+    struct pair *pairs;                           /* Of the block, or NULL before it starts. */
+    struct pair_run *run;                         /* Aligns them. */
+    struct strand_choice *choice;                 /* Follows the run, if the task chooses strands. */
 };
 
 static void end_block(struct align_resume *resume)
@@ -41,30 +42,62 @@ static const struct sequence_set *if_large(const struct sequence_set *set)
     return set->letter_count >= LEAST_RESIDENT_LETTERS ? set : NULL;
 }
 
-/* With both strands, each row's reverse pair follows its forward one. */
+/* One of a row's pairs: a frame of each side, in frame_at() order with the query's first, or a strand of the query. */
+struct variant {
+    uint64_t query_record, target_record;
+    int8_t query_frame, target_frame;
+    bool is_reverse;
+};
+
+static struct variant variant_of(const struct align_task *task, struct row_indexes at, unsigned index)
+{
+    const unsigned query_frames = task->query_reading.frames, target_frames = task->target_reading.frames;
+
+    if (query_frames * target_frames == 1)
+        return (struct variant){ at.query, at.target, .is_reverse = index > 0 };
+    return (struct variant){ .query_record = (uint64_t)at.query * query_frames + index / target_frames,
+                             .target_record = (uint64_t)at.target * target_frames + index % target_frames,
+                             .query_frame = query_frames > 1 ? frame_at(index / target_frames) : 0,
+                             .target_frame = target_frames > 1 ? frame_at(index % target_frames) : 0 };
+}
+
+/* A frame without a codon is not aligned. */
+static bool has_letters(const struct align_resume *resume, struct variant variant)
+{
+    return sequence_length(resume->queries, variant.query_record) &&
+           sequence_length(resume->targets, variant.target_record);
+}
+
+static struct pair pair_of(const struct align_task *task, const struct align_resume *resume, struct variant variant)
+{
+    return (struct pair){ .query = sequence_letters(resume->queries, variant.query_record),
+                          .target = sequence_letters(resume->targets, variant.target_record),
+                          .query_length = sequence_length(resume->queries, variant.query_record),
+                          .target_length = sequence_length(resume->targets, variant.target_record),
+                          .mode = alignment_mode_on_strand(task->options.mode, variant.is_reverse),
+                          .is_reverse = variant.is_reverse };
+}
+
 static bool start_block(const struct align_task *task, struct align_resume *resume, struct error *err)
 {
-    const struct range block = resume->block;
-    const struct sequence_set *queries = task->inputs.queries, *targets = task->inputs.targets;
-    const uint8_t modes[] = { task->options.mode, alignment_mode_on_strand(task->options.mode, true) };
-    const unsigned strands = task->options.both_strands ? 2 : 1;
-    struct pair *pair = resume->pairs = allocate(block.count * strands, sizeof *pair, err);
-    struct row_indexes at = align_row_indexes(task, block.first);
+    const unsigned row_pairs = align_row_pairs(task);
+    struct row_indexes at = align_row_indexes(task, resume->block.first);
+    size_t count = 0;
 
-    if (!pair)
+    if (!(resume->queries = frames_of(task->inputs.queries, task->query_reading, err)) ||
+        !(resume->targets = frames_of(task->inputs.targets, task->target_reading, err)) ||
+        !(resume->pairs = allocate(resume->block.count * row_pairs, sizeof *resume->pairs, err)))
         return false;
-    for (uint64_t i = 0; i < block.count; i++, align_next_row(task, &at))
-        for (unsigned strand = 0; strand < strands; strand++)
-            *pair++ = (struct pair){ .query = sequence_letters(queries, at.query),
-                                     .target = sequence_letters(targets, at.target),
-                                     .query_length = sequence_length(queries, at.query),
-                                     .target_length = sequence_length(targets, at.target),
-                                     .mode = modes[strand],
-                                     .is_reverse = strand };
-    resume->run =
-        pair_run_create(&task->inputs.scoring, pair_detail_of(task), resume->pairs, block.count * strands, err);
+    for (uint64_t row = 0; row < resume->block.count; row++, align_next_row(task, &at))
+        for (unsigned i = 0; i < row_pairs; i++) {
+            const struct variant variant = variant_of(task, at, i);
+
+            if (has_letters(resume, variant))
+                resume->pairs[count++] = pair_of(task, resume, variant);
+        }
+    resume->run = pair_run_create(&task->inputs.scoring, pair_detail_of(task), resume->pairs, count, err);
     if (resume->run)
-        pair_run_use_sets(resume->run, if_large(queries), if_large(targets));
+        pair_run_use_sets(resume->run, if_large(resume->queries), if_large(resume->targets));
     return resume->run != NULL;
 }
 
@@ -93,32 +126,48 @@ static enum step step_block(const struct align_task *task, struct align_resume *
     return strand_choice_step(resume->choice, shard->worker, shard->deadline, err);
 }
 
-static void append_record(const struct alignment_list *list, struct alignment *alignment, struct row_indexes at,
-                          struct bytes *partial)
+static void append_record(const struct alignment_list *list, const struct alignment *alignment, struct row_indexes at,
+                          struct variant variant, struct bytes *partial)
 {
     const size_t operation_bytes = alignment->operation_count * sizeof(uint32_t);
+    struct align_record record;
 
-    alignment->query_index = at.query;
-    alignment->target_index = at.target;
-    bytes_append(partial, alignment, sizeof *alignment);
+    memset(&record, 0, sizeof record); /* Its padding too, since records travel as bytes. */
+    memcpy(&record.alignment, alignment, sizeof *alignment);
+    record.alignment.query_index = at.query;
+    record.alignment.target_index = at.target;
+    record.query_frame = variant.query_frame;
+    record.target_frame = variant.target_frame;
+    bytes_append(partial, &record, sizeof record);
     bytes_append(partial, alignment_operations(list, alignment), operation_bytes);
-    bytes_append(partial, &(uint64_t){ 0 }, align_record_size(alignment) - sizeof *alignment - operation_bytes);
+    bytes_append(partial, &(uint64_t){ 0 }, align_record_size(&record) - sizeof record - operation_bytes);
 }
 
-static void append_block(const struct align_task *task, struct range block, const struct alignment_list *list,
-                         struct bytes *partial)
+/* Each row is its best pair, and of equals the first. The first always has letters. */
+static void append_block(const struct align_task *task, const struct align_resume *resume, struct bytes *partial)
 {
-    const unsigned strands = task->options.both_strands ? 2 : 1;
-    struct row_indexes at = align_row_indexes(task, block.first);
+    const struct alignment_list *list = pair_run_results(resume->run);
+    const struct alignment *next = alignment_list_at(list, 0);
+    const unsigned row_pairs = align_row_pairs(task);
+    struct row_indexes at = align_row_indexes(task, resume->block.first);
 
-    for (uint64_t i = 0; i < block.count; i++, align_next_row(task, &at)) {
-        struct alignment *best = alignment_list_at(list, i * strands);
+    for (uint64_t row = 0; row < resume->block.count; row++, align_next_row(task, &at)) {
+        const struct alignment *best = next++;
+        unsigned best_index = 0;
 
-        best += strands == 2 && best[1].score > best[0].score;
+        for (unsigned i = 1; i < row_pairs; i++) {
+            if (!has_letters(resume, variant_of(task, at, i)))
+                continue;
+            if (next->score > best->score) {
+                best = next;
+                best_index = i;
+            }
+            next++;
+        }
         if (task->options.detail == DETAIL_SCORE)
             bytes_append(partial, &best->score, sizeof best->score);
         else
-            append_record(list, best, at, partial);
+            append_record(list, best, at, variant_of(task, at, best_index), partial);
     }
 }
 
@@ -162,14 +211,14 @@ enum step align_run(const struct task *base, struct shard *shard, struct error *
         resume->block.first = shard->range.first;
     }
     do {
-        resume->block.count = MIN(end - resume->block.first, BLOCK_ROWS);
+        resume->block.count = MIN(end - resume->block.first, BLOCK_PAIRS / align_row_pairs(task));
         const enum step step = step_block(task, resume, shard, err);
 
         if (step == STEP_FAILED)
             return STEP_FAILED;
         if (step == STEP_PAUSED)
             break;
-        append_block(task, resume->block, pair_run_results(resume->run), &shard->partial);
+        append_block(task, resume, &shard->partial);
         end_block(resume);
         if (resume->block.first == end)
             return STEP_DONE;

@@ -220,7 +220,6 @@ bool alignment_inputs_parse(struct alignment_inputs *inputs, const struct reques
     if (takes_default_scoring(request->fields, rules))
         terms = default_terms(alphabet, composition_codes(inputs->queries->histogram));
     scoring_build(&inputs->scoring, alphabet, &terms);
-    inputs->statistics = statistics_find(&inputs->scoring);
     return matrix != &custom || check_custom_matrix(inputs, err);
 }
 

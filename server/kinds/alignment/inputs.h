@@ -3,7 +3,6 @@
 
 #include "kinds/kind.h"
 #include "score/scoring.h"
-#include "score/statistics.h"
 #include "seq/translation.h"
 
 /* clang-format off */
@@ -27,7 +26,6 @@ struct alignment_inputs {
     struct sequence_set *queries, *targets;
     struct translation translation; /* A translated side's set stays DNA, and the scoring is for protein. */
     struct scoring scoring;
-    const struct karlin_parameters *statistics; /* Of local alignments under that scoring, or NULL. */
 };
 
 struct input_rules {

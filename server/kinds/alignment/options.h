@@ -8,7 +8,7 @@
 #define ALIGNMENT_OPTION_FIELDS                                                                                        \
     { "mode", FIELD_STRING, "MODE", "local (default), global, semiglobal or overlap" },                                \
     { "free_ends", FIELD_WORDS, "LIST", "Any of query_start,query_end,target_start,target_end" },                      \
-    { "strand", FIELD_STRING, "WHICH", "forward or both" },                                                            \
+    { "strand", FIELD_STRING, "WHICH", "forward, both, or in align auto (its default)" },                              \
     { "detail", FIELD_STRING, "LEVEL", "score, cigar (default) or full" }
 /* clang-format on */
 
