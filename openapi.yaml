@@ -793,6 +793,8 @@ components:
             mode: { $ref: "#/components/schemas/Mode" }
             free_ends: { $ref: "#/components/schemas/FreeEnds" }
             pairing: { type: string, enum: [all, zip], default: all }
+            translate: { $ref: "#/components/schemas/Translate" }
+            genetic_code: { $ref: "#/components/schemas/GeneticCode" }
             strand:
               type: string
               enum: [auto, forward, both]

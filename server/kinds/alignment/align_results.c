@@ -15,9 +15,9 @@ struct align_primary {
     uint32_t target;
 };
 
-static const struct alignment *record_at(const struct bytes *rows, size_t offset)
+static const struct align_record *record_at(const struct bytes *rows, size_t offset)
 {
-    return (const struct alignment *)(const void *)(rows->data + offset);
+    return (const struct align_record *)(const void *)(rows->data + offset);
 }
 
 static void offer_primary(struct align_primary *primary, const struct alignment *alignment)
@@ -38,15 +38,15 @@ static bool note_records(const struct align_task *task, struct align_primary *pr
     size_t offset = 0;
 
     for (uint64_t i = 0; i < range.count; i++, align_next_row(task, &at)) {
-        if (offset + sizeof(struct alignment) > rows->size)
+        if (offset + sizeof(struct align_record) > rows->size)
             return false;
-        const struct alignment *alignment = record_at(rows, offset);
+        const struct alignment *alignment = &record_at(rows, offset)->alignment;
 
         if (alignment->query_index != at.query || alignment->target_index != at.target)
             return false;
         if (primaries)
             offer_primary(&primaries[at.query], alignment);
-        offset += align_record_size(alignment);
+        offset += align_record_size(record_at(rows, offset));
     }
     return offset == rows->size;
 }
@@ -99,14 +99,15 @@ static size_t read_row(struct report_reader *reader, const struct align_piece *p
             *hit = (struct hit){ .alignment = { at.query, at.target, score }, .bits = NAN, .evalue = NAN };
         return sizeof score;
     }
-    const struct alignment *alignment = record_at(&piece->rows, offset);
-    const struct hit hit =
-        reader->wants_significance ? align_assess(task, state, alignment) : (struct hit){ .alignment = *alignment };
+    const struct align_record *record = record_at(&piece->rows, offset);
+    struct hit hit = { record->alignment, .query_frame = record->query_frame, .target_frame = record->target_frame };
 
+    if (reader->wants_significance)
+        align_assess(task, state, &hit);
     if (!state->primaries || state->primaries[at.query].target == at.target)
         reader->group.primary = hit_list_count(&reader->scratch);
-    hit_list_add(&reader->scratch, &hit, (const uint32_t *)(alignment + 1));
-    return align_record_size(alignment);
+    hit_list_add(&reader->scratch, &hit, (const uint32_t *)(record + 1));
+    return align_record_size(record);
 }
 
 /* The reader's `item` is the piece, and its `part` the offset in it. */
