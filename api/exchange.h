@@ -45,6 +45,8 @@ struct output_request exchange_output_request(const struct exchange *exchange);
  * fetched from another node, so this runs on the pool. */
 struct sequence_set *exchange_open_dataset(const struct exchange *exchange, const char *name, struct error *err);
 
+/* For BODY_STREAM, in receive(): counts the memory of a reader whose input has come to `unzipped` bytes. */
+MUST_USE bool exchange_claim_for_reading(struct exchange *exchange, uint64_t unzipped, struct error *err);
 /* For BODY_WHOLE. */
 const struct bytes *exchange_body(const struct exchange *exchange);
 /* For BODY_WHOLE, once: the body as a JSON object within the limits, for the caller to release. */

@@ -180,7 +180,7 @@ static bool accept_request(struct exchange *exchange, const char *method, struct
         return false;
     const struct route *other = exchange->route->divert ? exchange->route->divert(exchange) : NULL;
     exchange->route = other ? other : exchange->route;
-    exchange->intake.claim.budget = &exchange->tenant->bodies;
+    exchange->intake.claim.budget = exchange->intake.reader_claim.budget = &exchange->tenant->bodies;
     if (!intake_prepare(exchange, err))
         return false;
     exchange->state = allocate(1, exchange->route->state_size, err);

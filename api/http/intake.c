@@ -13,7 +13,7 @@
 /* A stream's block goes to the pool once it has the first size; at the second, reading waits for the pool. */
 #define BLOCK_LEAST_BYTES ((size_t)128 << 10)
 #define BLOCK_MOST_BYTES ((size_t)1 << 20)
-/* A stream is not kept, but its two blocks and its reader's tables grow with it, up to a bound. */
+/* A stream is not kept, but its reader's tables grow with what it unzips to, up to a bound. */
 #define STREAM_GROWTH 16
 #define STREAM_MOST_BYTES ((uint64_t)64 << 20)
 #define PORTION_LEAST_BYTES ((size_t)1 << 10)
@@ -81,6 +81,7 @@ void intake_clear(struct intake *intake)
     bytes_free(&intake->data);
     bytes_free(&intake->passing);
     claim_drop(&intake->claim, intake->claim.bytes);
+    claim_drop(&intake->reader_claim, intake->reader_claim.bytes);
 }
 
 void intake_refuse(struct exchange *exchange)
@@ -149,12 +150,21 @@ static void swap_blocks(struct intake *intake)
     intake->data.size = intake->passed = 0;
 }
 
-/* Under a small budget the claim stops short, so that a large upload is still possible. */
+/* Under a small budget these two claims stop short, so that a large upload is still possible. */
+bool exchange_claim_for_reading(struct exchange *exchange, uint64_t unzipped, struct error *err)
+{
+    struct memory_claim *claim = &exchange->intake.reader_claim;
+    const uint64_t most = MIN(STREAM_MOST_BYTES, claim->budget->share->most / 16);
+    const uint64_t wanted = MIN(unzipped, most / STREAM_GROWTH) * STREAM_GROWTH;
+
+    return wanted <= claim->bytes || claim_add(claim, wanted - claim->bytes, err);
+}
+
 static bool keep_block(struct intake *intake, const char *data, size_t size)
 {
-    const uint64_t most = MIN(STREAM_MOST_BYTES, intake->claim.budget->share->most / 16);
+    const uint64_t most = MIN(2 * BLOCK_MOST_BYTES, intake->claim.budget->share->most / 32);
 
-    if (!claim_add(&intake->claim, MIN(size * STREAM_GROWTH, most - intake->claim.bytes), &intake->error))
+    if (!claim_add(&intake->claim, MIN(size, most - intake->claim.bytes), &intake->error))
         return false;
     bytes_append(&intake->data, data, size);
     return bytes_check(&intake->data, &intake->error);

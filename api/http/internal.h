@@ -77,6 +77,7 @@ struct intake {
     _Atomic bool has_error; /* Tells the pool so. */
     bool is_refused;        /* The rest is dropped. */
     struct memory_claim claim;
+    struct memory_claim reader_claim; /* Of a stream's receive(), on the pool. */
 };
 
 struct reply {

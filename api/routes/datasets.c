@@ -228,7 +228,8 @@ static void end_upload(struct exchange *exchange)
 
 static bool receive_upload(struct exchange *exchange, const void *data, size_t size, struct error *err)
 {
-    if (dataset_upload_write(*upload_of(exchange), data, size, err))
+    if (dataset_upload_write(*upload_of(exchange), data, size, err) &&
+        exchange_claim_for_reading(exchange, dataset_upload_unzipped(*upload_of(exchange)), err))
         return true;
     end_upload(exchange);
     return false;

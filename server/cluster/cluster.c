@@ -10,7 +10,7 @@
 
 /* A shorter job is over before other nodes could have read its request. */
 #define LEAST_SHARED_SECONDS 0.15
-#define GUEST_IDLE_SECONDS 2
+#define FOREIGN_JOB_IDLE_SECONDS 2
 
 void cluster_wait(struct cluster *cluster, pthread_cond_t *condition, double seconds)
 {
@@ -88,7 +88,7 @@ static void *timer_main(void *context)
         if (is_connected && !is_introduced)
             members_notify(cluster);
         is_introduced = is_connected;
-        guests_sweep(cluster, GUEST_IDLE_SECONDS);
+        foreign_jobs_sweep(cluster, FOREIGN_JOB_IDLE_SECONDS);
     } while (cluster_sleep(cluster, MIN(cluster->lease_seconds / 4, 1)));
     return NULL;
 }
@@ -133,13 +133,13 @@ static void initialize(struct cluster *cluster)
 {
     pthread_mutex_init(&cluster->lock, NULL);
     pthread_mutex_init(&cluster->directory_lock, NULL);
-    pthread_mutex_init(&cluster->guest_lock, NULL);
+    pthread_mutex_init(&cluster->foreign_job_lock, NULL);
     for (size_t i = 0; i < FETCH_LOCK_COUNT; i++)
         pthread_mutex_init(&cluster->fetch_locks[i], NULL);
     clock_condition_init(&cluster->stopping);
     clock_condition_init(&cluster->announced);
     clock_condition_init(&cluster->part_ended);
-    clock_condition_init(&cluster->guest_prepared);
+    clock_condition_init(&cluster->foreign_job_prepared);
     cluster->directory.address = &cluster->address;
     cluster->self = (struct member){ .version = CLUSTER_VERSION, .is_compatible = true, .is_present = true };
     memcpy(cluster->self.id, store_id(cluster->store), STORE_ID_LENGTH);
@@ -198,7 +198,7 @@ void cluster_stop(struct cluster *cluster)
         peer_client_stop(cluster->client);
     while (cluster->thread_count)
         pthread_join(cluster->threads[--cluster->thread_count], NULL);
-    guests_sweep(cluster, -INFINITY);
+    foreign_jobs_sweep(cluster, -INFINITY);
 
     pthread_mutex_lock(&cluster->directory_lock);
     if (was_connected && !members_exchange(cluster, false))

@@ -53,9 +53,9 @@ struct cluster {
     json_t *dataset_names;
     char names_revision[33]; /* The broker's, when the two last agreed; "" after a change here. */
 
-    pthread_mutex_t guest_lock;
-    pthread_cond_t guest_prepared;
-    struct guest *guests;
+    pthread_mutex_t foreign_job_lock;
+    pthread_cond_t foreign_job_prepared;
+    struct foreign_job *foreign_jobs;
 
     pthread_mutex_t fetch_locks[FETCH_LOCK_COUNT];
 };
@@ -119,16 +119,16 @@ struct answer_head {
 size_t lender_announce(struct job *job, void *context);
 void *lender_main(void *context);
 
-/* guests.c: the jobs of other nodes, each parsed once. */
+/* foreign_jobs.c: the jobs of other nodes, each parsed once. */
 /* Blocks to prepare the job on first use. NULL if this node cannot help with it. */
-struct guest *guest_open(struct cluster *cluster, struct broker *broker, const char *job);
-void guest_close(struct cluster *cluster, struct guest *guest);
-/* Fills in the task, the owner and the phase, which lasts until guest_phase_release(). */
-MUST_USE bool guest_fill_part(struct cluster *cluster, struct broker *broker, struct guest *guest,
-                              const struct offer *offer, struct part *part);
-void guest_phase_release(struct cluster *cluster, const struct phase *phase);
+struct foreign_job *foreign_job_open(struct cluster *cluster, struct broker *broker, const char *job);
+void foreign_job_close(struct cluster *cluster, struct foreign_job *foreign);
+/* Fills in the task, the owner and the phase, which lasts until foreign_phase_release(). */
+MUST_USE bool foreign_job_fill_part(struct cluster *cluster, struct broker *broker, struct foreign_job *foreign,
+                                    const struct offer *offer, struct part *part);
+void foreign_phase_release(struct cluster *cluster, const struct phase *phase);
 /* Frees those that have not been used for `seconds`. */
-void guests_sweep(struct cluster *cluster, double seconds);
+void foreign_jobs_sweep(struct cluster *cluster, double seconds);
 
 /* helper.c */
 void *helper_main(void *context);

@@ -228,7 +228,8 @@ static bool fit_reservation(struct job *job, bool is_done, struct error *err)
 {
     struct memory_share *share = &job->owner->memory;
     const uint64_t results = job->is_part ? job->collected.size : job->task->kind->state_memory(job->task, job->state);
-    const uint64_t needed = job->fixed_memory + results + job->phase_memory;
+    /* The next step is counted only after it has run, so a quarter more is reserved ahead. */
+    const uint64_t needed = job->fixed_memory + results + job->phase_memory + (is_done ? 0 : results / 4);
     const uint64_t kept = is_done ? needed : MAX(needed + SLACK_BYTES, job->least_memory);
 
     if (needed > job->memory) {

@@ -41,9 +41,9 @@ static void uploads(void)
     struct bytes lines = { 0 }, member = { 0 };
     int connections[UPLOADS];
 
+    server->key = "modest";
     bench_restart(server, LIST("--threads", "2", "--devices", "cpu", "--api-keys-file",
                                folder_file(server->folder, "keys", keys, strlen(keys))));
-    server->key = "modest";
     server_await_warm(server);
     bench_upload(server, "mine", "CCGATTACAGG", strlen("CCGATTACAGG"));
     append_repeated(&lines, "\n", 400000000);

@@ -99,7 +99,7 @@ static void stall_bodies(struct server *server, const char *request_line, int se
     size_t refused = 0;
 
     for (size_t i = 0; i < COUNT_OF(stalled); i++) {
-        const double wanted = server_metric(server, MEMORY_HELD) + BUDGET_BYTES / 20.0;
+        const double wanted = server_metric(server, MEMORY_HELD) + BUDGET_BYTES / 32.0;
 
         stalled[i] = raw_connect(server);
         raw_printf(stalled[i], "%s" AS_GREEDY "Content-Length: 50000000\r\n\r\n%*s", request_line, sent, "");
@@ -113,8 +113,25 @@ static void stall_bodies(struct server *server, const char *request_line, int se
 
 static void test_stalled_bodies_leave_memory(void **state)
 {
-    stall_bodies(*state, "PUT /v1/datasets/slow?type=text", BUDGET_BYTES / 16 / 16);
+    stall_bodies(*state, "PUT /v1/datasets/slow?type=text", BUDGET_BYTES / 128);
     stall_bodies(*state, "POST " SMALL_PATH, BUDGET_BYTES / 16);
+}
+
+/* Little to send, and megabytes of tables to read. */
+static void test_zipped_uploads_count_as_what_they_unzip_to(void **state)
+{
+    struct bytes records = { 0 }, zipped = { 0 };
+    int stalled = raw_connect(*state);
+
+    append_repeated(&records, ">s\nA\n", 100000);
+    append_gzip(&zipped, &records);
+    raw_printf(stalled, "PUT /v1/datasets/tiny" AS_GREEDY "Content-Length: 50000000\r\n\r\n");
+    raw_send(stalled, zipped.data, zipped.size);
+    raw_send(stalled, (char[128 << 10]){ 0 }, 128 << 10); /* Padding, which fills a block. */
+    AWAIT(server_metric(*state, MEMORY_HELD) > 3 << 20);
+    hang_up(*state, &stalled, 1);
+    bytes_free(&records);
+    bytes_free(&zipped);
 }
 
 /* Endless, and with samples that take about so much memory. */
@@ -208,6 +225,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_slow_uploads_leave_threads_and_stop_with_their_client),
         cmocka_unit_test(test_stalled_bodies_leave_memory),
+        cmocka_unit_test(test_zipped_uploads_count_as_what_they_unzip_to),
         cmocka_unit_test(test_the_largest_job_leaves_memory),
         cmocka_unit_test(test_a_full_queue_leaves_places),
         cmocka_unit_test(test_event_streams_and_silent_connections_leave_room),

@@ -11,11 +11,11 @@
 #define EVE "secret-of-eve"
 
 #define PUT(server, who, where, ...)                                                                                   \
-    HTTP(server, .method = "PUT", .path = "/v1/datasets/" where, .key = who, __VA_ARGS__)
+    HTTP(server, .method = "PUT", .path = "/v1/datasets/" where, .key = (who), __VA_ARGS__)
 #define PATCH(server, who, name, json)                                                                                 \
-    HTTP(server, .method = "PATCH", .path = "/v1/datasets/" name, .key = who, .body = json)
-#define GET(server, who, where) HTTP(server, .path = "/v1/datasets/" where, .key = who)
-#define DELETE(server, who, name) HTTP(server, .method = "DELETE", .path = "/v1/datasets/" name, .key = who)
+    HTTP(server, .method = "PATCH", .path = "/v1/datasets/" name, .key = (who), .body = (json))
+#define GET(server, who, where) HTTP(server, .path = "/v1/datasets/" where, .key = (who))
+#define DELETE(server, who, name) HTTP(server, .method = "DELETE", .path = "/v1/datasets/" name, .key = (who))
 
 #define STRAIN ">s\nGATTACAGATTACA\n"
 

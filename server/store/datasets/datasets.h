@@ -63,6 +63,8 @@ struct upload_options {
 struct dataset_upload *dataset_upload_begin(struct store *store, const struct upload_options *options,
                                             const struct limits *limits, struct error *err);
 MUST_USE bool dataset_upload_write(struct dataset_upload *upload, const void *data, size_t size, struct error *err);
+/* The bytes of input so far. */
+uint64_t dataset_upload_unzipped(const struct dataset_upload *upload);
 /* Until this succeeds, an earlier dataset of the name is untouched. */
 MUST_USE bool dataset_upload_finish(struct dataset_upload *upload, struct dataset *dataset, struct warnings *warnings,
                                     bool *has_replaced, struct error *err);

@@ -111,6 +111,11 @@ bool dataset_upload_write(struct dataset_upload *upload, const void *data, size_
     return sequence_reader_feed(upload->reader, data, size, err);
 }
 
+uint64_t dataset_upload_unzipped(const struct dataset_upload *upload)
+{
+    return upload->budget.used;
+}
+
 static bool publish(struct dataset_upload *upload, const struct sequence_set *summary, struct dataset *dataset,
                     bool *has_replaced, struct error *err)
 {
