@@ -161,20 +161,20 @@ static bool serve_offer(struct helper *helper)
     const struct offer *offer = &helper->offer;
     /* This node's own offers come back to it when no other has taken them. */
     const bool is_foreign = offer->job[0] && strcmp(offer->node, cluster->self.id) != 0;
-    struct guest *guest = is_foreign ? guest_open(cluster, &helper->broker, offer->job) : NULL;
+    struct foreign_job *foreign = is_foreign ? foreign_job_open(cluster, &helper->broker, offer->job) : NULL;
     struct part part = {
         .range = offer->range, .seconds = offer->seconds, .on_finish = note_part_ended, .context = helper
     };
-    bool is_fit = guest || !is_foreign;
+    bool is_fit = foreign || !is_foreign;
 
-    if (guest && renew_lease(helper) && guest_fill_part(cluster, &helper->broker, guest, offer, &part)) {
+    if (foreign && renew_lease(helper) && foreign_job_fill_part(cluster, &helper->broker, foreign, offer, &part)) {
         is_fit = run_part(helper, &part);
-        guest_phase_release(cluster, part.phase);
+        foreign_phase_release(cluster, part.phase);
     } else {
         answer(helper, 0, NULL);
     }
-    if (guest)
-        guest_close(cluster, guest);
+    if (foreign)
+        foreign_job_close(cluster, foreign);
     return is_fit;
 }
 

@@ -15,6 +15,8 @@
 #define BORDER_PADDING 40
 /* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. On a GPU those
  * few alignments leave it nearly idle for some milliseconds, which only a long scan earns back. */
+/* Every span of a table may tie for the last place, and is then listed on the host. */
+#define MOST_TABLE_SPANS_ON_CPU ((uint64_t)1 << 20)
 #define MOST_VERIFIED_SHARE 0.08
 #define LEAST_SCREENED_CELLS_PER_GPU_UNIT 6e8
 #define LEAST_SPANS_PER_SCREENED_HIT 100
@@ -179,8 +181,9 @@ static uint64_t working_memory(const struct device *device)
 static size_t most_table_spans(const struct scan_job *job, const struct device *device)
 {
     const uint64_t scores = MIN(working_memory(device) / 4 / sizeof(uint32_t), UINT32_MAX);
+    const uint64_t spans = MIN(scores / MAX(job->query_count, 1), device->is_cpu ? MOST_TABLE_SPANS_ON_CPU : scores);
 
-    return UNIT_SPANS * MAX(scores / UNIT_SPANS / MAX(job->query_count, 1), 1);
+    return UNIT_SPANS * MAX(spans / UNIT_SPANS, 1);
 }
 
 /* Takes as many of the table's spans from `first` as the rest of that memory holds the borders of; at least one unit.
