@@ -25,6 +25,19 @@ static enum step pull_result(struct exchange *exchange, struct bytes *out)
     return result_stream_next(((struct direct_job *)exchange_state(exchange))->result, out, &ignored);
 }
 
+static void reply_result(struct exchange *exchange, struct direct_job *direct)
+{
+    struct error err;
+
+    direct->result = job_open_result(direct->job, &direct->output, &err);
+    if (!direct->result) {
+        reply_problem(exchange, &err);
+        return;
+    }
+    reply_warnings(exchange, result_stream_warnings(direct->result));
+    reply_stream(exchange, format_media_type(direct->output.format), pull_result);
+}
+
 static void await_result(struct exchange *exchange)
 {
     struct direct_job *direct = exchange_state(exchange);
@@ -32,10 +45,7 @@ static void await_result(struct exchange *exchange)
     struct error err;
 
     if (state == JOB_SUCCEEDED) {
-        if ((direct->result = job_open_result(direct->job, &direct->output, &err)))
-            reply_stream(exchange, format_media_type(direct->output.format), pull_result);
-        else
-            reply_problem(exchange, &err);
+        reply_result(exchange, direct);
     } else if (state == JOB_FAILED || state == JOB_CANCELLED) {
         reply_problem(exchange, job_error(direct->job));
     } else if (clock_seconds() < direct->deadline) {

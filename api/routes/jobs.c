@@ -7,11 +7,13 @@
 #include "base/clock.h"
 #include "base/text_out.h"
 #include "jobs/jobs.h"
+#include "report/result.h"
 
 /* The state of every route here. */
 struct job_call {
     struct job_record record;
     struct job_watch watch;
+    struct stored_result result;
     double deadline;
     bool has_sent, has_just_sent; /* Events. */
 };
@@ -41,6 +43,7 @@ static void end_call(struct exchange *exchange)
 
     job_watch_close(&call->watch);
     job_record_clear(&call->record);
+    stored_result_close(&call->result);
 }
 
 static void write_formats(struct bytes *out, unsigned formats)
@@ -75,8 +78,10 @@ static void write_job(struct bytes *out, const struct job_record *record)
     write_formats(out, record->formats);
     bytes_append_text(out, ",\"warnings\":");
     bytes_append(out, record->warnings.data, record->warnings.size);
+    bytes_append_text(out, record->request.size ? ",\"request\":" : ",\"request\":null");
+    bytes_append(out, record->request.data, record->request.size);
     bytes_append_byte(out, '}');
-    out->failed |= record->warnings.failed;
+    out->failed |= record->warnings.failed || record->request.failed;
 }
 
 static void reply_job(struct exchange *exchange, unsigned status, const struct job_record *record)
@@ -295,14 +300,20 @@ static void delete_job(struct exchange *exchange)
 
 /* Results. */
 
-static bool check_has_result(const struct job_record *record, struct error *err)
+/* A wrong format is refused first, so that a client need not wait to learn of it. */
+static bool check_has_result(const struct job_record *record, const struct output_request *asked, struct error *err)
 {
+    const struct output_offer offer = { .formats = record->formats, .has_columns = true };
+
+    if (record->state == JOB_SUCCEEDED)
+        return true;
+    if (!output_choose(asked, &offer, &(struct output){ 0 }, err))
+        return false;
     if (record->state == JOB_FAILED)
         return error_set(err, ERROR_CONFLICT, "the job has no result, since it failed: %s", record->error.message);
     if (record->state == JOB_CANCELLED)
         return error_set(err, ERROR_CONFLICT, "the job has no result, since it was cancelled");
-    return record->state == JOB_SUCCEEDED ||
-           error_set(err, ERROR_CONFLICT, "the job is still %s; GET /v1/jobs/%s?wait=60 waits for its end",
+    return error_set(err, ERROR_CONFLICT, "the job is still %s; GET /v1/jobs/%s?wait=60 waits for its end",
                      job_state_names[record->state], record->id);
 }
 
@@ -326,28 +337,45 @@ static void await_further_run(struct exchange *exchange)
     reply_problem(exchange, call->record.state == JOB_FAILED ? &call->record.error : &err);
 }
 
+static enum step pull_result(struct exchange *exchange, struct bytes *out)
+{
+    struct error ignored; /* The reply can only be cut. */
+
+    return result_stream_next(call_of(exchange)->result.stream, out, &ignored);
+}
+
+static void reply_result(struct exchange *exchange, struct stored_result *result)
+{
+    const char *media_type = format_media_type(result->format);
+
+    reply_warnings(exchange, result->stream ? result_stream_warnings(result->stream) : &result->warnings);
+    if (result->stream) {
+        reply_stream(exchange, media_type, pull_result);
+    } else if (result->text.descriptor < 0) {
+        reply_bytes(exchange, 200, media_type, &result->text.content);
+    } else {
+        reply_file(exchange, media_type, result->text.descriptor, 0, result->text.size);
+        result->text.descriptor = -1;
+    }
+}
+
 static void send_result(struct exchange *exchange)
 {
     struct job_call *call = call_of(exchange);
     const struct output_request asked = exchange_output_request(exchange);
-    struct output output = { 0 };
     enum step step = STEP_FAILED;
-    struct document result;
     struct error err;
 
     if (jobs_get(runner_of(exchange), exchange_segment(exchange, 0), exchange_owner(exchange), &call->record, &err) &&
-        output_choose(&asked, &(struct output_offer){ .formats = call->record.formats }, &output, &err) &&
-        check_has_result(&call->record, &err))
-        step = jobs_open_result(runner_of(exchange), &call->record, output.format, &result, &call->watch, &err);
+        check_has_result(&call->record, &asked, &err))
+        step = jobs_open_result(runner_of(exchange), &call->record, &asked, &call->result, &call->watch, &err);
 
     if (step == STEP_FAILED)
         reply_problem(exchange, &err);
     else if (step == STEP_PAUSED)
         await_further_run(exchange);
-    else if (result.descriptor < 0)
-        reply_bytes(exchange, 200, format_media_type(output.format), &result.content);
     else
-        reply_file(exchange, format_media_type(output.format), result.descriptor, 0, result.size);
+        reply_result(exchange, &call->result);
 }
 
 static void begin_result(struct exchange *exchange)

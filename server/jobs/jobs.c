@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "jobs/live_job.h"
+#include "jobs/summary.h"
 
 static bool refuse_stopping(struct error *err)
 {
@@ -12,16 +13,17 @@ static bool refuse_stopping(struct error *err)
 
 /* Submitting. */
 
-static void describe_new(struct job_record *record, const struct store *store, const char *owner,
+static void describe_new(struct job_record *record, const struct store *store, const struct job_order *order,
                          const struct task *task)
 {
     job_record_clear(record);
     memcpy(record->id, store_id(store), STORE_ID_LENGTH);
     hex_write_random(record->id + STORE_ID_LENGTH, JOB_ID_LENGTH - STORE_ID_LENGTH);
-    snprintf(record->owner, sizeof record->owner, "%s", owner);
+    snprintf(record->owner, sizeof record->owner, "%s", order->owner);
     snprintf(record->kind, sizeof record->kind, "%s", task->kind->name);
     record->formats = task->formats | FORMAT_BIT(FORMAT_JSON);
     warnings_write_json(&task->warnings, &record->warnings);
+    request_summarise(&order->request, task->kind, &record->request);
 }
 
 static struct live_job *enlist_claimed(struct job_runner *runner, struct job_record *record, struct error *err)
@@ -45,8 +47,10 @@ static struct live_job *enlist_claimed(struct job_runner *runner, struct job_rec
 static bool accept(struct job_runner *runner, struct job_order *order, struct task **task, struct saved_request *saved,
                    struct job_record *record, struct job_record *earlier, struct error *err)
 {
-    describe_new(record, runner->store, order->owner, *task);
-    struct live_job *live = bytes_check(&record->warnings, err) ? enlist_claimed(runner, record, err) : NULL;
+    describe_new(record, runner->store, order, *task);
+    struct live_job *live = bytes_check(&record->warnings, err) && bytes_check(&record->request, err)
+                                ? enlist_claimed(runner, record, err)
+                                : NULL;
     if (!live)
         return false;
     struct submission submission = { .task = *task, .request = order->request, .input_memory = order->input_memory };
@@ -231,11 +235,8 @@ void job_watch_close(struct job_watch *watch)
     watch->live = NULL;
 }
 
-/* Results. */
-
-/* Clients that want the same format share one run. */
-static bool watch_further_run(struct job_runner *runner, const struct job_record *record, enum result_format format,
-                              struct job_watch *watch, struct error *err)
+bool job_watch_further_run(struct job_runner *runner, const struct job_record *record, enum result_format format,
+                           struct job_watch *watch, struct error *err)
 {
     pthread_mutex_lock(&runner->lock);
     struct live_job *live = live_job_find(runner, record->id, format);
@@ -251,14 +252,4 @@ static bool watch_further_run(struct job_runner *runner, const struct job_record
         attach(watch, live);
     pthread_mutex_unlock(&runner->lock);
     return live != NULL;
-}
-
-enum step jobs_open_result(struct job_runner *runner, const struct job_record *record, enum result_format format,
-                           struct document *result, struct job_watch *watch, struct error *err)
-{
-    if (document_open(runner->store, record->id, result_document_name(format), false, result, err))
-        return STEP_DONE;
-    if (err->code != ERROR_NOT_FOUND || format == FORMAT_JSON)
-        return STEP_FAILED;
-    return watch_further_run(runner, record, format, watch, err) ? STEP_PAUSED : STEP_FAILED;
 }

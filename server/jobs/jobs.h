@@ -56,9 +56,20 @@ MUST_USE bool job_watch_open(struct job_runner *runner, const char *id, const ch
 void job_watch_read(const struct job_watch *watch, struct job_record *record);
 void job_watch_close(struct job_watch *watch); /* Accepts one that is not open. */
 
-/* Opens the result of `record`, a job that has succeeded, in one of its formats.
+/* A stored result, ready to be sent. */
+struct stored_result {
+    enum result_format format;
+    struct result_stream *stream; /* Made from the job's hits. */
+    bool has_text;                /* In its place. */
+    struct document text;
+    struct warnings warnings;
+};
+
+/* Opens the result of `record`, a job that has succeeded. Close `result` whether or not this succeeds.
  *
- * A huge result of a quick job is stored as JSON alone, and the job runs again for another format when that is first
+ * Store version 1 kept a huge result as JSON alone, and such a job runs again for another format when that is first
  * asked for. Then this gives STEP_PAUSED with `watch` open on that run; ask again when it has succeeded. */
-enum step jobs_open_result(struct job_runner *runner, const struct job_record *record, enum result_format format,
-                           struct document *result, struct job_watch *watch, struct error *err);
+enum step jobs_open_result(struct job_runner *runner, const struct job_record *record,
+                           const struct output_request *asked, struct stored_result *result, struct job_watch *watch,
+                           struct error *err);
+void stored_result_close(struct stored_result *result); /* Accepts a zeroed one. */

@@ -6,12 +6,12 @@
 #include "jobs/jobs.h"
 
 /* Threads that take stored jobs up and write results, so that one huge result does not hold up the rest. */
-#define RUNNER_CLERKS 4
+#define RUNNER_THREADS 4
 
 enum live_stage {
-    LIVE_STORED,    /* For a clerk to read and submit. */
+    LIVE_STORED,    /* For a runner thread to read and submit. */
     LIVE_SCHEDULED, /* With the scheduler. */
-    LIVE_ENDED,     /* For a clerk to write down. */
+    LIVE_ENDED,     /* For a runner thread to write down. */
     LIVE_DONE,      /* Out of the list, and kept only for those who refer to it. */
 };
 
@@ -26,7 +26,7 @@ struct live_job {
     bool is_claimed; /* One thread is working on it, outside the lock. */
     struct job *job;
     struct error failure; /* Why it could not be submitted or its result written; ERROR_NONE otherwise. */
-    double retry_time, start_time, end_time;
+    double retry_time;
     struct job_watch *watches;
 };
 
@@ -35,9 +35,9 @@ struct job_runner {
     struct scheduler *scheduler;
     const struct limits *limits;
     pthread_mutex_t lock; /* May be taken while the catalogue is held, but not the other way round. */
-    pthread_cond_t has_work, keeper_bell;
+    pthread_cond_t has_work, timer_wake;
     struct live_job *lives; /* Oldest first. The list holds a reference to each. */
-    pthread_t threads[1 + RUNNER_CLERKS];
+    pthread_t threads[1 + RUNNER_THREADS];
     size_t thread_count;
     int64_t last_created;
     bool is_stopping;
@@ -58,11 +58,14 @@ void live_job_release(struct live_job *live);
 
 /* Hands a claimed job to the scheduler, where it waits for live_job_unclaim(). Fills in the rest of `submission`. */
 MUST_USE bool live_job_admit(struct live_job *live, struct submission *submission, struct error *err);
-/* Lets an admitted job start, and clerks take it up. */
+/* Lets an admitted job start, and the runner's threads take it up. */
 void live_job_unclaim(struct live_job *live);
 /* Every run of the job shows `ended` from now on, and is stopped. */
 void live_jobs_end(struct job_runner *runner, const struct job_record *ended);
 
-/* Renders the results of a claimed job that has succeeded, and records them with `record`. */
+/* Opens `watch` on a further run of a job for `format`. Clients that want the same format share one run. */
+MUST_USE bool job_watch_further_run(struct job_runner *runner, const struct job_record *record,
+                                    enum result_format format, struct job_watch *watch, struct error *err);
+
+/* Stores the result of a claimed job that has succeeded, and records it with `record`. */
 MUST_USE bool live_job_write_results(struct live_job *live, struct job_record *record, struct error *err);
-const char *result_document_name(enum result_format format);

@@ -1,5 +1,5 @@
-/* The threads behind durable jobs. Clerks move live jobs from stage to stage; the keeper sees to what the passing of
- * time asks for: progress, retries and expiry. */
+/* The threads behind durable jobs. Runner threads advance live jobs from stage to stage, and a timer thread
+ * handles progress, retries and expiry. */
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -113,7 +113,6 @@ static void on_start(struct job *job, void *context)
 
     (void)job;
     pthread_mutex_lock(&live->runner->lock);
-    live->start_time = clock_seconds();
     if (live->record.state == JOB_QUEUED) {
         live->record.state = JOB_RUNNING;
         live->record.started = MAX(wall_clock_milliseconds(), live->record.created);
@@ -130,7 +129,6 @@ static void on_finish(struct job *job, void *context)
     (void)job;
     pthread_mutex_lock(&runner->lock);
     live->stage = LIVE_ENDED;
-    live->end_time = clock_seconds();
     pthread_cond_signal(&runner->has_work);
     pthread_mutex_unlock(&runner->lock);
 }
@@ -180,7 +178,7 @@ void live_job_unclaim(struct live_job *live)
     job_release(job);
 }
 
-/* The clerks. */
+/* The runner threads. */
 
 static bool submit_stored(struct live_job *live, const struct job_record *record, struct error *err)
 {
@@ -289,7 +287,7 @@ static struct live_job *find_work(struct job_runner *runner)
     return NULL;
 }
 
-static void *run_clerk(void *context)
+static void *runner_main(void *context)
 {
     struct job_runner *runner = context;
     struct job_record record = { 0 };
@@ -321,7 +319,7 @@ static void *run_clerk(void *context)
     return NULL;
 }
 
-/* The keeper. */
+/* The timer thread. */
 
 static void tick(struct job_runner *runner)
 {
@@ -348,7 +346,7 @@ static double expire(struct job_runner *runner)
     return clock_seconds() + MIN((double)age / 10, LONGEST_EXPIRY_PERIOD);
 }
 
-static void *run_keeper(void *context)
+static void *timer_main(void *context)
 {
     struct job_runner *runner = context;
     double expiry_time = 0;
@@ -367,7 +365,7 @@ static void *run_keeper(void *context)
         pthread_mutex_lock(&runner->lock);
         tick(runner);
         if (!runner->is_stopping)
-            pthread_cond_clockwait(&runner->keeper_bell, &runner->lock, CLOCK_MONOTONIC, &until);
+            pthread_cond_clockwait(&runner->timer_wake, &runner->lock, CLOCK_MONOTONIC, &until);
         is_stopping = runner->is_stopping;
         pthread_mutex_unlock(&runner->lock);
     }
@@ -405,10 +403,10 @@ static bool recover(struct job_runner *runner, struct error *err)
 
 static bool start_threads(struct job_runner *runner, struct error *err)
 {
-    /* The keeper comes last, so that whenever there are threads, there is a clerk to empty the list. */
+    /* The timer thread comes last, so that whenever there are threads, one is there to empty the list. */
     for (size_t i = 0; i < COUNT_OF(runner->threads); i++) {
         const int status =
-            pthread_create(&runner->threads[i], NULL, i < RUNNER_CLERKS ? run_clerk : run_keeper, runner);
+            pthread_create(&runner->threads[i], NULL, i < RUNNER_THREADS ? runner_main : timer_main, runner);
 
         if (status != 0)
             return error_system(err, status, "cannot start a thread");
@@ -427,7 +425,7 @@ struct job_runner *job_runner_create(struct store *store, struct scheduler *sche
     *runner = (struct job_runner){ .store = store, .scheduler = scheduler, .limits = limits };
     pthread_mutex_init(&runner->lock, NULL);
     pthread_cond_init(&runner->has_work, NULL);
-    pthread_cond_init(&runner->keeper_bell, NULL);
+    pthread_cond_init(&runner->timer_wake, NULL);
     if (recover(runner, err) && start_threads(runner, err))
         return runner;
     job_runner_destroy(runner);
@@ -441,11 +439,11 @@ void job_runner_stop(struct job_runner *runner)
     pthread_mutex_lock(&runner->lock);
     runner->is_stopping = true;
     pthread_cond_broadcast(&runner->has_work);
-    pthread_cond_signal(&runner->keeper_bell);
+    pthread_cond_signal(&runner->timer_wake);
     pthread_mutex_unlock(&runner->lock);
     cancel_scheduled(runner, NULL);
     if (runner->thread_count == 0)
-        run_clerk(runner);
+        runner_main(runner);
     for (size_t i = 0; i < runner->thread_count; i++)
         pthread_join(runner->threads[i], NULL);
     crash_note_close();
@@ -456,7 +454,7 @@ void job_runner_destroy(struct job_runner *runner)
     if (!runner)
         return;
     job_runner_stop(runner);
-    pthread_cond_destroy(&runner->keeper_bell);
+    pthread_cond_destroy(&runner->timer_wake);
     pthread_cond_destroy(&runner->has_work);
     pthread_mutex_destroy(&runner->lock);
     free(runner);

@@ -14,7 +14,10 @@
     X(FORMAT_SAM, "sam", MEDIA_TEXT, sam_writer)                                                                       \
     X(FORMAT_PAIR, "pair", MEDIA_TEXT, pair_writer)                                                                    \
     X(FORMAT_BED, "bed", MEDIA_TEXT, no_writer)                                                                        \
-    X(FORMAT_FASTA, "fasta", MEDIA_TEXT, no_writer)
+    X(FORMAT_FASTA, "fasta", MEDIA_TEXT, fasta_writer)                                                                 \
+    X(FORMAT_BLAST_XML, "blast-xml", "application/xml", blast_xml_writer)                                              \
+    X(FORMAT_PAF, "paf", MEDIA_TEXT, paf_writer)                                                                       \
+    X(FORMAT_VCF, "vcf", MEDIA_TEXT, vcf_writer)
 
 #define FORMAT_CONSTANT(constant, name, media_type, writer) constant,
 enum result_format { FORMATS(FORMAT_CONSTANT) FORMAT_COUNT };

@@ -1,5 +1,6 @@
 /* The `results` of a kind that aligns. Rows come by the million, so they are put straight into the text. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/put_text.h"
 #include "base/text_out.h"
@@ -53,15 +54,22 @@ static void write_ranges(const struct row *row, struct bytes *out)
 
     if (!at)
         return;
-    at = row->hit->alignment.is_reverse ? put_literal(at, ",\"strand\":\"-\"") : put_literal(at, ",\"strand\":\"+\"");
+    at = row_is_reverse(row) ? put_literal(at, ",\"strand\":\"-\"") : put_literal(at, ",\"strand\":\"+\"");
     at = put_position(put_literal(at, ",\"query_start\":"), query.start);
     at = put_position(put_literal(at, ",\"query_end\":"), query.end);
     at = put_position(put_literal(at, ",\"target_start\":"), target.start);
-    at = put_position(put_literal(at, ",\"target_end\":"), target.end);
+    at = put_position(put_literal(at, ",\"target_end\":"), target.end ? (target.end - 1) % row->target.length + 1 : 0);
     text_commit(out, put_literal(at, ",\"cigar\":\""));
 }
 
-static void write_counts(const struct row *row, struct bytes *out)
+static char *put_frame(char *at, int frame)
+{
+    if (frame < 0)
+        *at++ = '-';
+    return put_position(at, (uint64_t)abs(frame));
+}
+
+static void write_counts(struct row *row, struct bytes *out)
 {
     const struct alignment_counts counts = row->counts;
     char *at = text_reserve(out, STRETCH_BYTES);
@@ -75,6 +83,11 @@ static void write_counts(const struct row *row, struct bytes *out)
     at = put_member(at, "gap_opens", counts.gap_opens);
     at = put_member(at, "query_length", row->query.length);
     at = put_member(at, "target_length", row->target.length);
+    if (row->report->layout != LAYOUT_SINGLE_GAP) {
+        at = put_member(at, "positives", row_positives(row));
+        at = put_frame(put_literal(at, ",\"query_frame\":"), row->hit->query_frame);
+        at = put_frame(put_literal(at, ",\"target_frame\":"), row->hit->target_frame);
+    }
     text_commit(out, at);
 }
 
@@ -92,7 +105,11 @@ static void write_picture(struct row *row, struct bytes *out)
 static void write_hit(const struct row *row, struct bytes *out)
 {
     bytes_append_text(out, ",\"description\":");
-    json_write_string(out, row_description(&row->target));
+    json_write_string(out, description_of(&row->target));
+    if (row->report->dataset_count > 1) {
+        bytes_append_text(out, ",\"dataset\":");
+        json_write_string(out, report_dataset_of(row->report, row->hit->alignment.target_index));
+    }
 
     char *at = text_reserve(out, STRETCH_BYTES);
     if (!at)
@@ -100,8 +117,9 @@ static void write_hit(const struct row *row, struct bytes *out)
     if (!isnan(row->hit->evalue)) {
         at = put_thousandths(put_literal(at, ",\"bits\":"), llround(row->hit->bits * 1000));
         at = put_scientific(put_literal(at, ",\"evalue\":"), row->hit->evalue, 6);
+        at = put_thousandths(put_literal(at, ",\"bias\":"), llround(row->hit->bias * 1000));
     } else {
-        at = put_literal(at, ",\"bits\":null,\"evalue\":null");
+        at = put_literal(at, ",\"bits\":null,\"evalue\":null,\"bias\":null");
     }
     text_commit(out, at);
 }
@@ -165,7 +183,7 @@ static void begin_query(struct writing *writing, struct bytes *out)
 static void end_query(struct writing *writing, struct bytes *out)
 {
     if (writing->report->layout == LAYOUT_SEARCH)
-        bytes_append_text(out, "]}");
+        bytes_append_text(out, writing->reader.group.is_truncated ? "],\"truncated\":true}" : "],\"truncated\":false}");
 }
 
 static bool write_bracket(struct writing *writing, struct bytes *out)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "report/warning_lines.h"
 #include "report/writer.h"
 
 #define BLOCK_COLUMNS 50
@@ -23,9 +24,9 @@ struct side {
 
 static bool write_header(struct writing *writing, struct bytes *out)
 {
-    (void)writing;
-    bytes_append_text(out,
-                      FILE_RULE "# Program: alignd\n# Align_format: srspair\n# Report_file: stdout\n" FILE_RULE "\n");
+    bytes_append_text(out, FILE_RULE "# Program: alignd\n# Align_format: srspair\n# Report_file: stdout\n");
+    warnings_write_lines(writing->warnings, "# Warning: ", "\n", out);
+    bytes_append_text(out, FILE_RULE "\n");
     return true;
 }
 
@@ -147,8 +148,9 @@ static void write_row(struct writing *writing, struct row *row, struct bytes *ou
     bytes_free(&sides[1].name);
 }
 
-const struct writer pair_writer = { .refuse = writer_needs_traces,
+const struct writer pair_writer = { .refuse = writer_needs_letters,
                                     .skips_empty = true,
+                                    .splits_at_origin = true,
                                     .begin = write_header,
                                     .write_row = write_row,
                                     .end = write_footer };

@@ -12,6 +12,7 @@ static bool read_search_group(struct report_reader *reader)
     reader->group = (struct hit_group){ .query = (uint32_t)reader->item++,
                                         .hits = query->count ? hit_list_at(&found->hits, query->first) : NULL,
                                         .count = query->count,
+                                        .is_truncated = query->is_truncated,
                                         .operations = BYTES_ITEMS(&found->hits.operations, uint32_t) };
     return true;
 }
@@ -30,7 +31,7 @@ struct output_offer report_offer(const struct report *report)
         const struct writer *writer = format_writer(format);
 
         offer.reasons[format] = writer->refuse ? writer->refuse(report) : NULL;
-        if (writer->write_row && !offer.reasons[format])
+        if (writer != &no_writer && !offer.reasons[format])
             offer.formats |= FORMAT_BIT(format);
     }
     return offer;
@@ -39,6 +40,11 @@ struct output_offer report_offer(const struct report *report)
 const char *writer_needs_traces(const struct report *report)
 {
     return report->detail == DETAIL_SCORE ? "needs detail cigar or full" : NULL;
+}
+
+const char *writer_needs_letters(const struct report *report)
+{
+    return report_is_translated(report) ? "cannot hold a translated alignment" : writer_needs_traces(report);
 }
 
 enum step report_read(struct report_reader *reader)

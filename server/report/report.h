@@ -5,6 +5,7 @@
 #include "score/scoring.h"
 #include "seq/hit.h"
 #include "seq/sequence_set.h"
+#include "seq/translation.h"
 
 enum report_detail { DETAIL_SCORE, DETAIL_CIGAR, DETAIL_FULL };
 
@@ -18,40 +19,63 @@ enum report_layout {
 struct hit_group {
     uint32_t query;
     bool is_continued; /* The next group has more of this query. */
+    bool is_truncated; /* A limit left out a significant hit. */
     const struct hit *hits;
     size_t count;
     const uint32_t *operations; /* What the hits' `first_operation` counts from. */
     size_t primary;             /* Which of them is the query's best; SIZE_MAX if that is in another group. */
 };
 
-/* One pass over a report. Starts as zeros but for the first two members. */
+/* One pass over a report. Starts as zeros but for the first three members. */
 struct report_reader {
     const struct report *report;
     bool wants_significance; /* Otherwise a source may leave the bits and E-values out, to save time. */
+    size_t group_bytes;      /* Where a source that makes its hits may end a group. */
     uint64_t item, part;     /* The source's own place. */
     uint64_t hits_read;      /* In the groups so far. */
     struct hit_list scratch; /* For a source that has to make its hits; empty at each call. */
     struct hit_group group;
 };
 
-/* Such a source ends a group once its scratch list is this full. */
+/* Enough for the groups of nearly any job to be whole queries. */
+#define WHOLE_GROUP_BYTES ((size_t)8 << 20)
+
 static inline bool report_reader_is_full(const struct report_reader *reader)
 {
-    return reader->scratch.hits.size + reader->scratch.operations.size >= RENDER_CHUNK_BYTES;
+    return reader->scratch.hits.size + reader->scratch.operations.size >= reader->group_bytes;
 }
+
+/* A dataset among the targets. */
+struct report_dataset {
+    const char *name;
+    uint64_t first_target;
+};
 
 /* Everything is borrowed. */
 struct report {
     enum report_layout layout;
     enum report_detail detail;
     const struct scoring *scoring;
-    const struct sequence_set *queries, *targets;
+    struct translation translation;
+    bool has_evalues;
+    double max_evalue, lambda, k; /* 0 where there is none. Lambda is for the user's scores, not the scaled ones. */
+
+    const struct sequence_set *queries;
+    const struct sequence_set *targets; /* Read through targets.h, since a stored report has `excerpt` instead. */
+    const struct excerpt *excerpt;
+    const struct report_dataset *datasets; /* In the targets' order. With several, each hit names its own. */
+    size_t dataset_count;
 
     /* Fills the reader's zeroed group with the next one; false after the last. Every query has at least one, in order.
      * A source that fills the scratch list may leave `hits`, `count` and `operations` to report_read(). */
     bool (*read_group)(struct report_reader *reader);
     const void *source, *context; /* For read_group(). */
 };
+
+static inline bool report_is_translated(const struct report *report)
+{
+    return report->translation.of_query || report->translation.of_target;
+}
 
 /* Makes `found` the report's source. */
 void report_use_search_result(struct report *report, const struct search_result *found);

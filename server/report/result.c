@@ -1,8 +1,10 @@
 #include "report/result.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/text_out.h"
+#include "report/excerpt.h"
 #include "report/writer.h"
 
 /* A result's text without the envelope that all kinds share around JSON. */
@@ -19,6 +21,12 @@ struct result_stream {
     struct body body;
     bool has_begun;
 };
+
+bool result_check(const struct result *result, struct error *err)
+{
+    return bytes_check(&result->scoring, err) && bytes_check(&result->stats, err) &&
+           bytes_check(&result->warnings.texts, err);
+}
 
 void result_clear(struct result *result)
 {
@@ -64,10 +72,14 @@ void result_write_body(const struct result *result, const struct output *output,
 
 struct result_stream *result_stream_open(struct result *result, const struct output *output, struct error *err)
 {
-    const bool is_whole = bytes_check(&result->scoring, err) && bytes_check(&result->stats, err) &&
-                          bytes_check(&result->warnings.texts, err);
-    struct result_stream *stream = is_whole ? allocate(1, sizeof *stream, err) : NULL;
+    const struct excerpt *excerpt = result->report.excerpt;
 
+    if (excerpt && !excerpt->parts[EXCERPT_REFERENCES].size && format_writer(output->format)->lists_references)
+        warnings_add(
+            &result->warnings,
+            "the header lists only the targets with hits, since a stored job does not keep the names of all %" PRIu64,
+            excerpt->summary.count);
+    struct result_stream *stream = result_check(result, err) ? allocate(1, sizeof *stream, err) : NULL;
     if (!stream) {
         result_clear(result);
         return NULL;

@@ -21,6 +21,8 @@ struct result {
     void *owner;
 };
 
+/* False, with `err` filled, if memory ran out as it was filled. */
+MUST_USE bool result_check(const struct result *result, struct error *err);
 void result_clear(struct result *result);
 
 /* One thread at a time may use a stream. */

@@ -2,28 +2,28 @@
 #include <math.h>
 
 #include "report/sam_names.h"
+#include "report/warning_lines.h"
 #include "report/writer.h"
 
-enum sam_flag { SAM_UNMAPPED = 4, SAM_REVERSE = 16, SAM_SECONDARY = 256 };
+enum sam_flag { SAM_UNMAPPED = 4, SAM_REVERSE = 16, SAM_SECONDARY = 256, SAM_SUPPLEMENTARY = 2048 };
+
+static void write_reference(const char *name, uint64_t length, struct bytes *out)
+{
+    bytes_append_text(out, "@SQ\tSN:");
+    bytes_append_text(out, name);
+    bytes_append_text(out, "\tLN:");
+    bytes_append_integer(out, (int64_t)length);
+    bytes_append_byte(out, '\n');
+}
 
 static bool write_header(struct writing *writing, struct bytes *out)
 {
-    const struct sequence_set *targets = writing->report->targets;
-    uint64_t *position = &writing->place;
-
-    if (!*position)
+    if (!writing->place)
         bytes_append_text(out, "@HD\tVN:1.6\tSO:unsorted\tGO:query\n");
-    while (*position < targets->count) {
-        bytes_append_text(out, "@SQ\tSN:");
-        sam_write_reference_name(targets, *position, out);
-        bytes_append_text(out, "\tLN:");
-        bytes_append_integer(out, (int64_t)sequence_length(targets, *position));
-        bytes_append_byte(out, '\n');
-        if (++*position == targets->count)
-            bytes_append_text(out, "@PG\tID:alignd\tPN:alignd\tVN:" ALIGND_VERSION "\n");
-        else if (out->size >= RENDER_CHUNK_BYTES || out->failed)
-            return false;
-    }
+    if (!report_list_references(writing->report, &writing->place, write_reference, out))
+        return false;
+    bytes_append_text(out, "@PG\tID:alignd\tPN:alignd\tVN:" ALIGND_VERSION "\n");
+    warnings_write_lines(writing->warnings, "@CO\tWarning: ", "\n", out);
     return true;
 }
 
@@ -32,9 +32,7 @@ static uint8_t sam_letter(enum sequence_type alphabet, uint8_t letter)
 {
     const uint8_t capital = (uint8_t)letter_of_code(letter_code(letter));
 
-    return alphabet == SEQUENCE_DNA ? (uint8_t)letter_of_code(dna_code(letter_code(letter)))
-           : capital == '*'         ? 'X'
-                                    : capital;
+    return capital == '*' ? 'X' : capital == 'U' && alphabet == SEQUENCE_DNA ? 'T' : capital;
 }
 
 static void write_letters_and_qualities(const struct report *report, uint32_t index, bool is_reverse, struct bytes *out)
@@ -125,13 +123,16 @@ static void write_row(struct writing *writing, struct row *row, struct bytes *ou
     const struct alignment *alignment = &row->hit->alignment;
 
     if (alignment->query_begin == alignment->query_end || alignment->target_begin == alignment->target_end) {
-        if (row->is_primary)
+        if (row->is_primary && !row->is_later_part)
             write_unmapped(row->report, alignment->query_index, out);
         return;
     }
     sam_write_query_name(writing->report->queries, alignment->query_index, out);
-    write_column((alignment->is_reverse ? SAM_REVERSE : 0) | (row->is_primary ? 0 : SAM_SECONDARY), out);
-    sam_write_reference_name(writing->report->targets, alignment->target_index, out);
+    write_column((alignment->is_reverse ? SAM_REVERSE : 0) | (!row->is_primary     ? SAM_SECONDARY
+                                                              : row->is_later_part ? SAM_SUPPLEMENTARY
+                                                                                   : 0),
+                 out);
+    report_write_reference_name(writing->report, alignment->target_index, out);
     write_column((int64_t)alignment->target_begin + 1, out);
     bytes_append_text(out, "255\t");
     write_clip(alignment->query_begin, out);
@@ -149,6 +150,9 @@ static void end_query(struct writing *writing, struct bytes *out)
         write_unmapped(writing->report, writing->reader.group.query, out);
 }
 
-const struct writer sam_writer = {
-    .refuse = writer_needs_traces, .begin = write_header, .write_row = write_row, .end_query = end_query
-};
+const struct writer sam_writer = { .refuse = writer_needs_letters,
+                                   .splits_at_origin = true,
+                                   .lists_references = true,
+                                   .begin = write_header,
+                                   .write_row = write_row,
+                                   .end_query = end_query };

@@ -1,6 +1,6 @@
 #include "report/writer.h"
 
-#include <stdlib.h>
+#include "report/order.h"
 
 void writing_begin(struct writing *writing, const struct report *report, const struct output *output,
                    const struct warnings *warnings)
@@ -11,38 +11,9 @@ void writing_begin(struct writing *writing, const struct report *report, const s
                                  .writer = writer,
                                  .output = output,
                                  .warnings = warnings,
-                                 .reader = { report, writer->wants_significance },
+                                 .reader = { report, writer->wants_significance,
+                                             writer->groups_by_target ? WHOLE_GROUP_BYTES : RENDER_CHUNK_BYTES },
                                  .row.report = report };
-}
-
-static int compare_keys(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
-/* A key is a hit's number, below first its target and then the number of that target's best hit. */
-static bool order_by_target(const struct hit_group *group, struct bytes *order)
-{
-    struct error err;
-    uint64_t *keys = allocate(group->count, sizeof *keys, &err);
-    uint32_t *numbers = keys ? bytes_extend(order, group->count * sizeof *numbers) : NULL;
-
-    if (numbers) {
-        for (size_t i = 0; i < group->count; i++)
-            keys[i] = (uint64_t)group->hits[i].alignment.target_index << 32 | i;
-        qsort(keys, group->count, sizeof *keys, compare_keys);
-        for (uint64_t i = 0, target = UINT64_MAX, best = 0; i < group->count; i++) {
-            if (keys[i] >> 32 != target)
-                best = (uint32_t)keys[i];
-            target = keys[i] >> 32;
-            keys[i] = best << 32 | (uint32_t)keys[i];
-        }
-        qsort(keys, group->count, sizeof *keys, compare_keys);
-        for (size_t i = 0; i < group->count; i++)
-            numbers[i] = (uint32_t)keys[i];
-    }
-    free(keys);
-    return numbers != NULL;
 }
 
 static void begin_next_group(struct writing *writing, struct bytes *out)
@@ -61,11 +32,10 @@ static void begin_next_group(struct writing *writing, struct bytes *out)
     if (step != STEP_PAUSED) {
         out->failed |= step == STEP_FAILED;
         writing->stage = WRITING_TAIL;
-        writing->place = 0;
         return;
     }
     if (writer->groups_by_target && group->count)
-        out->failed |= !order_by_target(group, &writing->order);
+        out->failed |= !order_by_target(writing->report, group, &writing->order);
     if (!writing->is_in_query) {
         writing->is_in_query = true;
         writing->query_rows = 0;
@@ -80,7 +50,7 @@ static size_t next_by_target(struct writing *writing)
     const struct hit_group *group = &writing->reader.group;
     const uint32_t *next = BYTES_ITEMS(&writing->order, uint32_t) + writing->next_hit;
 
-    if (!writing->sibling_count || next == writing->siblings + writing->sibling_count) {
+    if (++writing->sibling_index >= writing->sibling_count) {
         const uint32_t target = group->hits[*next].alignment.target_index;
         size_t count = 1;
 
@@ -88,8 +58,21 @@ static size_t next_by_target(struct writing *writing)
             count++;
         writing->siblings = next;
         writing->sibling_count = count;
+        writing->sibling_index = writing->covered[0] = writing->covered[1] = 0;
     }
     return *next;
+}
+
+struct destination {
+    struct writing *writing;
+    struct bytes *out;
+};
+
+static void write_part(void *context, struct row *part)
+{
+    const struct destination *to = context;
+
+    to->writing->writer->write_row(to->writing, part, to->out);
 }
 
 static void write_next_row(struct writing *writing, struct bytes *out)
@@ -101,8 +84,11 @@ static void write_next_row(struct writing *writing, struct bytes *out)
     writing->next_hit++;
     if (writer->skips_empty && writing->report->detail != DETAIL_SCORE && !row->counts.length)
         return;
-    writer->write_row(writing, row, out);
-    out->failed |= row->scratch.failed;
+    if (writer->splits_at_origin)
+        row_visit_parts(row, write_part, &(struct destination){ writing, out });
+    else
+        writer->write_row(writing, row, out);
+    out->failed |= row->has_failed;
     writing->rows++;
     writing->query_rows++;
 }
@@ -114,6 +100,8 @@ bool writing_continue(struct writing *writing, struct bytes *out)
     while (writing->stage != WRITING_DONE && out->size < RENDER_CHUNK_BYTES && !out->failed) {
         if (writing->stage == WRITING_HEAD)
             writing->stage = !writer->begin || writer->begin(writing, out) ? WRITING_ROWS : WRITING_HEAD;
+        else if (writing->stage == WRITING_ROWS && !writer->write_row)
+            writing->stage = WRITING_TAIL;
         else if (writing->stage == WRITING_TAIL)
             writing->stage = !writer->end || writer->end(writing, out) ? WRITING_DONE : WRITING_TAIL;
         else if (writing->next_hit < writing->reader.group.count)
@@ -126,6 +114,8 @@ bool writing_continue(struct writing *writing, struct bytes *out)
 
 void writing_clear(struct writing *writing)
 {
+    if (writing->own)
+        writing->writer->clear(writing);
     report_reader_clear(&writing->reader);
     row_clear(&writing->row);
     bytes_free(&writing->order);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -9,7 +10,7 @@
 
 /* Up to this size a document rides on its job's commit, and costs no syncs of its own. */
 #define LARGEST_IN_CATALOGUE ((size_t)128 << 10)
-#define PIECE_BYTES ((size_t)256 << 10)
+#define BLOCK_BYTES ((size_t)256 << 10)
 
 struct document_draft document_begin(struct store *store, const char *name)
 {
@@ -42,10 +43,12 @@ bool document_publish(struct document_draft *document, struct error *err)
 
 bool document_record(const struct document_draft *document, int64_t job_number, struct error *err)
 {
-    return database_run(document->store->database, "INSERT INTO job_documents VALUES (?, ?, ?, ?, ?, ?)",
+    return database_run(document->store->database,
+                        "INSERT INTO job_documents VALUES (?, ?, ?, ?, ?, ?, CAST(? AS TEXT))",
                         SQL_VALUES(sql_integer(job_number), sql_text(document->name), sql_integer(document->size),
                                    sql_integer(document->crc32), sql_text(document->file[0] ? document->file : NULL),
-                                   sql_blob(document->content.data, document->content.size)),
+                                   sql_blob(document->content.data, document->content.size),
+                                   sql_blob(document->warnings.data, document->warnings.size)),
                         err);
 }
 
@@ -54,6 +57,7 @@ void document_end(struct document_draft *document)
     if (document->file[0] && !document->is_kept)
         unlinkat(document->store->documents, document->file, 0);
     draft_end(&document->draft);
+    bytes_free(&document->warnings);
     bytes_free(&document->content);
 }
 
@@ -77,23 +81,24 @@ static bool read_row(void *context, struct sql_row *row, struct error *err)
     const char *file = row_text(row);
     const void *content = row_blob(row, &size);
     bytes_append(&document->content, content, size);
+    bytes_append_text(&document->warnings, row_text(row));
     if (!file[0] || (document->descriptor = openat(finding->store->documents, file, O_RDONLY | O_CLOEXEC)) >= 0)
-        return bytes_check(&document->content, err);
+        return bytes_check(&document->content, err) && bytes_check(&document->warnings, err);
     return errno == ENOENT ? error_set(err, ERROR_DAMAGED, "the file documents/%s is missing", file)
                            : error_system(err, errno, "cannot open the file documents/%s", file);
 }
 
 static bool sum_file(struct document *document, bool wants_content, uint32_t *sum, struct error *err)
 {
-    for (uint64_t at = 0; at < document->size; at += PIECE_BYTES) {
-        const size_t size = MIN(document->size - at, PIECE_BYTES);
-        uint8_t *piece = bytes_extend(&document->content, size);
+    for (uint64_t at = 0; at < document->size; at += BLOCK_BYTES) {
+        const size_t size = MIN(document->size - at, BLOCK_BYTES);
+        uint8_t *block = bytes_extend(&document->content, size);
 
-        if (!piece)
+        if (!block)
             return error_no_memory(err);
-        if (!file_read(document->descriptor, at, piece, size, err))
+        if (!file_read(document->descriptor, at, block, size, err))
             return false;
-        *sum = (uint32_t)crc32_z(*sum, piece, size);
+        *sum = (uint32_t)crc32_z(*sum, block, size);
         if (!wants_content)
             document->content.size = 0;
     }
@@ -119,10 +124,11 @@ bool document_open(struct store *store, const char *job_id, const char *name, bo
     struct finding finding = { .store = store, .document = document };
 
     *document = (struct document){ .descriptor = -1 };
-    if (database_query(store->database,
-                       "SELECT size, crc32, file, content FROM job_documents JOIN jobs ON job = number"
-                       " WHERE id = ? AND name = ?",
-                       SQL_VALUES(sql_text(job_id), sql_text(name)), read_row, &finding, err) &&
+    if (database_query(
+            store->database,
+            "SELECT size, crc32, file, content, job_documents.warnings FROM job_documents JOIN jobs ON job = number"
+            " WHERE id = ? AND name = ?",
+            SQL_VALUES(sql_text(job_id), sql_text(name)), read_row, &finding, err) &&
         (finding.is_found || error_set(err, ERROR_NOT_FOUND, "job %s has no stored %s", job_id, name)) &&
         check_sum(document, wants_content, finding.crc32, err))
         return true;
@@ -132,10 +138,24 @@ bool document_open(struct store *store, const char *job_id, const char *name, bo
     return false;
 }
 
+const uint8_t *document_map(struct document *document, struct error *err)
+{
+    if (document->descriptor < 0)
+        return document->content.data;
+    void *mapping = mmap(NULL, document->size, PROT_READ, MAP_PRIVATE, document->descriptor, 0);
+    if (mapping != MAP_FAILED)
+        return document->mapping = mapping;
+    error_fill_system(err, errno, "cannot map a stored result");
+    return NULL;
+}
+
 void document_close(struct document *document)
 {
+    if (document->mapping)
+        munmap(document->mapping, document->size);
     if (document->descriptor >= 0)
         close(document->descriptor);
     bytes_free(&document->content);
-    document->descriptor = -1;
+    bytes_free(&document->warnings);
+    *document = (struct document){ .descriptor = -1 };
 }

@@ -10,6 +10,7 @@ struct document_draft {
     struct store *store;
     const char *name; /* Borrowed. */
     struct bytes content;
+    struct bytes warnings; /* Of a result that is stored as text: a JSON array. */
     struct draft draft;
     char file[33]; /* Once it is published. */
     uint64_t size;
@@ -29,11 +30,14 @@ void document_end(struct document_draft *document);
 /* A document that has been checked against its checksum. */
 struct document {
     int descriptor; /* -1 if it is in `content`. */
-    struct bytes content;
+    struct bytes content, warnings;
     uint64_t size;
+    void *mapping;
 };
 
 /* ERROR_NOT_FOUND or ERROR_DAMAGED otherwise. With `wants_content`, a file is read into memory too. */
 MUST_USE bool document_open(struct store *store, const char *job_id, const char *name, bool wants_content,
                             struct document *document, struct error *err);
+/* All its bytes, until it is closed; NULL on failure. A file is mapped, and so takes no heap. */
+const uint8_t *document_map(struct document *document, struct error *err);
 void document_close(struct document *document);

@@ -9,12 +9,9 @@
 
 #define COLUMNS                                                                                                        \
     "id, owner, kind, state, created, started, finished, formats, warnings, error_code, error_message, "               \
-    "error_pointer, runs_alone"
+    "error_pointer, runs_alone, request"
 
 #define TAG_DIGITS 16
-
-_Static_assert(FORMAT_JSON == 0 && FORMAT_TSV == 1 && FORMAT_SAM == 2 && FORMAT_PAIR == 3 && FORMAT_BED == 4,
-               "the catalogue holds these formats' bits");
 
 const char *const job_state_names[] = {
     [JOB_QUEUED] = "queued", [JOB_RUNNING] = "running",     [JOB_SUCCEEDED] = "succeeded",
@@ -23,17 +20,20 @@ const char *const job_state_names[] = {
 
 void job_record_copy(struct job_record *to, const struct job_record *from)
 {
-    struct bytes warnings = to->warnings;
+    struct bytes warnings = to->warnings, request = to->request;
 
-    warnings.size = 0;
+    warnings.size = request.size = 0;
     bytes_append(&warnings, from->warnings.data, from->warnings.size);
+    bytes_append(&request, from->request.data, from->request.size);
     *to = *from;
     to->warnings = warnings;
+    to->request = request;
 }
 
 void job_record_clear(struct job_record *record)
 {
     bytes_free(&record->warnings);
+    bytes_free(&record->request);
     *record = (struct job_record){ 0 };
 }
 
@@ -85,7 +85,9 @@ static bool read_record(void *context, struct sql_row *row, struct error *err)
     row_copy_text(row, record->error.message, sizeof record->error.message);
     row_copy_text(row, record->error.pointer, sizeof record->error.pointer);
     record->runs_alone = row_integer(row);
-    return bytes_check(&record->warnings, err);
+    record->request.size = 0;
+    bytes_append_text(&record->request, row_text(row));
+    return bytes_check(&record->warnings, err) && bytes_check(&record->request, err);
 }
 
 bool job_records_get(struct store *store, const char *id, const char *owner, struct job_record *record,
@@ -183,14 +185,16 @@ static bool insert_job(void *context, struct error *err)
         return false;
     if (addition->earlier->id[0])
         return true;
-    if (!database_integer(database,
-                          "INSERT INTO jobs (id, owner, kind, state, created, formats, warnings, idempotency_key,"
-                          " fingerprint) VALUES (?, ?, ?, 'queued', ?, ?, CAST(? AS TEXT), ?, ?) RETURNING number",
-                          SQL_VALUES(sql_text(record->id), sql_text(record->owner), sql_text(record->kind),
-                                     sql_integer(record->created), sql_integer(record->formats),
-                                     sql_blob(record->warnings.data, record->warnings.size),
-                                     sql_text(addition->idempotency_key), sql_text(saved->fingerprint)),
-                          &number, err))
+    if (!database_integer(
+            database,
+            "INSERT INTO jobs (id, owner, kind, state, created, formats, warnings, idempotency_key,"
+            " fingerprint, request) VALUES (?, ?, ?, 'queued', ?, ?, CAST(? AS TEXT), ?, ?, CAST(? AS TEXT))"
+            " RETURNING number",
+            SQL_VALUES(sql_text(record->id), sql_text(record->owner), sql_text(record->kind),
+                       sql_integer(record->created), sql_integer(record->formats),
+                       sql_blob(record->warnings.data, record->warnings.size), sql_text(addition->idempotency_key),
+                       sql_text(saved->fingerprint), sql_blob(record->request.data, record->request.size)),
+            &number, err))
         return false;
     for (size_t i = 0; i < saved->input_count; i++)
         if (!database_run(
@@ -271,24 +275,19 @@ static bool commit(struct change *change, struct error *err)
     return ok;
 }
 
-/* Records the results, and drops the request unless a format that is missing may still call for it. */
-static bool settle_documents(struct change *change, struct error *err)
+static bool record_results(struct change *change, struct error *err)
+{
+    for (size_t i = 0; change->number && i < change->result_count; i++)
+        if (!document_record(&change->results[i], change->number, err))
+            return false;
+    return true;
+}
+
+static bool drop_request(struct change *change, struct error *err)
 {
     struct database *database = change->store->database;
     const struct sql_value *job = SQL_VALUES(sql_integer(change->number));
-    int64_t stored = 0;
 
-    if (!change->number)
-        return true;
-    for (size_t i = 0; i < change->result_count; i++)
-        if (!document_record(&change->results[i], change->number, err))
-            return false;
-    if (!database_integer(database,
-                          "SELECT count(*) FROM job_documents WHERE job = ? AND name != '" REQUEST_DOCUMENT "'", job,
-                          &stored, err))
-        return false;
-    if (stored && stored < __builtin_popcount(change->record->formats))
-        return true;
     return database_query(database, "DELETE FROM job_inputs WHERE job = ? RETURNING key", job, row_append_key,
                           &change->keys, err) &&
            database_query(database,
@@ -303,14 +302,18 @@ static bool end_job(struct change *change, struct error *err)
 
     return database_integer(change->store->database,
                             "UPDATE jobs SET state = ?, started = nullif(?, 0), finished = ?, error_code = ?,"
-                            " error_message = ?, error_pointer = ? WHERE id = ? AND finished IS NULL RETURNING number",
+                            " error_message = ?, error_pointer = ?, formats = ?,"
+                            " warnings = coalesce(CAST(? AS TEXT), warnings) WHERE id = ? AND finished IS NULL"
+                            " RETURNING number",
                             SQL_VALUES(sql_text(job_state_names[record->state]), sql_integer(record->started),
                                        sql_integer(record->finished),
                                        sql_text(has_failed ? error_code_name(record->error.code) : NULL),
                                        sql_text(has_failed ? record->error.message : NULL),
-                                       sql_text(has_failed ? record->error.pointer : NULL), sql_text(record->id)),
+                                       sql_text(has_failed ? record->error.pointer : NULL),
+                                       sql_integer(record->formats),
+                                       sql_blob(record->warnings.data, record->warnings.size), sql_text(record->id)),
                             &change->number, err) &&
-           settle_documents(change, err);
+           record_results(change, err) && drop_request(change, err);
 }
 
 bool job_records_end(struct store *store, struct job_record *record, struct document_draft *results,
@@ -335,12 +338,18 @@ bool job_records_end(struct store *store, struct job_record *record, struct docu
 
 static bool add_result(struct change *change, struct error *err)
 {
+    int64_t stored = 0;
+
     return database_integer(change->store->database,
                             "SELECT number FROM jobs WHERE id = ?"
                             " AND NOT EXISTS (SELECT 1 FROM job_documents WHERE job = number AND name = ?)",
                             SQL_VALUES(sql_text(change->record->id), sql_text(change->results->name)), &change->number,
                             err) &&
-           settle_documents(change, err);
+           record_results(change, err) &&
+           database_integer(change->store->database,
+                            "SELECT count(*) FROM job_documents WHERE job = ? AND name != '" REQUEST_DOCUMENT "'",
+                            SQL_VALUES(sql_integer(change->number)), &stored, err) &&
+           (stored < __builtin_popcount(change->record->formats) || drop_request(change, err));
 }
 
 bool job_records_add_result(struct store *store, const struct job_record *record, struct document_draft *result,

@@ -23,6 +23,7 @@ struct job_record {
     int64_t created, started, finished; /* Milliseconds since 1970; 0 for not yet. */
     unsigned formats;                   /* As in struct task. */
     struct bytes warnings;              /* A JSON array. */
+    struct bytes request;               /* The JSON of request_summarise(); empty for a job of store version 1. */
     struct error error;                 /* Of a job that failed. */
     bool runs_alone;                    /* It was unfinished at a crash. */
 };
@@ -65,15 +66,16 @@ MUST_USE bool job_records_find_repeat(const struct saved_request *saved, const c
 MUST_USE bool job_records_add(struct saved_request *saved, const struct job_record *record, const char *idempotency_key,
                               struct job_record *earlier, struct error *err);
 
-/* Fills the zeroed `request`. Clear it whether or not this succeeds. `*size` is that of the fields as text. */
+/* Fills the zeroed `request`, with the defaults that it was accepted under. Clear it whether or not this succeeds.
+ * `*size` is that of the fields as text. */
 MUST_USE bool job_records_read_request(struct store *store, const char *id, const struct job_kind *kind,
                                        struct request *request, uint64_t *size, struct error *err);
 
-/* Records the end of a job with its published results, unless it has ended already or is gone. Either way `record`
- * becomes what the catalogue has; a job that is gone becomes cancelled. */
+/* Records the end of a job with its published results, formats and warnings, and drops its request, unless it has ended
+ * already or is gone. Either way `record` becomes what the catalogue has; a job that is gone becomes cancelled. */
 MUST_USE bool job_records_end(struct store *store, struct job_record *record, struct document_draft *results,
                               size_t result_count, struct error *err);
-/* Adds a further format to a job that has succeeded. */
+/* Adds a format to a job that store version 1 left without it. The last one drops the request. */
 MUST_USE bool job_records_add_result(struct store *store, const struct job_record *record,
                                      struct document_draft *result, struct error *err);
 

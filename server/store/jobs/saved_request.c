@@ -1,6 +1,7 @@
 /* Requests on their way into the catalogue and back. */
 #include <nettle/sha2.h>
 
+#include "base/fields.h"
 #include "store/datasets/file_cache.h"
 #include "store/jobs/records.h"
 #include "store/parts.h"
@@ -81,6 +82,27 @@ static bool attach_input(struct store *store, const char *id, const char *field,
     return ok;
 }
 
+struct completion {
+    const struct job_kind *kind;
+    struct request *request;
+};
+
+/* Adds what the job's row knows of its request. */
+static bool complete_request(void *context, struct sql_row *row, struct error *err)
+{
+    const struct completion *completion = context;
+    struct request *request = completion->request;
+    json_t *defaults = json_loads(row_text(row), 0, NULL);
+    bool ok = defaults != NULL;
+
+    for (const struct field_spec *field = completion->kind->fields; ok && field->name; field++)
+        if (json_object_get(defaults, field->name) && !field_get(request->fields, field->name))
+            ok = json_object_set(request->fields, field->name, json_object_get(defaults, field->name)) == 0;
+    json_decref(defaults);
+    request->origins = json_loads(row_text(row), 0, NULL);
+    return ok || error_no_memory(err);
+}
+
 bool job_records_read_request(struct store *store, const char *id, const struct job_kind *kind, struct request *request,
                               uint64_t *size, struct error *err)
 {
@@ -93,6 +115,9 @@ bool job_records_read_request(struct store *store, const char *id, const struct 
     document_close(&document);
     if (!request->fields)
         return error_no_memory(err);
+    if (!database_query(store->database, "SELECT defaults, json_extract(request, '$.inputs') FROM jobs WHERE id = ?",
+                        SQL_VALUES(sql_text(id)), complete_request, &(struct completion){ kind, request }, err))
+        return false;
     for (const struct field_spec *field = kind->fields; field->name; field++)
         if ((field->type == FIELD_SEQUENCES || field->type == FIELD_BYTES) &&
             !attach_input(store, id, field->name, request, err))

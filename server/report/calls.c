@@ -1,0 +1,204 @@
+#include "report/calls.h"
+
+#include <stdlib.h>
+
+#include "report/variants.h"
+
+/* One reading of the report. */
+struct pass {
+    struct call_batch *batch;
+    size_t most_bytes;
+    struct variant_list list;
+    struct bytes taken; /* struct place_range, in order and apart: what better hits of the query cover. */
+    bool has_failed;
+
+    /* The hit at hand. */
+    uint32_t query;
+    uint64_t origin; /* The place of its first letter. */
+    size_t next_variant, next_unknown;
+};
+
+int call_compare_alleles(const struct call_batch *batch, const struct call *first, const struct call *second)
+{
+    if (first->query_length != second->query_length)
+        return COMPARE(first->query_length, second->query_length);
+    return memcmp(batch->letters.data + first->letters + first->length,
+                  batch->letters.data + second->letters + second->length, first->query_length);
+}
+
+static int compare_calls(const void *left, const void *right, void *batch)
+{
+    const struct call *a = left, *b = right;
+
+    if (a->place != b->place)
+        return COMPARE(a->place, b->place);
+    if (!a->query_length || !b->query_length)
+        return COMPARE(a->query_length, b->query_length);
+    if (a->length != b->length)
+        return COMPARE(a->length, b->length);
+    const int order = call_compare_alleles(batch, a, b);
+    return order ? order : COMPARE(a->query, b->query);
+}
+
+static void sort_calls(struct call_batch *batch)
+{
+    if (batch->calls.size)
+        qsort_r(batch->calls.data, BYTES_COUNT(&batch->calls, struct call), sizeof(struct call), compare_calls, batch);
+}
+
+/* Leaves the later half of the places to the next batch. The calls of one place stay together, however many. */
+static void halve_batch(struct pass *pass)
+{
+    struct call_batch *batch = pass->batch;
+    struct call *calls = BYTES_ITEMS(&batch->calls, struct call);
+    struct bytes letters = { 0 };
+    size_t kept = 0;
+
+    sort_calls(batch);
+    batch->end = MAX(calls[BYTES_COUNT(&batch->calls, struct call) / 2].place, calls[0].place + 1);
+    for (; kept < BYTES_COUNT(&batch->calls, struct call) && calls[kept].place < batch->end; kept++) {
+        struct call *call = &calls[kept];
+        const uint64_t offset = letters.size;
+
+        if (call->query_length)
+            bytes_append(&letters, batch->letters.data + call->letters, (size_t)call->length + call->query_length);
+        call->letters = offset;
+    }
+    batch->calls.size = kept * sizeof *calls;
+    bytes_free(&batch->letters);
+    batch->letters = letters;
+    pass->has_failed |= letters.failed;
+    pass->most_bytes = MAX(batch->most_bytes, (batch->calls.size + letters.size) * 3 / 2);
+}
+
+/* A run if `query` is empty. */
+static void add_call(struct pass *pass, struct letter_range target, struct letter_range query)
+{
+    struct call_batch *batch = pass->batch;
+    const struct call call = { pass->origin + target.begin, batch->letters.size, pass->query, target.end - target.begin,
+                               query.end - query.begin };
+
+    if (target.begin >= target.end || call.place < batch->begin || call.place >= batch->end || pass->has_failed)
+        return;
+    bytes_append(&batch->calls, &call, sizeof call);
+    if (call.query_length) {
+        bytes_append(&batch->letters, pass->list.target.data + target.begin, call.length);
+        bytes_append(&batch->letters, pass->list.query.data + query.begin, call.query_length);
+    }
+    pass->has_failed = batch->calls.failed || batch->letters.failed;
+    if (!pass->has_failed && batch->calls.size + batch->letters.size > pass->most_bytes)
+        halve_batch(pass);
+}
+
+/* Adds the runs between the unknown letters of that range. */
+static void add_runs(struct pass *pass, uint32_t begin, uint32_t end)
+{
+    const struct letter_range *unknown = BYTES_ITEMS(&pass->list.unknown, struct letter_range), none = { 0 };
+
+    for (; pass->next_unknown < BYTES_COUNT(&pass->list.unknown, struct letter_range); pass->next_unknown++) {
+        const struct letter_range *next = &unknown[pass->next_unknown];
+
+        add_call(pass, (struct letter_range){ begin, MIN(next->begin, end) }, none);
+        begin = MAX(begin, next->end);
+        if (begin > end)
+            return;
+    }
+    add_call(pass, (struct letter_range){ begin, end }, none);
+}
+
+/* Adds the calls of one range of the hit. A variant that is only partly inside leaves its letters without a call. */
+static void add_range(struct pass *pass, uint32_t begin, uint32_t end)
+{
+    const struct variant_list *list = &pass->list;
+
+    begin = MAX(begin, list->first_called);
+    for (; pass->next_variant < BYTES_COUNT(&list->variants, struct variant); pass->next_variant++) {
+        const struct variant *variant = BYTES_ITEMS(&list->variants, struct variant) + pass->next_variant;
+        const bool has_anchor = list->target.data[variant->target.begin] == list->query.data[variant->query.begin];
+
+        add_runs(pass, begin, MIN(variant->target.begin + has_anchor, end));
+        if (variant->target.end > end)
+            return;
+        if (variant->target.begin >= begin)
+            add_call(pass, variant->target, variant->query);
+        begin = MAX(begin, variant->target.end);
+    }
+    add_runs(pass, begin, end);
+}
+
+static void add_hit(void *context, struct row *row)
+{
+    struct pass *pass = context;
+    const struct alignment *alignment = &row->hit->alignment;
+    const struct place_range own = { PLACE(alignment->target_index, alignment->target_begin),
+                                     PLACE(alignment->target_index, alignment->target_end) };
+    const size_t count = BYTES_COUNT(&pass->taken, struct place_range);
+    const bool is_wanted = own.end > pass->batch->begin && own.begin < pass->batch->end;
+    size_t first = 0;
+
+    if (own.begin == own.end || alignment->query_begin == alignment->query_end)
+        return;
+    if (!bytes_extend(&pass->taken, sizeof own) || (is_wanted && !variants_find(&pass->list, row))) {
+        pass->has_failed = true;
+        return;
+    }
+    struct place_range *taken = BYTES_ITEMS(&pass->taken, struct place_range), joined = own;
+    for (size_t past = count; first < past;) {
+        const size_t middle = first + (past - first) / 2;
+
+        if (taken[middle].end <= own.begin)
+            first = middle + 1;
+        else
+            past = middle;
+    }
+    pass->origin = own.begin;
+    pass->next_variant = pass->next_unknown = 0;
+    size_t last = first;
+    for (uint64_t at = own.begin;; at = taken[last++].end) {
+        const bool is_blocked = last < count && taken[last].begin < own.end;
+        const uint64_t end = is_blocked ? taken[last].begin : own.end;
+
+        if (is_wanted && at < end)
+            add_range(pass, (uint32_t)(at - own.begin), (uint32_t)(end - own.begin));
+        if (!is_blocked)
+            break;
+        joined = (struct place_range){ MIN(joined.begin, taken[last].begin), MAX(joined.end, taken[last].end) };
+    }
+    memmove(taken + first + 1, taken + last, (count - last) * sizeof *taken);
+    taken[first] = joined;
+    pass->taken.size -= (last - first) * sizeof *taken;
+}
+
+bool call_batch_next(struct call_batch *batch)
+{
+    struct pass pass = { .batch = batch, .most_bytes = batch->most_bytes };
+    struct report_reader reader = { .report = batch->report, .group_bytes = RENDER_CHUNK_BYTES };
+    struct row row = { .report = batch->report };
+    enum step step = STEP_FAILED;
+
+    batch->begin = batch->end;
+    batch->end = UINT64_MAX;
+    batch->calls.size = batch->letters.size = 0;
+    while (!pass.has_failed && !row.has_failed && (step = report_read(&reader)) == STEP_PAUSED) {
+        pass.query = reader.group.query;
+        for (size_t i = 0; i < reader.group.count; i++) {
+            row_load(&row, &reader.group, i);
+            row_visit_parts(&row, add_hit, &pass);
+        }
+        /* Only a search has several hits of one query in one target, and then they are one group. */
+        pass.taken.size = 0;
+    }
+    if (step == STEP_DONE)
+        sort_calls(batch);
+    variant_list_free(&pass.list);
+    bytes_free(&pass.taken);
+    row_clear(&row);
+    report_reader_clear(&reader);
+    return step == STEP_DONE;
+}
+
+void call_batch_free(struct call_batch *batch)
+{
+    bytes_free(&batch->calls);
+    bytes_free(&batch->letters);
+}
