@@ -136,8 +136,14 @@ static void begin_target(struct writing *writing, const struct row *row, struct 
     blast_write_accession(row->target.id, false, &accession);
     bytes_append_text(out, "<Hit>\n");
     NUMBER("  ", "Hit_num", ++writing->place);
-    TEXT("  ", "Hit_id", row->target.id);
-    TEXT("  ", "Hit_def", *description_of(&row->target) ? description_of(&row->target) : "No definition line");
+    /* Readers refuse an id twice, unless it comes as in a database whose ids BLAST+ has not parsed. */
+    if (writing->repeats_id) {
+        ELEMENT("  ", "Hit_id", bytes_printf(out, "gnl|BL_ORD_ID|%u", row->hit->alignment.target_index));
+        ELEMENT("  ", "Hit_def", write_definition(&row->target, out));
+    } else {
+        TEXT("  ", "Hit_id", row->target.id);
+        TEXT("  ", "Hit_def", *description_of(&row->target) ? description_of(&row->target) : "No definition line");
+    }
     TEXT("  ", "Hit_accession", bytes_text(&accession));
     NUMBER("  ", "Hit_len", row->target.length);
     bytes_append_text(out, "  <Hit_hsps>\n");

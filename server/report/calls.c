@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "report/range_set.h"
 #include "report/variants.h"
 
 /* One reading of the report. */
@@ -9,7 +10,7 @@ struct pass {
     struct call_batch *batch;
     size_t most_bytes;
     struct variant_list list;
-    struct bytes taken; /* struct place_range, in order and apart: what better hits of the query cover. */
+    struct range_set in_targets, in_query; /* What the better hits of the query cover. */
     bool has_failed;
 
     /* The hit at hand. */
@@ -126,47 +127,44 @@ static void add_range(struct pass *pass, uint32_t begin, uint32_t end)
     add_runs(pass, begin, end);
 }
 
-static void add_hit(void *context, struct row *row)
+static void add_part(void *context, struct row *row)
 {
-    struct pass *pass = context;
     const struct alignment *alignment = &row->hit->alignment;
     const struct place_range own = { PLACE(alignment->target_index, alignment->target_begin),
                                      PLACE(alignment->target_index, alignment->target_end) };
-    const size_t count = BYTES_COUNT(&pass->taken, struct place_range);
-    const bool is_wanted = own.end > pass->batch->begin && own.begin < pass->batch->end;
-    size_t first = 0;
+    struct pass *pass = context;
 
-    if (own.begin == own.end || alignment->query_begin == alignment->query_end)
-        return;
-    if (!bytes_extend(&pass->taken, sizeof own) || (is_wanted && !variants_find(&pass->list, row))) {
-        pass->has_failed = true;
-        return;
+    if (own.end > pass->batch->begin && own.begin < pass->batch->end && alignment->query_begin < alignment->query_end) {
+        pass->has_failed |= !variants_find(&pass->list, row);
+        pass->origin = own.begin;
+        pass->next_variant = pass->next_unknown = 0;
+        for (struct place_range rest = own, gap; !pass->has_failed; rest.begin = gap.end) {
+            gap = range_set_first_gap(&pass->in_targets, rest);
+            if (gap.begin == gap.end)
+                break;
+            add_range(pass, (uint32_t)(gap.begin - own.begin), (uint32_t)(gap.end - own.begin));
+        }
     }
-    struct place_range *taken = BYTES_ITEMS(&pass->taken, struct place_range), joined = own;
-    for (size_t past = count; first < past;) {
-        const size_t middle = first + (past - first) / 2;
+    range_set_add(&pass->in_targets, own);
+}
 
-        if (taken[middle].end <= own.begin)
-            first = middle + 1;
-        else
-            past = middle;
-    }
-    pass->origin = own.begin;
-    pass->next_variant = pass->next_unknown = 0;
-    size_t last = first;
-    for (uint64_t at = own.begin;; at = taken[last++].end) {
-        const bool is_blocked = last < count && taken[last].begin < own.end;
-        const uint64_t end = is_blocked ? taken[last].begin : own.end;
+/* Only a search has several hits of one query in one target, and then they are one group. */
+static void add_group(struct pass *pass, const struct hit_group *group, struct row *row)
+{
+    pass->query = group->query;
+    pass->in_targets.ranges.size = pass->in_query.ranges.size = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        row_load(row, group, i);
+        const struct positions query = row_query_positions(row);
+        const struct place_range letters = { query.start, query.end + 1 };
 
-        if (is_wanted && at < end)
-            add_range(pass, (uint32_t)(at - own.begin), (uint32_t)(end - own.begin));
-        if (!is_blocked)
-            break;
-        joined = (struct place_range){ MIN(joined.begin, taken[last].begin), MAX(joined.end, taken[last].end) };
+        if (2 * range_set_count_missing(&pass->in_query, letters) < letters.end - letters.begin)
+            continue;
+        if (row->report->layout == LAYOUT_SEARCH)
+            range_set_add(&pass->in_query, letters);
+        row_visit_parts(row, add_part, pass);
     }
-    memmove(taken + first + 1, taken + last, (count - last) * sizeof *taken);
-    taken[first] = joined;
-    pass->taken.size -= (last - first) * sizeof *taken;
+    pass->has_failed |= row->has_failed || pass->in_targets.ranges.failed || pass->in_query.ranges.failed;
 }
 
 bool call_batch_next(struct call_batch *batch)
@@ -179,19 +177,13 @@ bool call_batch_next(struct call_batch *batch)
     batch->begin = batch->end;
     batch->end = UINT64_MAX;
     batch->calls.size = batch->letters.size = 0;
-    while (!pass.has_failed && !row.has_failed && (step = report_read(&reader)) == STEP_PAUSED) {
-        pass.query = reader.group.query;
-        for (size_t i = 0; i < reader.group.count; i++) {
-            row_load(&row, &reader.group, i);
-            row_visit_parts(&row, add_hit, &pass);
-        }
-        /* Only a search has several hits of one query in one target, and then they are one group. */
-        pass.taken.size = 0;
-    }
+    while (!pass.has_failed && (step = report_read(&reader)) == STEP_PAUSED)
+        add_group(&pass, &reader.group, &row);
     if (step == STEP_DONE)
         sort_calls(batch);
     variant_list_free(&pass.list);
-    bytes_free(&pass.taken);
+    bytes_free(&pass.in_targets.ranges);
+    bytes_free(&pass.in_query.ranges);
     row_clear(&row);
     report_reader_clear(&reader);
     return step == STEP_DONE;

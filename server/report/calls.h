@@ -1,6 +1,7 @@
 /* What each query says of each place in the targets, in the targets' order and in bounded memory.
  *
- * Where several hits of a query cover a place, the best one speaks. The report is read once for each batch of calls. */
+ * Of a search's hits, one whose query letters mostly lie in better ones is left out, as a hit in another copy of a
+ * repeat is; and where several cover a place, the best one counts. The report is read once for each batch of calls. */
 #pragma once
 
 #include "report/targets.h"

@@ -1,12 +1,12 @@
 #include "report/columns.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/put_text.h"
 #include "base/text_out.h"
 #include "report/blast.h"
+#include "report/range_set.h"
 
 /* Defines write_NAME(). */
 #define COLUMN(name)                                                                                                   \
@@ -78,16 +78,11 @@ static uint64_t span_of(const struct row *row, enum side side)
     return range.start ? MIN(range.end - range.start + 1, (side == SIDE_QUERY ? row->query : row->target).length) : 0;
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-    return COMPARE(((const struct positions *)left)->start, ((const struct positions *)right)->start);
-}
-
 /* The letters of one side that lie in any hit of the row's query and target. */
 static uint64_t covered_by_siblings(struct writing *writing, const struct row *row, enum side side, struct bytes *out)
 {
     const uint64_t length = (side == SIDE_QUERY ? row->query : row->target).length;
-    struct bytes list = { 0 };
+    struct range_set covered = { 0 };
     struct row sibling = *row;
 
     if (writing->sibling_count == 1 || writing->covered[side])
@@ -96,20 +91,13 @@ static uint64_t covered_by_siblings(struct writing *writing, const struct row *r
         sibling.hit = &writing->reader.group.hits[writing->siblings[i]];
         const struct positions range = positions_on(&sibling, side);
 
-        bytes_append(&list, &(struct positions){ range.start, MIN(range.end, length) }, sizeof range);
+        range_set_add(&covered, (struct place_range){ range.start, range.end + 1 });
         if (range.end > length)
-            bytes_append(&list, &(struct positions){ 1, MIN(range.end - length, length) }, sizeof range);
+            range_set_add(&covered, (struct place_range){ 1, range.end - length + 1 });
     }
-    const struct positions *ranges = BYTES_ITEMS(&list, struct positions);
-    if (list.data)
-        qsort(list.data, BYTES_COUNT(&list, struct positions), sizeof *ranges, compare_starts);
-    for (uint64_t i = 0, reached = 0; i < BYTES_COUNT(&list, struct positions); i++) {
-        if (ranges[i].end > reached)
-            writing->covered[side] += ranges[i].end - MAX(reached, ranges[i].start - 1);
-        reached = MAX(reached, ranges[i].end);
-    }
-    out->failed |= list.failed;
-    bytes_free(&list);
+    writing->covered[side] = length - range_set_count_missing(&covered, (struct place_range){ 1, length + 1 });
+    out->failed |= covered.ranges.failed;
+    bytes_free(&covered.ranges);
     return writing->covered[side];
 }
 

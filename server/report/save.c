@@ -4,6 +4,7 @@
 
 #include "report/excerpt.h"
 #include "report/packing.h"
+#include "report/range_set.h"
 #include "report/row.h"
 #include "report/saved.h"
 

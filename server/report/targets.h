@@ -26,10 +26,6 @@ static inline bool set_is_rna(const struct sequence_set *set)
 /* A target's index above a position in it, from 0. */
 #define PLACE(target, position) ((uint64_t)(target) << 32 | (position))
 
-struct place_range {
-    uint64_t begin, end;
-};
-
 /* Of all the targets. */
 struct target_summary {
     uint64_t count, letters;

@@ -56,6 +56,8 @@ static size_t next_by_target(struct writing *writing)
 
         while (writing->next_hit + count < group->count && group->hits[next[count]].alignment.target_index == target)
             count++;
+        writing->repeats_id =
+            writing->next_hit && strcmp(report_target(writing->report, target).id, writing->row.target.id) == 0;
         writing->siblings = next;
         writing->sibling_count = count;
         writing->sibling_index = writing->covered[0] = writing->covered[1] = 0;

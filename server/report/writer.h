@@ -19,6 +19,7 @@ struct writing {
     /* Of a writer that groups by target: the numbers in the reader's group of all the hits in the row's target. */
     const uint32_t *siblings;
     size_t sibling_count, sibling_index; /* The row's own place among them. */
+    bool repeats_id;                     /* The target before the row's has the same id. */
     void *own;                           /* The writer's, freed by its clear(). */
     uint64_t covered[2]; /* For the columns: the letters of the query and the target that the siblings cover, or 0. */
 

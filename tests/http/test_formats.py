@@ -269,13 +269,13 @@ def test_bits_are_blasts_under_other_scorings(server):
     print(f"# {len(scorings)} scorings have statistics")
 
 
-def main():
+def main(names):
     failures = 0
     with tempfile.TemporaryDirectory() as folder:
         server = Server(folder)
         try:
             server.await_ready()
-            for name, test in [item for item in globals().items() if item[0].startswith("test_")]:
+            for name, test in [item for item in names.items() if item[0].startswith("test_")]:
                 try:
                     test(server)
                     print(f"ok - {name}", flush=True)
@@ -289,4 +289,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(globals()))

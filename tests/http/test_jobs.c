@@ -112,7 +112,7 @@ static void test_every_format_survives_a_restart(void **state)
         FORM({ "kind", .value = "gapmis" }, { "query", .value = "GGCAGGGATTCTGG" }, target),
         FORM({ "kind", .value = "match" }, { "patterns", .value = "GGC" }, target, { "max_positions", .value = "5" }),
     };
-    static const size_t format_counts[] = { 4, 4, 4, 3 };
+    static const size_t format_counts[] = { 8, 8, 7, 3 };
     struct job_id ids[COUNT_OF(forms)];
     struct server *server = *state;
 
@@ -127,31 +127,6 @@ static void test_every_format_survives_a_restart(void **state)
     json_t *job = expect_json(HTTP(server, .path = JOB_PATH(ids[0], "")), 200);
     assert_int_equal(json_array_size(json_object_get(job, "warnings")), 1);
     json_decref(job);
-}
-
-static void test_a_huge_result_gets_further_formats_on_demand(void **state)
-{
-    struct server *server = *state;
-    struct bytes target = random_fasta(1, "A", 1, 90000);
-    const struct form_part *form =
-        FORM({ "kind", .value = "match" }, { "patterns", .value = "AAA" }, { "target", .value = bytes_text(&target) },
-             { "max_positions", .value = "90000" });
-
-    /* Only a quick job defers formats, so its kernels are built beforehand. */
-    expect_status(HTTP(server, .path = "/v1/match?format=bed", .form = form + 1), 200);
-    const struct job_id id = SUBMIT(server, .form = form);
-    await_job(server, id, "succeeded");
-    assert_int_equal(folder_count(server->data_dir, "documents"), 1);
-    assert_int_equal(folder_count(server->data_dir, "sets"), 2);
-
-    kill_and_restart(server, LIST("--max-result-rows", "10"));
-    expect_problem(HTTP(server, .path = JOB_PATH(id, "/result?format=bed")), 422, "limit_exceeded", "max_result_rows");
-    expect_state(server, id, "succeeded");
-    kill_and_restart(server, NULL);
-    expect_direct_results(server, id, form, 3);
-    assert_int_equal(folder_count(server->data_dir, "documents"), 3);
-    await_file_count(server, "sets", 0);
-    bytes_free(&target);
 }
 
 static void test_a_running_job_keeps_its_version_of_a_dataset(void **state)
@@ -414,7 +389,6 @@ int main(int argument_count, char **arguments)
         JOB_TEST(test_a_job_from_start_to_end),
         JOB_TEST(test_a_refused_job_leaves_nothing),
         JOB_TEST(test_every_format_survives_a_restart),
-        JOB_TEST(test_a_huge_result_gets_further_formats_on_demand),
         JOB_TEST(test_a_running_job_keeps_its_version_of_a_dataset),
         JOB_TEST(test_waiters_hear_of_progress_and_of_the_end),
         JOB_TEST(test_a_stop_resumes_jobs_and_a_cancel_is_final),

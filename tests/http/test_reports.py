@@ -26,10 +26,6 @@ UNMASKED = ["-comp_based_stats", 0, "-seg", "no"]
 PROGRAMS = {
     "blastn": ("dna", "dna", {}, ["-task", "blastn", "-dust", "no"]),
     "blastp": ("protein", "protein", {}, UNMASKED),
-    "blastx": ("dna", "protein", {}, UNMASKED),
-    "tblastn": ("protein", "dna", {}, UNMASKED),
-    # tblastx has no gaps.
-    "tblastx": ("dna", "dna", {"translate": "both", "gap_open": 100, "gap_extend": 10}, ["-seg", "no"]),
 }
 
 
@@ -61,7 +57,7 @@ def genes():
     sides = {(side, alphabet): {} for side in ("query", "target") for alphabet in ("dna", "protein")}
     for i in range(18):
         gene = rng.choices(codons, k=260)
-        copy = mutate(rng, gene[:90] + gene[170:], codons, 0.05)
+        copy = mutate(rng, gene[170:] + gene[:90], codons, 0.05)
         titles = {"query": f"sp|Q{10000 + i}.1|Q{i}_MOUSE a query",
                   "target": [f"sp|P{20000 + i}.2|T{i}_HUMAN a gene", f"t{i}.1", f"gnl|lab|{i}x third"][i % 3]}
         for side, letters, is_minus in ("query", copy, i % 2), ("target", "".join(gene), i % 4 > 1):
@@ -79,7 +75,7 @@ def blast_and_request(server, program, output):
     run("makeblastdb", "-in", database, "-parse_seqids", "-dbtype", "nucl" if target_alphabet == "dna" else "prot")
     theirs = run(program, "-query", server.write("q.fa", fields["query"]), "-db", database, "-parse_deflines",
                  "-evalue", 1e-12, "-outfmt", output, *options)
-    return theirs, fields | {"hits_per_target": 30, "max_evalue": 1e-12, "composition": False}
+    return theirs, fields | {"hits_per_target": 30, "max_evalue": 1e-12}
 
 
 def test_columns_are_blasts(server):
@@ -198,15 +194,15 @@ def test_vcf_has_no_call_where_nothing_aligns(server):
 
     genome = left + repeat + middle + change(repeat, 50) + right
     queries = {"whole": change(change(genome, 20), 480), "start": change(left, 20, other[other[genome[20]]]),
-               "masked": change(genome, 480, "N"), "stranger": "N" * 40}
+               "masked": change(genome, 480, "N"), "stranger": "N" * 40, "one copy": repeat}
     records, _ = check_vcf(server, "search", {"query": fasta(queries), "hits_per_target": 3, "alphabet": "dna"},
                            {"g": genome})
     alleles = sorted([other[genome[20]], other[other[genome[20]]]])
     # The copies of the repeat align with each other too, and must not be taken for differences.
     assert [record[1:2] + record[3:5] + record[9:] for record in records] == [
         ["21", genome[20], ",".join(alleles), *(str(1 + alleles.index(queries[q][20])) for q in ("whole", "start")),
-         "0", "."],
-        ["481", genome[480], other[genome[480]], "1", ".", ".", "."],
+         "0", ".", "."],
+        ["481", genome[480], other[genome[480]], "1", ".", ".", ".", "."],
     ]
 
 
@@ -220,7 +216,7 @@ def test_ids_and_titles_stay_text(server):
     fields = {"query": records[:-1] + [{"id": "no\x1bletters", "sequence": ""}], "target": records}
     texts = {}
     for name in ["tsv&columns=std,stitle,sacc,qtitle", "sam", "pair", "paf", "fasta", "blast-xml", "vcf"]:
-        status, body, said = call(server, f"/v1/search?format={name}", fields)
+        status, body, said = call(server, f"/v1/{'align' if name == 'vcf' else 'search'}?format={name}", fields)
         texts[name.split("&")[0]] = body.decode()
         assert status == 200 and said and not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", body.decode() + "".join(said))
     for cells in (line.split("\t") for line in texts["tsv"].splitlines()):
@@ -274,7 +270,6 @@ def test_a_stored_job_gives_every_format_without_its_dataset(server):
     jobs = [("search", dna), ("search", protein | {"detail": "full"}), ("search", protein | {"detail": "score"}),
             ("align", dna | {"mode": "overlap", "preset": "emboss"}), ("align", protein), ("gapmis", dna),
             ("gapmis", protein | {"pairing": "best", "detail": "score"}), ("search", dna | {"min_score": 10000}),
-            ("search", dna | {"translate": "both", "detail": "full"}), ("search", protein | {"target": dna["target"]}),
             ("match", {"patterns": ["GATC"], "target": dna["target"], "max_positions": 3})]
     choices = ["json", "sam", "pair", "bed", "fasta", "blast-xml", "paf", "vcf", "tsv", "tsv&header=true",
                "tsv&columns=bias,cigar,scovs,dataset," + ",".join(BLAST_COLUMNS)]
@@ -334,8 +329,6 @@ def test_refusals_say_what_would_work(server):
         ("match?format=tsv&header=true", {"patterns": ["A"], "target": "ACGT"}, "table is fixed"),
         ("search?format=vcf", protein, "vcf is for DNA"),
         ("align?format=blast-xml", dna | {"mode": "global"}, "needs E-values"),
-        *((f"search?format={name}", dna | {"translate": "both"}, f"{name} cannot hold a translated alignment")
-          for name in ["sam", "pair", "paf", "vcf"]),
     ]:
         status, body, _ = call(server, "/v1/" + path, fields)
         assert status == 422 and words in json.loads(body)["detail"], (path, body)

@@ -41,10 +41,11 @@ static const struct row_case {
       "{'query':'r:1','target':'=t','query_index':0,'target_index':0,'score':21,'strand':'-','query_start':3,"
       "'query_end':11,'target_start':3,'target_end':12,'cigar':'5=2D1=1X1=1I','length':11,'identities':7,'mismatches':"
       "1,"
-      "'gaps':3,'gap_opens':2,'query_length':12,'target_length':14,'aligned_query':'UACNG--GAUU',"
+      "'gaps':3,'gap_opens':2,'query_length':12,'target_length':14,'positives':7,'query_frame':null,'target_frame':"
+      "null,'aligned_query':'UACNG--GAUU',"
       "'aligned_target':'TACNGCCGCT-','midline':'|||||  |.| "
-      "','description':'d\\\\','bits':20.222,'evalue':1.37397e-04}" },
-    { READ ",'mode':'global','detail':'score'", &empty, FORMAT_JSON, true, "'bits':null,'evalue':null}" },
+      "','description':'d\\\\','bits':20.222,'evalue':1.37397e-04,'bias':0}" },
+    { READ ",'mode':'global','detail':'score'", &empty, FORMAT_JSON, true, "'bits':null,'evalue':null,'bias':null}" },
     { READ, &empty, FORMAT_JSON, false,
       "'query_start':null,'query_end':null,'target_start':null,'target_end':null,'cigar':'','length':0" },
     { "'query':'A','target':[{'id':'\\u00e9\\t\\\\','sequence':'A'}]", &empty, FORMAT_JSON, false,
@@ -57,7 +58,7 @@ static const struct row_case {
     { "'query':'>@q\\nmk*','target':'MK'", &empty, FORMAT_SAM, false, "\n_q\t4\t*\t0\t0\t*\t*\t0\t0\tMKX\t*\n" },
     { "'query':'A','target':'>a(\\nA\\n>a)\\nA\\n>a_~2\\nA\\n>a_\\nA'", &empty, FORMAT_SAM, false,
       "SN:a_\tLN:1\n@SQ\tSN:a_~2\tLN:1\n@SQ\tSN:a_~2~3\tLN:1\n@SQ\tSN:a_~4\t" },
-    { READ, &minus, FORMAT_PAIR, false,
+    { READ ",'match':2,'mismatch':-3", &minus, FORMAT_PAIR, false,
       "# 1: r_1\n# 2: =t\n# Matrix: match 2, mismatch -3\n# Gap_penalty: 7.0\n# Extend_penalty: 2.0\n#\n# Length: 11\n"
       "# Identity:       7/11 (63.6%)\n# Similarity:     7/11 (63.6%)\n# Gaps:           3/11 (27.3%)\n# Score: "
       "21.0\n#\n#\n"

@@ -119,29 +119,35 @@ static bool read_group(struct report_reader *reader)
 
     if (reader->item == BYTES_COUNT(pieces, struct align_piece))
         return false;
-    const struct align_piece *piece = BYTES_ITEMS(pieces, struct align_piece) + reader->item;
     struct row_indexes at = align_row_indexes(task, reader->hits_read);
 
     *group = (struct hit_group){ .query = at.query, .primary = SIZE_MAX };
     do {
+        const struct align_piece *piece = BYTES_ITEMS(pieces, struct align_piece) + reader->item;
+
         reader->part += read_row(reader, piece, reader->part, at);
+        if (reader->part == piece->rows.size) {
+            reader->item++;
+            reader->part = 0;
+        }
         align_next_row(task, &at);
         group->is_continued = at.query == group->query;
-    } while (group->is_continued && reader->part < piece->rows.size && !report_reader_is_full(reader));
-    if (reader->part == piece->rows.size) {
-        reader->item++;
-        reader->part = 0;
-    }
+    } while (group->is_continued && !report_reader_is_full(reader));
     return true;
 }
 
 void align_report(const struct task *base, const void *job_state, struct report *report)
 {
     const struct align_task *task = (const struct align_task *)base;
+    const struct align_state *state = job_state;
 
     *report = (struct report){ .layout = LAYOUT_PAIRS,
                                .detail = task->options.detail,
                                .scoring = &task->inputs.scoring,
+                               .translation = task->inputs.translation,
+                               .has_evalues = task->statistics_state != STATISTICS_NONE,
+                               .lambda = state ? state->statistics.lambda * task->inputs.scoring.scale : 0,
+                               .k = state ? state->statistics.k : 0,
                                .queries = task->inputs.queries,
                                .targets = task->inputs.targets,
                                .read_group = read_group,

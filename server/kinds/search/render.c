@@ -7,10 +7,16 @@
 void search_report(const struct task *base, const void *state, struct report *report)
 {
     const struct search_task *task = (const struct search_task *)base;
+    const bool has_evalues = task->inputs.statistics && task->options.mode == MODE_LOCAL;
 
     *report = (struct report){ .layout = LAYOUT_SEARCH,
                                .detail = task->options.detail,
                                .scoring = &task->inputs.scoring,
+                               .translation = task->inputs.translation,
+                               .has_evalues = has_evalues,
+                               .max_evalue = task->max_evalue,
+                               .lambda = has_evalues ? task->inputs.statistics->lambda : 0,
+                               .k = has_evalues ? task->inputs.statistics->k : 0,
                                .queries = task->inputs.queries,
                                .targets = task->inputs.targets };
     if (state)
