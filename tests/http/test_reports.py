@@ -101,8 +101,7 @@ def element_paths(element, above=""):
 
 
 def xml_hsps(text):
-    return {(record.query.split()[0] if record.query_id.startswith("Query_") else record.query_id, hit.hit_id,
-             hsp.query_start, hsp.sbjct_start, hsp.query, hsp.sbjct):
+    return {(hit.hit_id, hsp.query_start, hsp.sbjct_start, hsp.query, hsp.sbjct):
             (record.application, record.query_length, hit.accession, hit.hit_def, hit.length, hsp.query_end,
              hsp.sbjct_end, hsp.score, hsp.frame, hsp.identities, hsp.positives, hsp.gaps, hsp.align_length, hsp.match)
             for record in NCBIXML.parse(io.StringIO(text)) for hit in record.alignments for hsp in hit.hsps}
