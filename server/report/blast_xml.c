@@ -133,7 +133,11 @@ static void begin_target(struct writing *writing, const struct row *row, struct 
 {
     struct bytes accession = { 0 };
 
-    blast_write_accession(row->target.id, false, &accession);
+    /* Here, unlike in the table, BLAST+ gives a general id's tag without its database. */
+    if (strncmp(row->target.id, "gnl|", strlen("gnl|")) == 0)
+        bytes_append_text(&accession, strrchr(row->target.id, '|') + 1);
+    else
+        blast_write_accession(row->target.id, false, &accession);
     bytes_append_text(out, "<Hit>\n");
     NUMBER("  ", "Hit_num", ++writing->place);
     /* Readers refuse an id twice, unless it comes as in a database whose ids BLAST+ has not parsed. */

@@ -44,8 +44,8 @@ static void write_row(struct writing *writing, struct row *row, struct bytes *ou
         if (!line)
             return;
         if (is_minus)
-            reverse_complement(letters + count - done - width, width, report_target_summary(writing->report).is_rna,
-                               line);
+            letters_reverse_complement(letters + count - done - width, width,
+                                       report_target_summary(writing->report).is_rna, line);
         else
             memcpy(line, letters + done, width);
         line[width] = '\n';

@@ -48,7 +48,7 @@ struct positions row_target_positions(const struct row *row)
     return positions_of(row->target.length, row->hit->target_frame, alignment->target_begin, alignment->target_end);
 }
 
-void reverse_complement(const uint8_t *letters, size_t count, bool as_rna, uint8_t *out)
+void letters_reverse_complement(const uint8_t *letters, size_t count, bool as_rna, uint8_t *out)
 {
     for (size_t i = 0; i < count; i++) {
         const uint8_t letter = letter_complement(letters[count - 1 - i]);
@@ -96,7 +96,8 @@ static const uint8_t *aligned_query(struct row *row)
         return query + alignment->query_begin;
     uint8_t *room = make_room(row, &row->query_scratch, count);
     if (room && alignment->is_reverse)
-        reverse_complement(query + row->query.length - alignment->query_end, count, set_is_rna(report->queries), room);
+        letters_reverse_complement(query + row->query.length - alignment->query_end, count, set_is_rna(report->queries),
+                                   room);
     else if (room)
         translate_frame(report->translation.genetic_code, query, row->query.length, row->hit->query_frame,
                         alignment->query_begin, alignment->query_end, room);

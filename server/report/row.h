@@ -59,7 +59,7 @@ void row_write_line(struct row *row, enum alignment_line line, struct bytes *out
  * must be loaded anew afterwards. Its target is not translated. */
 void row_visit_parts(struct row *row, void (*visit)(void *context, struct row *part), void *context);
 
-void reverse_complement(const uint8_t *letters, size_t count, bool as_rna, uint8_t *out);
+void letters_reverse_complement(const uint8_t *letters, size_t count, bool as_rna, uint8_t *out);
 
 /* The only gap of a hit under LAYOUT_SINGLE_GAP. */
 struct single_gap {
