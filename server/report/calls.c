@@ -33,11 +33,11 @@ static int compare_calls(const void *left, const void *right, void *batch)
 
     if (a->place != b->place)
         return COMPARE(a->place, b->place);
-    if (!a->query_length || !b->query_length)
+    if (!a->query_length != !b->query_length)
         return COMPARE(a->query_length, b->query_length);
     if (a->length != b->length)
         return COMPARE(a->length, b->length);
-    const int order = call_compare_alleles(batch, a, b);
+    const int order = a->query_length ? call_compare_alleles(batch, a, b) : 0;
     return order ? order : COMPARE(a->query, b->query);
 }
 
