@@ -217,14 +217,27 @@ static void expect_body(struct server *server, const char *path, const char *wor
     expect_status(response, 200);
 }
 
+/* A server on a copy of that folder of tests/data. `ids` gets its jobs, newest first. */
+static struct server *open_fixture(const struct server *home, const char *name, struct job_id *ids, size_t count)
+{
+    const struct path folder = path_of("%s/%s", home->folder, name);
+
+    assert_int_equal(system(path_of("cp -R --no-preserve=mode tests/data/%s '%s'", name, folder.text).text), 0);
+    struct server *server = SERVER_START(.data_dir = folder.text, .flags = LIST("--max-job-age-seconds", "4000000000"));
+    json_t *page = expect_json(HTTP(server, .path = "/v1/jobs"), 200), *jobs = json_object_get(page, "jobs");
+    assert_int_equal(json_array_size(jobs), count);
+    for (size_t i = 0; i < count; i++)
+        snprintf(ids[i].text, sizeof ids[i].text, "%s", json_text(json_array_get(jobs, i), "id"));
+    json_decref(page);
+    return server;
+}
+
 /* It has four datasets, and a job in each state that is stored. */
 static void test_a_directory_of_version_1_opens(void **state)
 {
-    const struct path folder = path_of("%s/version-1", ((struct server *)*state)->folder);
     struct job_id ids[4];
+    struct server *server = open_fixture(*state, "store-v1", ids, COUNT_OF(ids));
 
-    assert_int_equal(system(path_of("cp -R --no-preserve=mode tests/data/store-v1 '%s'", folder.text).text), 0);
-    struct server *server = SERVER_START(.data_dir = folder.text, .flags = LIST("--max-job-age-seconds", "4000000000"));
     expect_body(server, "/v1/datasets/dna",
                 "\"sha256\":\"178cce39ee4f9802afe9ee6994213d39a76c88238743223859314bca7e07");
     expect_body(server, "/v1/datasets/dna", "has no letters");
@@ -235,17 +248,51 @@ static void test_a_directory_of_version_1_opens(void **state)
         HTTP(server, .path = "/v1/match", .body = "{\"patterns\":[\"be\"],\"text\":{\"dataset\":\"text\"}}"),
         HTTP(server, .path = "/v1/match", .body = "{\"patterns\":[\"be\"],\"text\":\"to be or not to be\"}"));
 
-    json_t *page = expect_json(HTTP(server, .path = "/v1/jobs"), 200);
-    for (size_t i = 0; i < COUNT_OF(ids); i++)
-        snprintf(ids[i].text, sizeof ids[i].text, "%s",
-                 json_text(json_array_get(json_object_get(page, "jobs"), i), "id"));
     await_job(server, ids[0], "succeeded");
     expect_body(server, JOB_PATH(ids[0], "/result?format=bed"), "two\t3\t6\t");
     expect_body(server, JOB_PATH(ids[1], ""), "\"limit_exceeded\"");
     expect_state(server, ids[2], "cancelled");
     expect_body(server, JOB_PATH(ids[3], "/result"), "[11,22]");
     assert_string_equal(SUBMIT(server, .body = TINY_JOB, .headers = LIST("Idempotency-Key: small")).text, ids[3].text);
-    json_decref(page);
+    server_stop(server);
+}
+
+static void expect_ten_rows_and_a_warning(struct server *server, struct job_id id)
+{
+    struct http_response table = HTTP(server, .path = JOB_PATH(id, "/result?format=tsv"));
+    const char *line = (const char *)table.body.data, *warning = http_header(&table, "Alignd-Warning");
+
+    for (int i = 0; i < 10; i++, line = strchr(line, '\n') + 1) {
+        const struct path wanted = path_of("q\tt%d\t100.000\t30\t0\t0\t1\t30\t1\t30\t", i);
+
+        EXPECT(strncmp(line, wanted.text, strlen(wanted.text)) == 0, "row %d of %s", i, table.body.data);
+    }
+    assert_string_equal(line, "");
+    assert_true(warning && strstr(warning, "has no letters"));
+    expect_status(table, 200);
+}
+
+/* The searches have 12 targets with two copies of the query each. One kept every format, one only its JSON and its
+ * request, as a huge one did, and one had not run. Nor had an alignment whose query is reversed. */
+static void test_jobs_of_version_1_give_what_they_were_accepted_for(void **state)
+{
+    enum { REVERSED, UNFINISHED, JSON_ONLY, WHOLE, JOBS };
+    struct job_id ids[JOBS];
+    struct server *server = open_fixture(*state, "store-v1-jobs", ids, JOBS);
+
+    for (size_t i = UNFINISHED; i < JOBS; i++) {
+        await_job(server, ids[i], "succeeded");
+        expect_ten_rows_and_a_warning(server, ids[i]);
+        expect_body(server, JOB_PATH(ids[i], "/result"), "\"target\":\"t9\"");
+        expect_body(server, JOB_PATH(ids[i], "/result?format=sam"), "\nq\t256\tt9\t1\t255\t30=\t");
+        expect_body(server, JOB_PATH(ids[i], "/result?format=pair"), "# 2: t9\n");
+        expect_body(server, JOB_PATH(ids[i], ""), "\"request\":null");
+    }
+    expect_body(server, JOB_PATH(ids[UNFINISHED], "/result?format=paf"), "cg:Z:30=");
+    expect_problem(HTTP(server, .path = JOB_PATH(ids[WHOLE], "/result?format=tsv&columns=qlen")), 422, "invalid",
+                   "table is fixed");
+    await_job(server, ids[REVERSED], "succeeded");
+    expect_body(server, JOB_PATH(ids[REVERSED], "/result"), "\"strand\":\"+\"");
     server_stop(server);
 }
 
@@ -259,6 +306,7 @@ int main(int argument_count, char **arguments)
         cmocka_unit_test(test_a_second_server_is_refused),
         cmocka_unit_test(test_a_newer_store_is_refused_and_left_alone),
         cmocka_unit_test(test_a_directory_of_version_1_opens),
+        cmocka_unit_test(test_jobs_of_version_1_give_what_they_were_accepted_for),
     };
 
     if (argument_count > 1)
