@@ -116,7 +116,7 @@ static void write_hit(const struct row *row, struct bytes *out)
         return;
     if (!isnan(row->hit->evalue)) {
         at = put_thousandths(put_literal(at, ",\"bits\":"), llround(row->hit->bits * 1000));
-        at = put_scientific(put_literal(at, ",\"evalue\":"), row->hit->evalue, 6);
+        at = put_scientific(put_literal(at, ",\"evalue\":"), row->hit->evalue, 3);
         at = put_thousandths(put_literal(at, ",\"bias\":"), llround(row->hit->bias * 1000));
     } else {
         at = put_literal(at, ",\"bits\":null,\"evalue\":null,\"bias\":null");

@@ -26,6 +26,10 @@ UNMASKED = ["-comp_based_stats", 0, "-seg", "no"]
 PROGRAMS = {
     "blastn": ("dna", "dna", {}, ["-task", "blastn", "-dust", "no"]),
     "blastp": ("protein", "protein", {}, UNMASKED),
+    "blastx": ("dna", "protein", {}, UNMASKED),
+    "tblastn": ("protein", "dna", {}, UNMASKED),
+    # tblastx has no gaps.
+    "tblastx": ("dna", "dna", {"translate": "both", "gap_open": 100, "gap_extend": 10}, ["-seg", "no"]),
 }
 
 
@@ -75,7 +79,7 @@ def blast_and_request(server, program, output):
     run("makeblastdb", "-in", database, "-parse_seqids", "-dbtype", "nucl" if target_alphabet == "dna" else "prot")
     theirs = run(program, "-query", server.write("q.fa", fields["query"]), "-db", database, "-parse_deflines",
                  "-evalue", 1e-12, "-outfmt", output, *options)
-    return theirs, fields | {"hits_per_target": 30, "max_evalue": 1e-12}
+    return theirs, fields | {"hits_per_target": 30, "max_evalue": 1e-12, "composition": False}
 
 
 def test_columns_are_blasts(server):
@@ -269,6 +273,7 @@ def test_a_stored_job_gives_every_format_without_its_dataset(server):
     jobs = [("search", dna), ("search", protein | {"detail": "full"}), ("search", protein | {"detail": "score"}),
             ("align", dna | {"mode": "overlap", "preset": "emboss"}), ("align", protein), ("gapmis", dna),
             ("gapmis", protein | {"pairing": "best", "detail": "score"}), ("search", dna | {"min_score": 10000}),
+            ("search", dna | {"translate": "both", "detail": "full"}), ("search", protein | {"target": dna["target"]}),
             ("match", {"patterns": ["GATC"], "target": dna["target"], "max_positions": 3})]
     choices = ["json", "sam", "pair", "bed", "fasta", "blast-xml", "paf", "vcf", "tsv", "tsv&header=true",
                "tsv&columns=bias,cigar,scovs,dataset," + ",".join(BLAST_COLUMNS)]
@@ -328,6 +333,8 @@ def test_refusals_say_what_would_work(server):
         ("match?format=tsv&header=true", {"patterns": ["A"], "target": "ACGT"}, "table is fixed"),
         ("search?format=vcf", protein, "vcf is for DNA"),
         ("align?format=blast-xml", dna | {"mode": "global"}, "needs E-values"),
+        *((f"search?format={name}", dna | {"translate": "both"}, f"{name} cannot hold a translated alignment")
+          for name in ["sam", "pair", "paf", "vcf"]),
     ]:
         status, body, _ = call(server, "/v1/" + path, fields)
         assert status == 422 and words in json.loads(body)["detail"], (path, body)

@@ -53,7 +53,7 @@ static const struct row_case {
       "'gaps':3,'gap_opens':2,'query_length':12,'target_length':14,'positives':7,'query_frame':null,'target_frame':"
       "null,'aligned_query':'UACNG--GAUU',"
       "'aligned_target':'TACNGCCGCT-','midline':'|||||  |.| "
-      "','description':'d\\\\','bits':20.222,'evalue':1.37397e-04,'bias':0}" },
+      "','description':'d\\\\','bits':20.222,'evalue':1.37e-04,'bias':0}" },
     { READ ",'mode':'global','detail':'score'", &empty, FORMAT_JSON, true, "'bits':null,'evalue':null,'bias':null}" },
     { READ, &empty, FORMAT_JSON, false,
       "'query_start':null,'query_end':null,'target_start':null,'target_end':null,'cigar':'','length':0" },

@@ -4,23 +4,23 @@
 #include "kinds/search/task.h"
 #include "search/rank.h"
 
-void search_report(const struct task *base, const void *state, struct report *report)
+void search_report(const struct task *base, const void *job_state, struct report *report)
 {
     const struct search_task *task = (const struct search_task *)base;
-    const bool has_evalues = task->inputs.statistics && task->options.mode == MODE_LOCAL;
+    const struct search_state *state = job_state;
 
     *report = (struct report){ .layout = LAYOUT_SEARCH,
                                .detail = task->options.detail,
                                .scoring = &task->inputs.scoring,
                                .translation = task->inputs.translation,
-                               .has_evalues = has_evalues,
-                               .max_evalue = task->max_evalue,
-                               .lambda = has_evalues ? task->inputs.statistics->lambda : 0,
-                               .k = has_evalues ? task->inputs.statistics->k : 0,
+                               .has_evalues = task->search.parameters.has_evalues,
+                               .max_evalue = task->search.parameters.max_evalue,
+                               .lambda = state ? state->statistics.lambda * task->inputs.scoring.scale : 0,
+                               .k = state ? state->statistics.k : 0,
                                .queries = task->inputs.queries,
                                .targets = task->inputs.targets };
     if (state)
-        report_use_search_result(report, &((const struct search_state *)state)->result);
+        report_use_search_result(report, &state->result);
 }
 
 static void warn_of_limit(const struct search_task *task, const struct search_state *state, enum limit limit,
