@@ -39,9 +39,11 @@ paths:
       responses:
         "200":
           description: The result, in the form that `format` names.
+          headers: { Alignd-Warning: { $ref: "#/components/headers/Warning" } }
           content:
             application/json: { schema: { $ref: "#/components/schemas/AlignResult" } }
             text/tab-separated-values: { schema: { type: string } }
+            application/xml: { schema: { type: string } }
             text/plain: { schema: { type: string } }
         "429": { $ref: "#/components/responses/TryLater" }
         "503": { $ref: "#/components/responses/TryLater" }
@@ -64,9 +66,11 @@ paths:
       responses:
         "200":
           description: The result, in the form that `format` names.
+          headers: { Alignd-Warning: { $ref: "#/components/headers/Warning" } }
           content:
             application/json: { schema: { $ref: "#/components/schemas/SearchResult" } }
             text/tab-separated-values: { schema: { type: string } }
+            application/xml: { schema: { type: string } }
             text/plain: { schema: { type: string } }
         "429": { $ref: "#/components/responses/TryLater" }
         "503": { $ref: "#/components/responses/TryLater" }
@@ -89,6 +93,7 @@ paths:
       responses:
         "200":
           description: The result, in the form that `format` names.
+          headers: { Alignd-Warning: { $ref: "#/components/headers/Warning" } }
           content:
             application/json: { schema: { $ref: "#/components/schemas/GapmisResult" } }
             text/tab-separated-values: { schema: { type: string } }
@@ -114,6 +119,7 @@ paths:
       responses:
         "200":
           description: The result, in the form that `format` names.
+          headers: { Alignd-Warning: { $ref: "#/components/headers/Warning" } }
           content:
             application/json: { schema: { $ref: "#/components/schemas/MatchResult" } }
             text/tab-separated-values: { schema: { type: string } }
@@ -139,6 +145,7 @@ paths:
       responses:
         "200":
           description: The result, in the form that `format` names.
+          headers: { Alignd-Warning: { $ref: "#/components/headers/Warning" } }
           content:
             application/json: { schema: { $ref: "#/components/schemas/PcrResult" } }
             text/tab-separated-values: { schema: { type: string } }
@@ -164,6 +171,7 @@ paths:
       responses:
         "200":
           description: The result, in the form that `format` names.
+          headers: { Alignd-Warning: { $ref: "#/components/headers/Warning" } }
           content:
             application/json: { schema: { $ref: "#/components/schemas/NbodyResult" } }
             text/tab-separated-values: { schema: { type: string } }
@@ -188,6 +196,7 @@ paths:
       responses:
         "200":
           description: The result, in the form that `format` names.
+          headers: { Alignd-Warning: { $ref: "#/components/headers/Warning" } }
           content:
             application/json: { schema: { $ref: "#/components/schemas/VectorAddResult" } }
             text/tab-separated-values: { schema: { type: string } }
@@ -291,9 +300,11 @@ paths:
       responses:
         "200":
           description: The result, in the form that `format` names.
+          headers: { Alignd-Warning: { $ref: "#/components/headers/Warning" } }
           content:
             application/json: { schema: { $ref: "#/components/schemas/Result" } }
             text/tab-separated-values: { schema: { type: string } }
+            application/xml: { schema: { type: string } }
             text/plain: { schema: { type: string } }
         "429": { $ref: "#/components/responses/TryLater" }
         "503": { $ref: "#/components/responses/TryLater" }
@@ -674,13 +685,19 @@ components:
       name: format
       in: query
       description: >-
-        `tsv` is BLAST's 12 columns for align and search, and the JSON's fields otherwise. `sam` and `pair` are for
-        alignments with a CIGAR, and `bed` for matches with positions.
+        `tsv` is BLAST's table for align and search, and the JSON's fields otherwise. `bed` is for matches with
+        positions. The others are for alignments with a CIGAR: `fasta` has the targets' letters in each; `blast-xml` is
+        BLAST's `-outfmt 5` and needs E-values; `sam`, `pair`, `paf` and `vcf` cannot hold a translated alignment; and
+        `vcf`, which is for DNA, has each query's differences from the targets, left-aligned, as a haploid sample.
       schema: { $ref: "#/components/schemas/Format" }
     columns:
       name: columns
       in: query
-      description: For a `tsv` of alignments, BLAST's column names with commas or spaces between. `std` is its twelve.
+      description: >-
+        For a `tsv` of alignments, up to 64 names with commas or spaces between. With BLAST's meanings: `std` (qseqid
+        sseqid pident length mismatch gapopen qstart qend sstart send evalue bitscore), qacc qaccver qlen sacc saccver
+        slen stitle sallseqid sallacc salltitles qseq sseq btop score nident positive ppos gaps qframe sframe frames
+        sstrand qcovs qcovhsp. Besides: qtitle cigar bias qcoverage scovs scovhsp scoverage dataset.
       schema: { type: string }
     header:
       name: header
@@ -689,6 +706,13 @@ components:
       schema: { type: boolean, default: false }
     jobId: { name: id, in: path, required: true, schema: { type: string } }
     datasetName: { name: name, in: path, required: true, schema: { $ref: "#/components/schemas/DatasetName" } }
+
+  headers:
+    Warning:
+      description: >-
+        One for each warning, with every format. Bytes other than printable ASCII are written as \xHH. After 3,000
+        bytes a last one counts the rest.
+      schema: { type: string }
 
   responses:
     Problem:
@@ -723,10 +747,11 @@ components:
     Count: { type: integer, format: int64, minimum: 0 }
     Position: { type: integer, format: int64, minimum: 1 }
     OptionalPosition: { type: [integer, "null"], format: int64, minimum: 1, description: Null without letters. }
+    Frame: { type: [integer, "null"], minimum: -3, maximum: 3, description: Null on a side that is not translated. }
     Sha256: { type: string, pattern: "^[0-9a-f]{64}$" }
     Warnings: { type: array, items: { type: string } }
     Kind: { type: string, enum: [align, search, gapmis, match, pcr, nbody, vector-add] }
-    Format: { type: string, enum: [json, tsv, sam, pair, bed, fasta], default: json }
+    Format: { type: string, enum: [json, tsv, sam, pair, bed, fasta, blast-xml, paf, vcf], default: json }
     Strand: { type: string, enum: ["+", "-"], description: "`-`: the query's or pattern's reverse complement." }
     Strands: { type: string, enum: [forward, both] }
     Alphabet: { type: string, enum: [dna, protein] }
@@ -1054,8 +1079,9 @@ components:
     Alignment:
       type: object
       description: >-
-        Detail `score` gives the required members, `cigar` adds those from `strand` to `target_length`, and `full` the
-        last three. Positions lie on the forward strand.
+        Detail `score` gives the required members, `cigar` adds those from `strand` to `target_frame`, and `full` the
+        last three. Positions lie on the forward strand, and on a translated side count bases. Across the origin of a
+        circular target, `target_end` is less than `target_start`.
       required: [query, target, query_index, target_index, score]
       dependentRequired:
         cigar: [strand, query_start, query_end, target_start, target_end, length, identities, mismatches, gaps,
@@ -1080,6 +1106,9 @@ components:
         gap_opens: { $ref: "#/components/schemas/Count" }
         query_length: { $ref: "#/components/schemas/Count" }
         target_length: { $ref: "#/components/schemas/Count" }
+        positives: { $ref: "#/components/schemas/Count" }
+        query_frame: { $ref: "#/components/schemas/Frame" }
+        target_frame: { $ref: "#/components/schemas/Frame" }
         aligned_query: { type: string }
         aligned_target: { type: string }
         midline: { type: string }
@@ -1089,6 +1118,8 @@ components:
         - type: object
           required: [description, bits, evalue]
           properties:
+            dataset: { type: string, description: "The target's, in a search of several." }
+            bias: { type: [number, "null"], format: double, description: The bits that composition took off. }
             description: { type: string }
             bits: { type: [number, "null"], format: double }
             evalue:
@@ -1100,6 +1131,7 @@ components:
       type: object
       required: [query, hits]
       properties:
+        truncated: { type: boolean, description: A limit left out a significant hit. Results that 0.1.0 stored lack it. }
         query: { type: string }
         hits: { type: array, items: { $ref: "#/components/schemas/Hit" } }
     GapmisAlignment:
@@ -1266,7 +1298,7 @@ components:
     JobState: { type: string, enum: [queued, running, succeeded, failed, cancelled] }
     Job:
       type: object
-      required: [id, kind, state, progress, created, started, finished, error, formats, warnings]
+      required: [id, kind, state, progress, created, started, finished, error, formats, warnings, request]
       properties:
         id: { type: string }
         kind: { $ref: "#/components/schemas/Kind" }
@@ -1280,6 +1312,24 @@ components:
           oneOf: [{ $ref: "#/components/schemas/Problem" }, { type: "null" }]
         formats: { type: array, items: { $ref: "#/components/schemas/Format" }, description: The forms of its result. }
         warnings: { $ref: "#/components/schemas/Warnings" }
+        request:
+          type: [object, "null"]
+          description: What was asked, without the inputs' letters. Null for a job that version 0.1.0 accepted.
+          required: [settings, inputs]
+          properties:
+            settings: { type: object, additionalProperties: true, description: The other fields that were given. }
+            inputs: { type: object, additionalProperties: { $ref: "#/components/schemas/JobInput" } }
+    JobInput:
+      type: object
+      description: Sequences have `sequences`, `letters` and `first_ids`; text has `bytes`, and an array `items`.
+      properties:
+        dataset: { type: string }
+        file: { type: string }
+        first_ids: { type: array, maxItems: 3, items: { type: string } }
+        sequences: { $ref: "#/components/schemas/Count" }
+        letters: { $ref: "#/components/schemas/Count" }
+        bytes: { $ref: "#/components/schemas/Count" }
+        items: { $ref: "#/components/schemas/Count" }
     JobPage:
       type: object
       required: [jobs, next]

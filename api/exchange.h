@@ -83,6 +83,9 @@ void problem_write_json(const struct error *err, struct bytes *out);
 
 /* Adds a header to the reply that follows. Both strings are copied. */
 void reply_header(struct exchange *exchange, const char *name, const char *value);
+#define WARNING_HEADER "Alignd-Warning"
+/* Adds one such header for each warning, or as many as a proxy would pass and then one that counts the rest. */
+void reply_warnings(struct exchange *exchange, const struct warnings *warnings);
 /* A problem document, with the status of the error's code; 429 and 503 get a Retry-After unless one was added. */
 void reply_problem(struct exchange *exchange, const struct error *err);
 void reply_empty(struct exchange *exchange, unsigned status);

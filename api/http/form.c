@@ -12,13 +12,15 @@ static struct form_field *form_fields(const struct form *form, size_t *count)
     return BYTES_ITEMS(&form->fields, struct form_field);
 }
 
-bool form_begin_field(struct form *form, const char *name, bool is_file, struct memory_claim *claim, struct error *err)
+bool form_begin_field(struct form *form, const char *name, const char *file_name, struct memory_claim *claim,
+                      struct error *err)
 {
-    struct form_field field = { .is_file = is_file };
+    struct form_field field = { 0 };
 
     if (BYTES_COUNT(&form->fields, struct form_field) == FORM_MOST_PARTS)
         return error_set(err, ERROR_TOO_LARGE, "the form has more than %d parts", FORM_MOST_PARTS);
     snprintf(field.name, sizeof field.name, "%s", name);
+    snprintf(field.file_name, sizeof field.file_name, "%s", file_name);
     return claim_append(claim, &form->fields, &field, sizeof field, err);
 }
 
@@ -80,8 +82,10 @@ bool form_convert(struct form *form, const struct job_kind *kind, const struct l
         struct text_view content = { field->content.data, field->content.size };
 
         /* A browser sends every control of a form, those left blank too. An empty file is still an input. */
-        if (content.size || field->is_file)
+        if (content.size || field->file_name[0])
             ok = field_read(request, kind, field->name, field_source_view, &content, &budget, err);
+        if (ok && field->file_name[0])
+            ok = request_note_origin(request, field->name, "file", field->file_name, err);
         claim_free(claim, &field->content);
     }
     return ok;

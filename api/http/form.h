@@ -9,7 +9,7 @@
 
 struct form_field {
     char name[FORM_NAME_BYTES];
-    bool is_file;
+    char file_name[256];  /* "" unless it is a file. */
     struct bytes content; /* As it was sent, so perhaps gzip. */
 };
 
@@ -19,7 +19,7 @@ struct form {
 };
 
 /* Begins a part. form_append() adds to the latest one. */
-MUST_USE bool form_begin_field(struct form *form, const char *name, bool is_file, struct memory_claim *claim,
+MUST_USE bool form_begin_field(struct form *form, const char *name, const char *file_name, struct memory_claim *claim,
                                struct error *err);
 MUST_USE bool form_append(struct form *form, const void *data, size_t size, struct memory_claim *claim,
                           struct error *err);

@@ -43,11 +43,11 @@ static bool check_size(const struct exchange *exchange, uint64_t size, struct er
            error_set(err, ERROR_TOO_LARGE, "the body has more than %" PRIu64 " bytes (%s)%s", most, name, advice);
 }
 
-static bool begin_part(void *context, const char *name, bool is_file, struct error *err)
+static bool begin_part(void *context, const char *name, const char *file_name, struct error *err)
 {
     struct intake *intake = context;
 
-    return form_begin_field(&intake->form, name, is_file, &intake->claim, err);
+    return form_begin_field(&intake->form, name, file_name, &intake->claim, err);
 }
 
 static bool append_to_part(void *context, const void *data, size_t size, struct error *err)

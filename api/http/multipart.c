@@ -1,5 +1,6 @@
 #include "api/http/multipart.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "seqio/lines.h"
@@ -116,7 +117,7 @@ static bool begin_part(struct multipart *form, struct error *err)
     const struct text_view name = find_parameter(disposition, "name");
     const struct text_view encoding = find_header(form, "Content-Transfer-Encoding");
     struct text_view type = find_header(form, "Content-Type");
-    char text[NAME_BYTES] = "";
+    char text[NAME_BYTES] = "", file_name[NAME_BYTES] = "";
 
     if (!name.size || memchr(name.data, 0, name.size))
         return refuse(err, "a part of the form has no name=\"...\" in its Content-Disposition");
@@ -128,9 +129,11 @@ static bool begin_part(struct multipart *form, struct error *err)
         return refuse(err, "the form's part \"%.60s\" has parts of its own; send one file for each field", text);
     form->part = IN_CONTENT;
     form->has_parts = true;
-    return form->sink.begin_part(
-        form->sink.context, text,
-        find_parameter(disposition, "filename").size || find_parameter(disposition, "filename*").size, err);
+    const struct text_view file =
+        find_parameter(disposition, find_parameter(disposition, "filename").size ? "filename" : "filename*");
+    if (file.size)
+        snprintf(file_name, sizeof file_name, "%.*s", (int)file.size, file.data);
+    return form->sink.begin_part(form->sink.context, text, file_name, err);
 }
 
 static bool take_header_byte(struct multipart *form, uint8_t byte, struct error *err)

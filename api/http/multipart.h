@@ -6,8 +6,8 @@
 #include "base/error.h"
 
 struct multipart_sink {
-    /* `is_file` if the part has a file name. */
-    bool (*begin_part)(void *context, const char *name, bool is_file, struct error *err);
+    /* `file_name` is "" if the part has none. */
+    bool (*begin_part)(void *context, const char *name, const char *file_name, struct error *err);
     bool (*append)(void *context, const void *data, size_t size, struct error *err);
     void *context;
 };

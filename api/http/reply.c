@@ -1,4 +1,5 @@
 /* Replies: put together by any step, and passed to libmicrohttpd on an HTTP thread. */
+#include <inttypes.h>
 #include <math.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -7,9 +8,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text_out.h"
+#include "report/warning_lines.h"
 
 #define HEARTBEAT_SECONDS 15
 #define RETRY_SECONDS "1"
+/* By default nginx refuses an answer with more than 4 KiB of headers. */
+#define WARNING_HEADER_BYTES 3000
 
 struct status {
     unsigned number;
@@ -86,6 +90,27 @@ static void add_header(struct reply *reply, const char *name, const char *value)
 void reply_header(struct exchange *exchange, const char *name, const char *value)
 {
     add_header(&exchange->reply, name, value);
+}
+
+void reply_warnings(struct exchange *exchange, const struct warnings *warnings)
+{
+    struct bytes lines = { 0 };
+    uint64_t sent = 0;
+
+    warnings_write_lines(warnings, "", "\n", &lines);
+    for (const char *text = bytes_text(&lines), *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
+        if ((size_t)(end - text) + (sent + 1) * sizeof WARNING_HEADER ": " > WARNING_HEADER_BYTES) {
+            char rest[64];
+
+            snprintf(rest, sizeof rest, "and %" PRIu64 " more warnings", warnings->count - sent);
+            reply_header(exchange, WARNING_HEADER, rest);
+            break;
+        }
+        reply_header(exchange, WARNING_HEADER, line); /* It ends at the line's end. */
+        sent++;
+    }
+    exchange->reply.headers.failed |= lines.failed;
+    bytes_free(&lines);
 }
 
 void reply_fill_problem(struct reply *reply, const struct error *err)

@@ -29,15 +29,13 @@ static void reply_node_away(struct exchange *exchange, const struct member *memb
 static const char *pass_headers_on(struct exchange *exchange, const struct peer_call *call)
 {
     static const char *const names[] = { "Location",      "Retry-After",       "Idempotent-Replayed",
-                                         "Cache-Control", "X-Accel-Buffering", "WWW-Authenticate" };
+                                         "Cache-Control", "X-Accel-Buffering", "WWW-Authenticate",
+                                         WARNING_HEADER };
     const char *media_type = peer_call_header(call, "Content-Type");
 
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *value = peer_call_header(call, names[i]);
-
-        if (value)
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        for (const char *value = NULL; (value = peer_call_next_header(call, names[i], value));)
             reply_header(exchange, names[i], value);
-    }
     return media_type ? media_type : "application/octet-stream";
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/bytes.h"
+#include "base/text_out.h"
 
 /* Names are compared by this many bytes, which is more than any known name has. */
 #define NAME_BYTES 40
@@ -33,6 +33,16 @@ static bool refuse(const char *name, const char *wanted, struct error *err)
 
     snprintf(pointer, sizeof pointer, "/%s", name);
     return error_at(err, ERROR_INVALID, pointer, "%s must be %s", name, wanted);
+}
+
+json_t *json_of_text(const char *text, size_t size)
+{
+    struct bytes quoted = { 0 };
+
+    json_write_bytes(&quoted, text, size);
+    json_t *string = json_loads(bytes_text(&quoted), JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    bytes_free(&quoted);
+    return string;
 }
 
 const json_t *field_get(const json_t *object, const char *name)

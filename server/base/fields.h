@@ -14,6 +14,9 @@ json_t *json_read_text(const uint8_t *text, size_t size, const char *what, struc
 /* The field, or NULL when it is absent or null. */
 const json_t *field_get(const json_t *object, const char *name);
 
+/* A new string of any bytes; those that are not UTF-8 become U+FFFD. NULL without memory. */
+json_t *json_of_text(const char *text, size_t size);
+
 /* Accepts 5.0 for 5, since some languages write every number so. */
 MUST_USE bool field_integer(const json_t *object, const char *name, int64_t least, int64_t most, int64_t *value,
                             struct error *err);

@@ -54,6 +54,44 @@ void json_write_real(struct bytes *out, double value, int digits)
         bytes_append_text(out, "null");
 }
 
+/* Appends the first byte of `text`, or its first character if that is a control, and returns the bytes taken. */
+static size_t write_shown(struct bytes *out, const uint8_t *text, size_t size)
+{
+    const size_t control =
+        text[0] == 0xc2 && size > 1 && (text[1] & 0xe0) == 0x80 ? 2 : text[0] < ' ' || text[0] == 0x7f;
+
+    for (size_t i = 0; i < control; i++)
+        bytes_printf(out, "\\x%02x", text[i]);
+    if (!control)
+        bytes_append_byte(out, text[0]);
+    return MAX(control, 1);
+}
+
+void line_write_text(struct bytes *out, const char *text)
+{
+    for (size_t i = 0, size = strlen(text); i < size;)
+        i += write_shown(out, (const uint8_t *)text + i, size - i);
+}
+
+void xml_write_text(struct bytes *out, const char *text)
+{
+    static const char *const entities['>' + 1] = { ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;" };
+
+    for (size_t i = 0, size = strlen(text); i < size;) {
+        const uint8_t *at = (const uint8_t *)text + i;
+        const size_t length = *at < 0x80 ? 1 : utf8_length(at, size - i), end = i + MAX(length, 1);
+
+        if (!length || (at[0] == 0xef && at[1] == 0xbf && at[2] >= 0xbe)) /* XML has no U+FFFE or U+FFFF either. */
+            bytes_append_text(out, "\ufffd");
+        else if (*at < COUNT_OF(entities) && entities[*at])
+            bytes_append_text(out, entities[*at]);
+        else
+            while (i < end)
+                i += write_shown(out, (const uint8_t *)text + i, size - i);
+        i = end;
+    }
+}
+
 void tsv_write_cell(struct bytes *out, const void *text, size_t size)
 {
     static const char escapes['\\' + 1] = { ['\0'] = '0', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\' };
@@ -61,11 +99,10 @@ void tsv_write_cell(struct bytes *out, const void *text, size_t size)
 
     if (size && bytes[0] && strchr("=+-@\"", bytes[0]))
         bytes_append_byte(out, '\'');
-    for (size_t i = 0; i < size; i++) {
-        const bool is_escaped = bytes[i] < sizeof escapes && escapes[bytes[i]];
-
-        if (is_escaped)
-            bytes_append_byte(out, '\\');
-        bytes_append_byte(out, is_escaped ? (uint8_t)escapes[bytes[i]] : bytes[i]);
+    for (size_t i = 0; i < size;) {
+        if (bytes[i] < sizeof escapes && escapes[bytes[i]])
+            bytes_append(out, (char[]){ '\\', escapes[bytes[i++]] }, 2);
+        else
+            i += write_shown(out, bytes + i, size - i);
     }
 }

@@ -321,12 +321,17 @@ unsigned peer_call_status(struct peer_call *call)
 
 const char *peer_call_header(const struct peer_call *call, const char *name)
 {
+    return peer_call_next_header(call, name, NULL);
+}
+
+const char *peer_call_next_header(const struct peer_call *call, const char *name, const char *previous)
+{
     const size_t length = strlen(name);
 
     for (size_t at = 0; at < call->headers.size;) {
         const char *line = (const char *)call->headers.data + at;
 
-        if (strncasecmp(line, name, length) == 0 && line[length] == ':')
+        if ((!previous || line > previous) && strncasecmp(line, name, length) == 0 && line[length] == ':')
             return line + length + 1 + strspn(line + length + 1, " ");
         at += strlen(line) + 1;
     }

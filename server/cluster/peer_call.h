@@ -42,3 +42,5 @@ MUST_USE bool peer_call_finish(struct peer_call *call, struct bytes *out, struct
 unsigned peer_call_status(struct peer_call *call);
 /* Once they have: the header's value, which lasts as long as the call, or NULL. */
 const char *peer_call_header(const struct peer_call *call, const char *name);
+/* The same for a header that may repeat: the value after `previous`, or the first if that is NULL. */
+const char *peer_call_next_header(const struct peer_call *call, const char *name, const char *previous);

@@ -97,8 +97,8 @@ struct sequence_set *transfer_set(struct cluster *cluster, const struct set_key 
 json_t *cluster_pack_request(struct cluster *cluster, const struct job_kind *kind, const struct request *request,
                              struct error *err)
 {
-    json_t *packed =
-        json_pack("{ss ss sO s{}}", "node", cluster->self.id, "kind", kind->name, "fields", request->fields, "sets");
+    json_t *packed = json_pack("{ss ss sO sO* s{}}", "node", cluster->self.id, "kind", kind->name, "fields",
+                               request->fields, "origins", request->origins, "sets");
     bool ok = packed || error_no_memory(err);
 
     for (size_t i = 0; ok && i < request->attachment_count; i++) {
@@ -128,6 +128,7 @@ const struct job_kind *cluster_unpack_request(struct cluster *cluster, json_t *p
         return NULL;
     }
     request->fields = json_incref(fields);
+    request->origins = json_incref(json_object_get(packed, "origins"));
     for (const struct field_spec *field = kind->fields; field->name; field++) {
         const char *text = json_string_value(json_object_get(sets, field->name));
         struct set_key key;

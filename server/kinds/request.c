@@ -17,6 +17,16 @@ bool request_attach(struct request *request, const char *field, struct sequence_
     return error_at(err, ERROR_INVALID, pointer, "%s is given more than once", field);
 }
 
+bool request_note_origin(struct request *request, const char *field, const char *what, const char *name,
+                         struct error *err)
+{
+    if (!request->origins)
+        request->origins = json_object();
+    return json_object_set_new(request->origins, field, json_pack("{so}", what, json_of_text(name, strlen(name)))) ==
+               0 ||
+           error_no_memory(err);
+}
+
 struct sequence_set *request_attachment(const struct request *request, const char *field)
 {
     for (size_t i = 0; i < request->attachment_count; i++)
@@ -42,7 +52,7 @@ static bool attach_dataset(struct request *request, const char *field, dataset_o
     if (!fields_check_known(value, pointer, members, err))
         return false;
     struct sequence_set *set = NULL;
-    if (field_string(value, "dataset", &name, err))
+    if (field_string(value, "dataset", &name, err) && request_note_origin(request, field, "dataset", name, err))
         set = open(context, name, err);
     if (!set)
         return error_at(err, err->code, name_pointer, "%s", err->message);
@@ -64,5 +74,6 @@ void request_clear(struct request *request)
     for (size_t i = 0; i < request->attachment_count; i++)
         sequence_set_release(request->attachments[i].set);
     json_decref(request->fields);
+    json_decref(request->origins);
     *request = (struct request){ 0 };
 }

@@ -44,12 +44,16 @@ struct attachment {
 
 struct request {
     json_t *fields;
+    json_t *origins; /* NULL, or by field {"dataset": name} or {"file": name}. They change no hit. */
     struct attachment attachments[REQUEST_MOST_ATTACHMENTS];
     size_t attachment_count;
 };
 
 /* Takes over the reference to `set`, on failure too. */
 MUST_USE bool request_attach(struct request *request, const char *field, struct sequence_set *set, struct error *err);
+/* `what` is "dataset" or "file". */
+MUST_USE bool request_note_origin(struct request *request, const char *field, const char *what, const char *name,
+                                  struct error *err);
 /* Borrowed; NULL if nothing is attached under that name. */
 struct sequence_set *request_attachment(const struct request *request, const char *field);
 

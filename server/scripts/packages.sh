@@ -44,6 +44,7 @@ python3-yaml file /usr/lib/python3/dist-packages/yaml
 python3-jsonschema file /usr/lib/python3/dist-packages/jsonschema
 python3-biopython file /usr/lib/python3/dist-packages/Bio
 samtools program samtools
+bcftools program bcftools
 snakemake program snakemake
 ncbi-blast+ program blastp
 emboss program primersearch

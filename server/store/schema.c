@@ -33,7 +33,16 @@ static const char *const steps[] = {
     "ALTER TABLE datasets ADD readers TEXT NOT NULL DEFAULT '';"
     "ALTER TABLE datasets ADD readers_changed INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE datasets ADD bytes INTEGER NOT NULL DEFAULT 0;"
-    "UPDATE datasets SET readers = iif(owner = '', 'all', ''), bytes = letters;",
+    "UPDATE datasets SET readers = iif(owner = '', 'all', ''), bytes = letters;"
+
+    /* A job of version 1 that runs, or runs again, keeps the defaults that it was accepted under. */
+    "ALTER TABLE jobs ADD request TEXT;"
+    "ALTER TABLE jobs ADD defaults TEXT NOT NULL DEFAULT '{}';"
+    "UPDATE jobs SET defaults = json_object('top', 10, 'hits_per_target', 1, 'composition', json('false'))"
+    "  WHERE kind = 'search';"
+    "UPDATE jobs SET defaults = json_object('strand', 'forward') WHERE kind = 'align';"
+    "ALTER TABLE job_documents ADD warnings TEXT;"
+    "UPDATE job_documents SET warnings = (SELECT warnings FROM jobs WHERE number = job) WHERE name != 'request';",
 };
 
 const struct migrations store_migrations = { steps, COUNT_OF(steps) };

@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct text_view part = take_until(&rest, '&');
 
         take_name(&part, '=', name);
-        ok = form_begin_field(&form, name, size % 2, &claim, &err) &&
+        ok = form_begin_field(&form, name, size % 2 ? name : "", &claim, &err) &&
              form_append(&form, part.data, part.size, &claim, &err);
     }
     if (ok && form_convert(&form, kind, &limits, &claim, &request, &err))

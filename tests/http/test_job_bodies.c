@@ -270,7 +270,8 @@ static void test_a_refused_format_names_only_what_would_work(void **state)
         { "/v1/match?format=sam", match, "one of json, tsv" },
         { "/v1/search?format=sam", scores, "one of json; sam needs detail cigar or full" },
         { "/v1/search?format=bed", scores, "one of json" },
-        { "/v1/search?format=xml", "{\"query\":\"A\",\"target\":\"A\"}", "one of json, tsv, sam, pair" },
+        { "/v1/search?format=xml", "{\"query\":\"A\",\"target\":\"A\"}",
+          "one of json, tsv, sam, pair, fasta, blast-xml, paf, vcf" },
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -40,9 +40,9 @@ struct bytes reading_outcome(const uint8_t *data, size_t size, size_t chunk, con
     return outcome;
 }
 
-static bool describe_part(void *outcome, const char *name, bool is_file, struct error *err)
+static bool describe_part(void *outcome, const char *name, const char *file_name, struct error *err)
 {
-    bytes_printf(outcome, "%s[%s%s|", ((struct bytes *)outcome)->size ? "]" : "", name, is_file ? "*" : "");
+    bytes_printf(outcome, "%s[%s%s|", ((struct bytes *)outcome)->size ? "]" : "", name, *file_name ? "*" : "");
     return bytes_check(outcome, err);
 }
 

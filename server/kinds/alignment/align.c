@@ -283,7 +283,8 @@ const struct job_kind align_kind = {
                    "[{\"query\":\"query1\",\"target\":\"target1\",\"query_index\":0,\"target_index\":0,\"score\":16,"
                    "\"strand\":\"+\",\"query_start\":3,\"query_end\":17,\"target_start\":3,\"target_end\":16,"
                    "\"cigar\":\"6=1I4=1X3=\",\"length\":15,\"identities\":13,\"mismatches\":1,\"gaps\":1,"
-                   "\"gap_opens\":1,\"query_length\":17,\"target_length\":18}]" },
+                   "\"gap_opens\":1,\"query_length\":17,\"target_length\":18,\"positives\":13,"
+                   "\"query_frame\":null,\"target_frame\":null}]" },
     .parse = align_parse,
     .destroy = align_destroy,
     .state_size = sizeof(struct align_state),

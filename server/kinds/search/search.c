@@ -88,9 +88,10 @@ const struct job_kind search_kind = {
                               "\"target\":[\"PP\",\"MK\",\"PKVLHWP\",\"W\",\"MKVPLHW\",\"QLHQ\",\"EEE\",\"VLH\"]}",
                    .results = "[{\"query\":\"query1\",\"hits\":["
                               "{\"query\":\"query1\",\"target\":\"target5\",\"query_index\":0,\"target_index\":4,"
-                              "\"score\":11,\"description\":\"\",\"bits\":null,\"evalue\":null},"
+                              "\"score\":11,\"description\":\"\",\"bits\":null,\"evalue\":null,\"bias\":null},"
                               "{\"query\":\"query1\",\"target\":\"target3\",\"query_index\":0,\"target_index\":2,"
-                              "\"score\":10,\"description\":\"\",\"bits\":null,\"evalue\":null}]}]" },
+                              "\"score\":10,\"description\":\"\",\"bits\":null,\"evalue\":null,\"bias\":null}],"
+                              "\"truncated\":false}]" },
     .parse = search_parse,
     .destroy = search_destroy,
     .state_size = sizeof(struct search_state),
