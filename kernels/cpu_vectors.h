@@ -46,6 +46,20 @@ typedef char unaligned_sixteen __attribute__((ext_vector_type(16), aligned(1)));
 #define PREFETCH __builtin_prefetch
 #define LOAD_SIXTEEN(address) (*(global const unaligned_sixteen *)(address))
 
+#define SIXTEEN_LANES 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+
+/* 16 bytes from any address in global memory, as a table for vector_look_up(). */
+INLINE char_vector vector_load_table(global const char *address)
+{
+    const char16 table = LOAD_SIXTEEN(address);
+
+#if VECTOR_BYTES == 64
+    return __builtin_shufflevector(table, table, SIXTEEN_LANES, SIXTEEN_LANES, SIXTEEN_LANES, SIXTEEN_LANES);
+#else
+    return __builtin_shufflevector(table, table, SIXTEEN_LANES, SIXTEEN_LANES);
+#endif
+}
+
 #define PAIRS_2(i) i, BYTE_LANES + i, i + 1, BYTE_LANES + i + 1
 #define PAIRS_8(i) PAIRS_2(i), PAIRS_2(i + 2), PAIRS_2(i + 4), PAIRS_2(i + 6)
 #if VECTOR_BYTES == 64
@@ -121,6 +135,7 @@ INLINE char_vector vector_look_up(char_vector table, char_vector index)
 
 #define PREFETCH(address) prefetch(address, 1)
 #define LOAD_SIXTEEN VECTOR_LOAD_BYTES
+#define vector_load_table VECTOR_LOAD_BYTES
 #define vector_interleave_low(a, b) ((char16)((a).lo, (b).lo).s08192a3b4c5d6e7f)
 #define vector_interleave_high(a, b) ((char16)((a).hi, (b).hi).s08192a3b4c5d6e7f)
 

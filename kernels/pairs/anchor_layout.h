@@ -25,12 +25,16 @@ struct anchor_scoring {
     struct pattern_scoring as_pattern[2]; /* The query, and the target. */
     int gap_open, gap_extend;
     uint32_t symbol_bits;
-    unsigned char symbols[2][128]; /* By the letter itself: its symbol, and that of its complement. */
+    unsigned char symbols[2][128];     /* By the letter itself: its symbol, and that of its complement. */
+    unsigned char codes[2][128];       /* Likewise. */
+    uint32_t probe_length, probe_mask; /* The mask keeps the bits of a letter that a probe compares. */
 };
 
 struct anchor_job {
     struct pair_job pair;
     uint32_t seed_length, index_bits;
+    uint32_t is_probed; /* It is given up unless the text has one of a few words of the pattern. */
+    uint32_t unused;
 };
 
 /* A pair's last record is no anchor: it has the length 0 and stands at the end of both sequences. */

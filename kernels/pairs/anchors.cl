@@ -10,6 +10,7 @@
  * every optimal path if its balance is above that of every place before the run, and below that of every place after
  * it. A detour that stays within one run loses a gap, where the guide loses nothing. */
 #include "pairs/guide.h"
+#include "pairs/probe.h"
 
 #if GPU_FAMILY
 #define GROUP_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
@@ -95,8 +96,7 @@ INLINE void bound_from_after(const struct seeded_pair *pair, int count, long mar
 }
 
 /* A local pair's first and last parts are aligned as local pairs, and must reach their anchors. That takes the slack
- * of a free end at the first anchor's start and the last one's end. Narrowing the one may take away the other, if
- * they are the same, but makes no new one. */
+ * of a free end as a margin, at the first anchor's start and at the last one's end. */
 INLINE void bound_anchors(const struct seeded_pair *pair, int count)
 {
     const long margin = slack_of(pair, pair->is_local);
@@ -181,17 +181,23 @@ INLINE struct anchor_range prove_anchors(const struct seeded_pair *pair, global 
 }
 
 /* A work-group takes a pair at a time, and has `scratch_bytes` to itself. */
-kernel void find_anchors(global const struct anchor_scoring *scoring, global const uchar *letters,
-                         global const struct anchor_job *jobs, uint count, global uchar *scratch, ulong scratch_bytes,
-                         global struct pair_output *output)
+kernel void find_anchors(global const struct anchor_scoring *scoring, global const uchar *queries,
+                         global const uchar *targets, global const struct anchor_job *jobs, uint count,
+                         global uchar *scratch, ulong scratch_bytes, global struct pair_output *output)
 {
     global struct anchor_range *ranges = (global struct anchor_range *)(output + 1);
     local uint is_text_plain;
 
     FOR_EACH_JOB(index)
     {
+#if !GPU_FAMILY
+        if (jobs[index].is_probed && !probes_find_word(scoring, queries, targets, jobs[index].pair)) {
+            ranges[index].count = 0;
+            continue;
+        }
+#endif
         const struct seeded_pair pair =
-            seeded_pair_of(scoring, letters, jobs[index], scratch + get_group_id(0) * scratch_bytes);
+            seeded_pair_of(scoring, queries, targets, jobs[index], scratch + get_group_id(0) * scratch_bytes);
 
         if (get_local_id(0) == 0)
             is_text_plain = true;

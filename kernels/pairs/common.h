@@ -26,7 +26,8 @@ struct sides {
 INLINE struct sides sides_of(global const struct pair_scoring *scoring, global const uchar *queries,
                              global const uchar *targets, struct pair_job job)
 {
-    const struct sides sides = { scoring, queries + job.query, targets + job.target, job };
+    const struct sides sides = { scoring, (job.is_transposed ? targets : queries) + job.query,
+                                 (job.is_transposed ? queries : targets) + job.target, job };
 
     return sides;
 }
@@ -74,14 +75,14 @@ INLINE struct traceback traceback_from(struct pair_walk walk, global uchar *scra
     return traceback;
 }
 
-INLINE void traceback_add(struct traceback *traceback, uint kind)
+INLINE void traceback_add(struct traceback *traceback, uint kind, uint length)
 {
     if ((traceback->newest & 3) != kind) {
         if (traceback->newest >> 2)
             traceback->operations[traceback->count++] = traceback->newest;
         traceback->newest = kind;
     }
-    traceback->newest += 4;
+    traceback->newest += 4 * length;
 }
 
 /* Takes a step back into a gap, or on through one, if these bits call for it. Leaving a gap is charged its opening. */
@@ -100,7 +101,7 @@ INLINE bool traceback_step_in_gap(struct traceback *traceback, global const stru
     walk->score += scoring->gap_extend;
     walk->row -= walk->gap == OPERATION_INSERTION;
     walk->column -= walk->gap == OPERATION_DELETION;
-    traceback_add(traceback, walk->gap);
+    traceback_add(traceback, walk->gap, 1);
     return true;
 }
 
@@ -116,7 +117,7 @@ INLINE void traceback_step(struct traceback *traceback, const struct sides *side
 
     walk->score -= scoring->substitution[query][target];
     traceback_add(traceback,
-                  scoring->identity[query] == scoring->identity[target] ? OPERATION_SAME : OPERATION_DIFFERENT);
+                  scoring->identity[query] == scoring->identity[target] ? OPERATION_SAME : OPERATION_DIFFERENT, 1);
 }
 
 /* Moves the operations to the launch's output, where they lie without holes so that little is read back. */

@@ -9,6 +9,26 @@ INLINE struct pair_end end_of_lane(const struct batch *batch, const struct sides
     return end_with_borders(end, &sides->job, sides->scoring->gap_open, sides->scoring->gap_extend);
 }
 
+/* Outside a gap, equal letters need no bits. No pair scores more, so a gap there does as well one letter sooner. */
+INLINE void walk_matches(const struct batch *batch, const struct sides *sides, uint lane, struct traceback *traceback)
+{
+    struct pair_walk *walk = &traceback->walk;
+    global const short *query = (global const short *)(batch->query + walk->row - 1) + lane;
+    global const short *target = (global const short *)(batch->target + walk->column - 1) + lane;
+    const int match = sides->scoring->match;
+    long most = min(walk->row, walk->column), count = 0;
+
+    if (sides->job.mode == MODE_LOCAL)
+        most = min(most, (long)(walk->score / max(match, 1)));
+    while (count < most && query[-count * LANES] == target[-count * LANES])
+        count++;
+    if (count)
+        traceback_add(traceback, OPERATION_SAME, count);
+    walk->score -= count * match;
+    walk->row -= count;
+    walk->column -= count;
+}
+
 INLINE void walk_lane(const struct batch *batch, const struct sides *sides, uint lane, struct traceback *traceback)
 {
     global const ushort *bits = (global const ushort *)batch->bits + lane;
@@ -18,6 +38,8 @@ INLINE void walk_lane(const struct batch *batch, const struct sides *sides, uint
         const uint found = bits[(column / BLOCK * batch->rows + row) * LANES] >> column % BLOCK * 4;
 
         traceback_step(traceback, sides, found & BIT_DELETION ? found & ~BIT_INSERTION : found);
+        if (!traceback->walk.gap)
+            walk_matches(batch, sides, lane, traceback);
     }
 }
 

@@ -113,7 +113,7 @@ INLINE void begin_batch(struct batch *batch, global const struct pair_job *jobs,
         batch->fewest_rows = min(batch->fewest_rows, job->query_length);
         batch->fewest_columns = min(batch->fewest_columns, job->target_length);
         batch->any_mode |= job->mode;
-        batch->band = max(batch->band, job->band);
+        batch->band = max(batch->band, (uint)job->band);
     }
     batch->score.all = SPREAD(batch->any_mode == MODE_LOCAL ? 0 : SHRT_MIN);
     batch->row.all = batch->column.all = SPREAD(0);

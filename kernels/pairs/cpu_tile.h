@@ -67,14 +67,17 @@ union lanes {
 #endif
 #define SHIFT_LANES(values, fill, distance) __builtin_shufflevector(fill, values, SOURCES(0, distance))
 #else
-#define SHIFT_LANES(values, fill, distance) shift_bits(values, fill, (distance)*SCORE_BITS)
+#define SHIFT_LANES shift_lanes
 
-INLINE scores shift_bits(scores values, scores fill, const int bits)
+INLINE scores shift_lanes(scores values, scores fill, const int distance)
 {
-    const ulong2 own = as_ulong2(values), before = (ulong2)(as_ulong2(fill).x << (64 - bits), own.x);
-    const ulong2 shifted = bits >= 64 ? before : own << bits | before >> (64 - bits);
+    const union lanes own = { values };
+    union lanes shifted = { fill };
 
-    return VECTOR_AS(SCORES, shifted);
+#pragma unroll
+    for (int lane = distance; lane < LANES; lane++)
+        shifted.at[lane] = own.at[lane - distance];
+    return shifted.all;
 }
 #endif
 
@@ -126,40 +129,117 @@ struct stripes {
     global scores *paired, *deletion; /* The score of ending in a pair (or in nothing, if local), and E. */
     global scores *last_row;          /* H and the next F, of the segment with the tile's last row. */
     global scores *profiles;          /* By the target's letter, each built on first use. */
-    global score *codes;
+    global scores *codes;             /* The query's, in the top byte of each lane. */
+    global scores *end_column;        /* `paired` of the column with a local alignment's best end so far. */
     uint segments, last_segment, last_lane, built_profiles;
+    uint whole_scans; /* Still to be done unasked, which keeps that branch predictable. */
     int base;
     scores floor;
     scores insertion; /* F in segment 0. */
     scores peak;      /* Each lane's largest `paired`. */
 };
 
+#define CODE_SHIFT (SCORE_BITS - 8)
+
+INLINE void build_profile(const struct stripes *stripes, global const struct pair_scoring *scoring, uint code,
+                          global scores *profile)
+{
+    if (VECTOR_BYTES > 16 && scoring->has_byte_scores) {
+        const char_vector low = vector_load_table((global const char *)scoring->byte_scores[code]);
+        const char_vector high = vector_load_table((global const char *)scoring->byte_scores[code] + 16);
+
+        for (uint segment = 0; segment < stripes->segments; segment++) {
+            const char_vector codes = VECTOR_AS(char_vector, stripes->codes[segment]);
+            const char_vector found = vector_look_up(low, codes + (char)0x70) | vector_look_up(high, codes - (char)16);
+
+            profile[segment] = VECTOR_AS(SCORES, found) >> CODE_SHIFT;
+        }
+        return;
+    }
+#pragma clang loop vectorize(disable) unroll_count(4)
+    for (uint i = 0; i < stripes->segments * LANES; i++)
+        ((global score *)profile)[i] = scoring->substitution[((global score *)stripes->codes)[i] >> CODE_SHIFT][code];
+}
+
 INLINE global const scores *profile_of(struct stripes *stripes, const struct tile *tile, uint code)
 {
-    global score *profile = (global score *)(stripes->profiles + code * stripes->segments);
+    global scores *profile = stripes->profiles + code * stripes->segments;
 
     if (!(stripes->built_profiles >> code & 1)) {
         stripes->built_profiles |= 1u << code;
-#pragma clang loop vectorize(disable) unroll_count(4)
-        for (uint i = 0; i < stripes->segments * LANES; i++)
-            profile[i] = tile->sides.scoring->substitution[stripes->codes[i]][code];
+        build_profile(stripes, tile->sides.scoring, code, profile);
     }
-    return (global const scores *)profile;
+    return profile;
 }
 
-/* `reach` is each lane's best score to open an insertion from, less the extensions down to its last row. */
-INLINE void scan_insertions(struct stripes *stripes, const struct tile *tile, scores reach, int from_above)
+/* `reach` is each lane's best score to open an insertion from, less the extensions down to its last row. The next
+ * column waits for this, so each round takes four distances at once. A local insertion that falls to 0 goes no further.
+ */
+INLINE void scan_insertions(struct stripes *stripes, const struct tile *tile, scores reach, int from_above,
+                            const bool is_local)
 {
-    scores insertion = SHIFT_LANES(reach - SPREAD(tile->gap_open), SPREAD(from_above - stripes->base), 1);
-
     /* Only lanes of padding lie far enough apart for the cap to matter. */
-#define COST(distance) SPREAD(min((long)tile->gap_extend * stripes->segments * (distance), 1000000000L))
-#define SCAN(distance) insertion = larger(insertion, SHIFT_LANES(insertion, insertion, distance) - COST(distance))
-    FOR_EACH_DISTANCE(SCAN);
+#define COST(lanes) SPREAD(min((long)tile->gap_extend * stripes->segments * (lanes), 1000000000L))
+#define ENTERING(distance) (SHIFT_LANES(opened, above, distance) - COST((distance)-1))
+#define PASSING(distance) (SHIFT_LANES(insertion, insertion, distance) - COST(distance))
+    const scores opened = reach - SPREAD(tile->gap_open), above = SPREAD(from_above - stripes->base);
+    scores insertion = larger(larger(ENTERING(1), ENTERING(2)), larger(ENTERING(3), ENTERING(4)));
+
+    if (is_local && !stripes->whole_scans && true_bytes(insertion - COST(4) > stripes->floor))
+        stripes->whole_scans = 32;
+    if (LANES > 4 && (!is_local || stripes->whole_scans)) {
+        stripes->whole_scans -= is_local;
+        if (LANES == 8)
+            insertion = larger(insertion, PASSING(4));
+        else
+            insertion = larger(larger(insertion, PASSING(4)), larger(PASSING(8), PASSING(12)));
+        if (LANES > 16)
+            insertion = larger(insertion, PASSING(16));
+    }
     stripes->insertion = insertion;
 }
 
-/* Lays out the scratch memory and begins the first column. Rows of padding score 0 against every letter. */
+/* Rows of padding get the code that scores 0 against every letter. */
+INLINE void stripe_query(const struct stripes *stripes, const struct tile *tile)
+{
+    const struct pair_job *job = &tile->sides.job;
+    global const uchar *codes = tile->sides.scoring->codes[job->is_reverse];
+    global const uchar *letter = tile->sides.query + (job->is_reverse ? job->query_length - 1 - tile->row : tile->row);
+    const long step = job->is_reverse ? -1 : 1;
+
+    for (uint segment = 0; segment < stripes->segments; segment++)
+        stripes->codes[segment] = SPREAD(LETTER_PAD);
+    for (uint lane = 0, left = tile->rows; left; lane++) {
+        global score *striped = (global score *)stripes->codes + lane;
+        const uint count = min(left, stripes->segments);
+
+#pragma clang loop vectorize(disable) unroll(disable)
+        for (size_t segment = 0; segment < count; segment++, letter += step)
+            striped[segment * LANES] = codes[*letter] << CODE_SHIFT;
+        left -= count;
+    }
+}
+
+/* Leaves H of the row above in `paired`. */
+INLINE void stripe_left_border(const struct stripes *stripes, const struct tile *tile)
+{
+    if (!tile->left && tile->sides.job.mode & FREE_QUERY_START) {
+        for (uint segment = 0; segment < stripes->segments; segment++) {
+            stripes->paired[segment] = SPREAD(0);
+            stripes->deletion[segment] = SPREAD(-tile->gap_open);
+        }
+        return;
+    }
+    for (uint lane = 0, row = 0; lane < LANES; lane++)
+        for (uint at = lane; at < stripes->segments * LANES; at += LANES, row++) {
+            const bool is_real = row < tile->rows;
+
+            ((global score *)stripes->paired)[at] = is_real ? tile_left(tile, row).best - stripes->base : 0;
+            ((global score *)stripes->deletion)[at] = is_real ? tile_left(tile, row + 1).gap - stripes->base : 0;
+        }
+}
+
+/* Lays out the scratch memory and begins the first column. */
 INLINE struct stripes begin_stripes(struct warp *warp, const struct tile *tile)
 {
     const uint segments = (tile->rows + LANES - 1) / LANES;
@@ -167,8 +247,9 @@ INLINE struct stripes begin_stripes(struct warp *warp, const struct tile *tile)
     struct stripes stripes = { .last_row = memory,
                                .paired = memory + 2,
                                .deletion = memory + 2 + segments,
-                               .codes = (global score *)(memory + 2 + 2 * segments),
-                               .profiles = memory + 2 + 3 * segments,
+                               .codes = memory + 2 + 2 * segments,
+                               .end_column = memory + 2 + 3 * segments,
+                               .profiles = memory + 2 + 4 * segments,
                                .segments = segments,
                                .last_segment = (tile->rows - 1) % segments,
                                .last_lane = (tile->rows - 1) / segments,
@@ -176,14 +257,8 @@ INLINE struct stripes begin_stripes(struct warp *warp, const struct tile *tile)
 
     warp->segments = segments;
     warp->bits = (global uchar *)(stripes.profiles + LETTER_CODES * segments);
-    for (uint lane = 0, row = 0; lane < LANES; lane++)
-        for (uint at = lane; at < segments * LANES; at += LANES, row++) {
-            const bool is_real = row < tile->rows;
-
-            stripes.codes[at] = is_real ? query_code(&tile->sides, tile->row + row) : LETTER_PAD;
-            ((global score *)stripes.paired)[at] = is_real ? tile_left(tile, row).best - stripes.base : 0;
-            ((global score *)stripes.deletion)[at] = is_real ? tile_left(tile, row + 1).gap - stripes.base : 0;
-        }
+    stripe_query(&stripes, tile);
+    stripe_left_border(&stripes, tile);
 
     global const scores *profile = profile_of(&stripes, tile, letter_code(tile->sides.target[tile->column]));
     scores reach = stripes.deletion[0];
@@ -198,7 +273,7 @@ INLINE struct stripes begin_stripes(struct warp *warp, const struct tile *tile)
         stripes.peak = VECTOR_MAX(stripes.peak, paired);
         reach = VECTOR_MAX(reach - SPREAD(tile->gap_extend), paired);
     }
-    scan_insertions(&stripes, tile, reach, tile_top(tile, 0).gap);
+    scan_insertions(&stripes, tile, reach, tile_top(tile, 0).gap, false);
     return stripes;
 }
 
@@ -210,7 +285,7 @@ INLINE scores finish_segment(struct stripes *stripes, uint segment, scores open,
     const scores across = VECTOR_MAX(paired, e), best = VECTOR_MAX(across, f), opened = best - open;
 
     stripes->deletion[segment] = *deletion = VECTOR_MAX(e - extend, opened);
-    stripes->insertion = VECTOR_MAX(f - extend, opened);
+    stripes->insertion = VECTOR_MAX(f - extend, across - open); /* The same as from `opened`, and ready sooner. */
     if (keeps_bits) {
         const scores inserts = f > across;
 
@@ -254,26 +329,37 @@ INLINE void advance(struct stripes *stripes, const struct tile *tile, uint colum
     }
     stripes->paired[0] = paired;
     reach = VECTOR_MAX(reach, paired - SPREAD((stripes->segments - 1) * tile->gap_extend));
-    scan_insertions(stripes, tile, reach, tile_top(tile, column + !is_last).gap);
+    scan_insertions(stripes, tile, reach, tile_top(tile, column + !is_last).gap, is_local);
 }
 
-/* A local alignment's first best cell is always one that ends in a pair. */
-INLINE void offer_peak(const struct stripes *stripes, const struct tile *tile, uint column, bool wants_ends,
-                       struct pair_end *end)
+/* A local alignment's first best cell is always one that ends in a pair. Its row is left to find_end_row(). */
+INLINE void take_peak(const struct stripes *stripes, const struct tile *tile, uint column, bool wants_ends,
+                      struct pair_end *end)
 {
     scores folded = stripes->peak;
 
 #define FOLD(distance) folded = larger(folded, SHIFT_LANES(folded, folded, distance))
     FOR_EACH_DISTANCE(FOLD);
     const union lanes highest = { folded };
-    const score peak = highest.at[LANES - 1];
-    const ulong found = true_bytes(stripes->peak == SPREAD(peak));
-    const uint lane = (63 - clz(found & -found)) / sizeof(score);
-    uint segment = 0;
 
-    while (wants_ends && ((global const score *)(stripes->paired + segment))[lane] != peak)
-        segment++;
-    tile_offer(tile, end, peak + stripes->base, lane * stripes->segments + segment, column);
+    end->score = highest.at[LANES - 1] + stripes->base;
+    end->column = tile->column + column + 1;
+#pragma clang loop unroll(disable)
+    for (uint segment = 0; wants_ends && segment < stripes->segments; segment++)
+        stripes->end_column[segment] = VECTOR_MAX(stripes->paired[segment], stripes->floor); /* No call of memcpy(). */
+}
+
+INLINE uint find_end_row(const struct stripes *stripes, int end_score)
+{
+    uint first = UINT_MAX;
+
+    for (uint segment = 0; segment < stripes->segments; segment++) {
+        const ulong found = true_bytes(stripes->end_column[segment] == SPREAD(end_score - stripes->base));
+
+        if (found)
+            first = min(first, (uint)((63 - clz(found & -found)) / sizeof(score)) * stripes->segments + segment);
+    }
+    return first;
 }
 
 INLINE struct border_cell last_row_cell(const struct stripes *stripes)
@@ -294,7 +380,7 @@ INLINE void fill_columns(struct stripes *stripes, const struct tile *tile, globa
             const int to_beat = end->score - stripes->base;
 
             if (true_bytes(stripes->peak > SPREAD(SCORE_BITS == 16 ? clamp(to_beat, SHRT_MIN, SHRT_MAX) : to_beat)))
-                offer_peak(stripes, tile, column, wants_ends, end);
+                take_peak(stripes, tile, column, wants_ends, end);
         }
         advance(stripes, tile, column, bits, is_local, keeps_bits);
         if (tile->bottom)
@@ -302,6 +388,8 @@ INLINE void fill_columns(struct stripes *stripes, const struct tile *tile, globa
         if (!is_local && column >= first_ending_column)
             tile_offer(tile, end, last_row_cell(stripes).best, tile->rows - 1, column);
     }
+    if (is_local && wants_ends && end->column > tile->column)
+        end->row = tile->row + find_end_row(stripes, end->score) + 1;
 }
 
 INLINE void read_last_column(const struct stripes *stripes, const struct tile *tile, struct pair_end *end)

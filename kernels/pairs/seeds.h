@@ -28,18 +28,18 @@ struct seeded_pair {
     global struct exact_run *runs;
 };
 
-INLINE struct seeded_pair seeded_pair_of(global const struct anchor_scoring *scoring, global const uchar *letters,
-                                         struct anchor_job job, global uchar *memory)
+INLINE struct seeded_pair seeded_pair_of(global const struct anchor_scoring *scoring, global const uchar *queries,
+                                         global const uchar *targets, struct anchor_job job, global uchar *memory)
 {
     const struct pair_job pair = job.pair;
-    const struct sequence query = { letters + pair.query + (pair.is_reverse ? pair.query_length - 1 : 0),
+    const struct sequence query = { queries + pair.query + (pair.is_reverse ? pair.query_length - 1 : 0),
                                     pair.is_reverse ? -1 : 1,
                                     scoring->symbols[pair.is_reverse],
                                     0,
                                     pair.query_length,
                                     pair.mode & FREE_QUERY_START,
                                     pair.mode & FREE_QUERY_END };
-    const struct sequence target = { letters + pair.target,      1,
+    const struct sequence target = { targets + pair.target,      1,
                                      scoring->symbols[0],        0,
                                      pair.target_length,         pair.mode & FREE_TARGET_START,
                                      pair.mode & FREE_TARGET_END };

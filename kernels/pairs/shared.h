@@ -31,9 +31,11 @@ struct pair_scoring {
     int gap_open, gap_extend;
     int match, mismatch; /* Of letters in the same class, and in different ones. */
     uint32_t base_codes; /* A bit for each of A, C, G, T and U, if `base_scores` holds their scores; else 0. */
-    uint32_t base_scores[SCORING_ROW];   /* A target letter's scores against A, C, T and G, a byte each. */
-    unsigned char codes[2][128];         /* By the letter itself: its code, and that of its complement. */
-    unsigned char identity[SCORING_ROW]; /* Equal where an aligned pair is `=`. */
+    uint32_t base_scores[SCORING_ROW]; /* A target letter's scores against A, C, T and G, a byte each. */
+    uint32_t has_byte_scores;
+    signed char byte_scores[SCORING_ROW][SCORING_ROW]; /* [target][query], if every score fits. */
+    unsigned char codes[2][128];                       /* By the letter itself: its code, and that of its complement. */
+    unsigned char identity[SCORING_ROW];               /* Equal where an aligned pair is `=`. */
     unsigned char letter_class[SCORING_ROW];
 };
 
@@ -41,7 +43,8 @@ struct pair_job {
     uint64_t query, target; /* Offsets into the buffers of letters. */
     uint32_t query_length, target_length;
     uint16_t mode, is_reverse;
-    uint32_t band; /* No optimal path strays further from the diagonal. Only global pairs have one. */
+    uint16_t is_transposed; /* The query lies among the targets, and the target among the queries. */
+    uint16_t band;          /* No optimal path strays further from the diagonal. Only global pairs have one. */
 };
 
 #define BAND_NONE 0x7fff

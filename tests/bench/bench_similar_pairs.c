@@ -1,5 +1,6 @@
 /* Similar DNA pairs with CIGARs, at +2/-3 and 7/2: on the CPU in CPU seconds beside WFA2 without heuristics, and on a
  * GPU in absolute terms. alignd's figures are the whole server's, for a request through HTTP. */
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -10,10 +11,12 @@
 #undef MIN /* WFA2 has its own. */
 #undef MAX
 
+#include "engines/pairs/run.h"
 #include "tests/bench/harness.h"
 #include "tests/oracle/alignment.h"
 #include "tests/support/folders.h"
 #include "tests/support/random.h"
+#include "tests/support/rigs.h"
 
 struct workload {
     size_t count, length;
@@ -222,6 +225,79 @@ static void one_long_pair(void)
     compare(1, 200000, 1, 0.5, 9);
 }
 
+struct unrelated_pairs {
+    struct scoring scoring;
+    struct bytes pairs;
+    enum pair_detail detail;
+};
+
+/* In this process, since no option turns the search for anchors off. */
+static double time_pairs(const struct unrelated_pairs *work, uint32_t anchor_cells)
+{
+    struct worker *worker = rigs_all()->worker;
+    const clockid_t clock = worker_device(worker)->is_cpu ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
+    const double started = seconds_on(clock);
+    struct error err;
+    struct pair_run *run = pair_run_create(&work->scoring, work->detail, BYTES_ITEMS(&work->pairs, struct pair),
+                                           BYTES_COUNT(&work->pairs, struct pair), &err);
+
+    EXPECT_OK(run, err);
+    run->wanted_sizes.anchor_cells = anchor_cells;
+    EXPECT_OK(pair_run_step(run, worker, INFINITY, &err) == STEP_DONE, err);
+    pair_run_destroy(run);
+    return seconds_on(clock) - started;
+}
+
+static double with_anchors(void *context)
+{
+    return time_pairs(context, 0);
+}
+
+static double without_anchors(void *context)
+{
+    return time_pairs(context, UINT32_MAX);
+}
+
+static void compare_unrelated(uint32_t rows, uint32_t columns, uint64_t cells, enum pair_detail detail)
+{
+    const struct scoring_terms terms = preset_terms(0, SEQUENCE_DNA);
+    const uint64_t count = divide_up(cells, (uint64_t)rows * columns), letters = count * (rows + columns);
+    struct random random = { 19 };
+    char *text = random_letters(&random, DNA_LETTERS, letters);
+    struct unrelated_pairs work = { .detail = detail };
+
+    scoring_build(&work.scoring, SEQUENCE_DNA, &terms);
+    for (const uint8_t *at = (uint8_t *)text; at < (uint8_t *)text + letters; at += rows + columns) {
+        const struct pair pair = {
+            .query = at, .target = at + rows, .query_length = rows, .target_length = columns, .mode = MODE_LOCAL
+        };
+
+        bytes_append(&work.pairs, &pair, sizeof pair);
+    }
+    bench_report(path_of("unrelated, %u x %u, %s", rows, columns, detail == PAIR_CIGAR ? "CIGARs" : "scores").text,
+                 1 / bench_compare(with_anchors, without_anchors, &work, 15).ratio,
+                 "x the time without a search for anchors", AT_MOST, 1.05);
+    bytes_free(&work.pairs);
+    free(text);
+}
+
+/* The search costs most at the smallest sizes that get a probe, and at the smallest that get none. */
+static void unrelated(void)
+{
+    setenv("ALIGND_TEST_RIGS", "cpu", 1);
+    compare_unrelated(520, 520, 500000000, PAIR_SCORE);
+    compare_unrelated(110, 4000, 500000000, PAIR_SCORE);
+    compare_unrelated(6000, 6000, 500000000, PAIR_SCORE);
+}
+
+static void unrelated_on_gpu(void)
+{
+    setenv("ALIGND_TEST_RIGS", "gpu", 1);
+    compare_unrelated(800, 800, 10000000000, PAIR_CIGAR);
+    compare_unrelated(4000, 4000, 50000000000, PAIR_SCORE);
+    compare_unrelated(100000, 100000, 1, PAIR_SCORE);
+}
+
 static void time_on_gpu(size_t count, size_t length, unsigned per_thousand, enum bench_bound bound, double target)
 {
     struct workload work = make_workload(bench_gpu_server(NULL), count, length, per_thousand);
@@ -242,8 +318,14 @@ static void on_gpu(void)
 int main(int argument_count, char **arguments)
 {
     static const struct bench_case cases[] = {
-        { "genes", genes, false },        { "reads", long_reads, false }, { "noisy", noisy_reads, false },
-        { "long", one_long_pair, false }, { "gpu", on_gpu, true },        { 0 },
+        { "genes", genes, false },
+        { "reads", long_reads, false },
+        { "noisy", noisy_reads, false },
+        { "long", one_long_pair, false },
+        { "unrelated", unrelated, false },
+        { "gpu", on_gpu, true },
+        { "gpu-unrelated", unrelated_on_gpu, true },
+        { 0 },
     };
 
     return bench_main(argument_count, arguments, cases);

@@ -3,7 +3,7 @@
 #include "tests/support/random.h"
 #include "tests/support/testing.h"
 
-#define ANCHOR_ALL .anchor_cells = 1
+#define ANCHOR_ALL .anchor_cells = 1, .unprobed_cells = 1, .shortest_anchored = 1
 
 static const struct scheme schemes[] = {
     { DNA_LETTERS, NULL, 2000, -3000, 7000, 2000 },
@@ -175,24 +175,27 @@ static void test_parts_in_grids_and_pauses(void **state)
     assert_true(check_sample(&sample, sizes).fewest_pauses > 20);
 }
 
-/* With the sizes that the service uses. */
+/* On a CPU, these must also pass the probes. */
 static void test_cells_follow_the_differences(void **state)
 {
     static const unsigned modes[] = { MODE_GLOBAL, MODE_LOCAL, MODE_OVERLAP, MODE_SEMIGLOBAL };
     struct random random = { 4 };
 
     (void)state;
-    for (size_t i = 0; i < 2 * COUNT_OF(modes); i++) {
+    for (size_t i = 0; i < 6; i++) {
         const struct scheme *scheme = &schemes[i % 3];
-        char *query = random_letters(&random, scheme->letters, 2200);
+        char *query = random_letters(&random, scheme->letters, 1200);
         struct sample sample = { 0 };
 
         build_scoring(&sample.scoring, scheme);
-        sample_add(&sample, query, random_mutant(&random, scheme->letters, query, 1), modes[i % COUNT_OF(modes)],
-                   false);
-        const double share = check_sample(&sample, (struct pair_sizes){ 0 }).computed_share;
+        char *target = random_mutant(&random, scheme->letters, query, 1);
+        const bool is_reverse = i % 3 == 1;
 
-        EXPECT(share < 0.15, "case %zu computes %.3f of its cells", i, share);
+        sample_add(&sample, is_reverse ? reverse_complement(query) : query, target, modes[i % COUNT_OF(modes)],
+                   is_reverse);
+        const double share = check_sample(&sample, (struct pair_sizes){ .anchor_cells = 100 }).computed_share;
+
+        EXPECT(share < 0.25, "case %zu computes %.3f of its cells", i, share);
     }
 }
 

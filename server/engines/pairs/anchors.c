@@ -1,23 +1,28 @@
 /* The host side of kernels/pairs/anchors.cl: the scoring as its proof needs it, and one launch. */
+#include "device/resident.h"
 #include "engines/pairs/run.h"
 
 #define LONGEST_TEXT ((uint32_t)1 << 23)
 #define MOST_INDEX_BITS 24
-#define CACHED_TEXT                                                                                                    \
-    ((uint32_t)1 << 18) /* The index of a longer one misses the cache, and costs several times as much. */
 #define SHORTEST_SEED 3
 #define MOST_SCORE (1 << 24) /* Of one letter, so that a seed's sum fits 32 bits. */
 #define GPU_GROUP_SIZE 128
 #define MOST_GPU_SCRATCH_BYTES ((uint64_t)512 << 20)
 
+/* The index of a long text misses the caches, so that a letter costs several times as much. */
+static uint64_t search_cost(const struct pair *pair)
+{
+    const uint32_t text = MAX(pair->query_length, pair->target_length);
+
+    return ((uint64_t)pair->query_length + pair->target_length) * (text >= 1 << 18 ? 4 : 1);
+}
+
 bool pair_is_worth_anchors(const struct pair_plan *plan, const struct pair *pair)
 {
     const uint32_t text = MAX(pair->query_length, pair->target_length);
-    const uint64_t letters = (uint64_t)pair->query_length + pair->target_length;
 
-    return plan->allows_anchors && text <= LONGEST_TEXT &&
-           (uint64_t)pair->query_length * pair->target_length >=
-               letters * plan->sizes.anchor_cells * (text > CACHED_TEXT ? 8 : 1);
+    return text >= plan->sizes.shortest_anchored && text <= LONGEST_TEXT && plan->allows_anchors &&
+           (uint64_t)pair->query_length * pair->target_length >= search_cost(pair) * plan->sizes.anchor_cells;
 }
 
 bool scoring_allows_anchors(const struct scoring *scoring)
@@ -74,6 +79,8 @@ static struct symbols number_letters(const struct scoring *scoring, struct ancho
         table->symbols[1][letter] = by_code[letter_complement(letter_code(letter)) & 31];
     }
     table->symbol_bits = is_dna ? 2 : 5;
+    table->probe_length = is_dna ? 13 : 7;
+    table->probe_mask = is_dna ? 0x1e : 0x1f; /* T and U differ in the lowest bit. */
     return symbols;
 }
 
@@ -109,11 +116,13 @@ static void fill_pattern_scoring(struct pattern_scoring *table, const struct sco
     }
 }
 
-static struct buffer *send_scoring(struct worker *worker, const struct scoring *scoring, struct error *err)
+static struct buffer *send_scoring(const struct pair_run *run, struct worker *worker, struct error *err)
 {
+    const struct scoring *scoring = run->scoring;
     struct anchor_scoring table = { .gap_open = scoring->gap_open, .gap_extend = scoring->gap_extend };
     const struct symbols symbols = number_letters(scoring, &table);
 
+    memcpy(table.codes, run->plan.scoring.codes, sizeof table.codes);
     fill_pattern_scoring(&table.as_pattern[0], scoring, &symbols, false);
     fill_pattern_scoring(&table.as_pattern[1], scoring, &symbols, true);
     return scratch_upload(worker, &table, sizeof table, err);
@@ -145,10 +154,16 @@ uint64_t pair_anchors_memory(uint64_t query_length, uint64_t target_length)
 }
 
 struct anchor_call {
-    struct buffer *scoring, *letters, *jobs, *scratch, *output;
+    struct buffer *scoring, *queries, *targets, *jobs, *scratch, *output;
     uint32_t count;
     uint64_t scratch_bytes, most_anchors;
 };
+
+/* A long sequence may cross from one piece of a set to the next, so only a set of one piece is read in place. */
+static struct letter_source source_in(const struct sequence_set *set)
+{
+    return (struct letter_source){ set && set->letter_count <= RESIDENT_PIECE_LETTERS ? set : NULL, 0 };
+}
 
 static bool send_jobs(const struct pair_run *run, struct worker *worker, const size_t *indexes,
                       struct anchor_call *call, struct error *err)
@@ -156,6 +171,7 @@ static bool send_jobs(const struct pair_run *run, struct worker *worker, const s
     const size_t size = call->count * sizeof(struct anchor_job);
     struct anchor_job *jobs =
         (call->jobs = scratch_take(worker, size, err)) ? buffer_stage(worker, call->jobs, err) : NULL;
+    const struct letter_source queries = source_in(run->query_set), targets = source_in(run->target_set);
     struct letter_pack pack = { 0 };
 
     if (!jobs)
@@ -165,13 +181,16 @@ static bool send_jobs(const struct pair_run *run, struct worker *worker, const s
 
         jobs[i] = seed_sizes_for(run->scoring->alphabet == SEQUENCE_DNA, MAX(pair->query_length, pair->target_length));
         jobs[i].pair = pair_job_of(pair);
-        jobs[i].pair.query = letter_pack_add(&pack, pair->query, pair->query_length);
-        jobs[i].pair.target = letter_pack_add(&pack, pair->target, pair->target_length);
+        jobs[i].pair.query = letter_source_place(&queries, &pack, pair->query, pair->query_length);
+        jobs[i].pair.target = letter_source_place(&targets, &pack, pair->target, pair->target_length);
+        jobs[i].is_probed = pair_cells(pair) < (double)search_cost(pair) * run->plan.sizes.unprobed_cells;
         call->scratch_bytes = MAX(call->scratch_bytes, scratch_for(&jobs[i], pair->query_length, pair->target_length));
         call->most_anchors += MIN(pair->query_length, pair->target_length) / ANCHOR_SPACING + 3;
     }
-    const bool ok = letter_pack_send(&pack, worker, call->letters = scratch_take(worker, pack.size, err), err) &&
-                    buffer_send(worker, call->jobs, size, err);
+    struct buffer *copies = scratch_take(worker, pack.size, err);
+    const bool ok = letter_pack_send(&pack, worker, copies, err) && buffer_send(worker, call->jobs, size, err) &&
+                    (call->queries = letter_source_buffer(worker, &queries, copies, err)) &&
+                    (call->targets = letter_source_buffer(worker, &targets, copies, err));
 
     bytes_free(&pack.spans);
     return ok;
@@ -204,9 +223,13 @@ static bool launch(struct worker *worker, struct anchor_call *call, struct error
         !buffer_zero(worker, call->output, sizeof(struct pair_output), err))
         return false;
 
-    const struct argument arguments[] = { ARG_BUFFER(call->scoring), ARG_BUFFER(call->letters),
-                                          ARG_BUFFER(call->jobs),    ARG_VALUE(uint32_t, call->count),
-                                          ARG_BUFFER(call->scratch), ARG_VALUE(uint64_t, call->scratch_bytes),
+    const struct argument arguments[] = { ARG_BUFFER(call->scoring),
+                                          ARG_BUFFER(call->queries),
+                                          ARG_BUFFER(call->targets),
+                                          ARG_BUFFER(call->jobs),
+                                          ARG_VALUE(uint32_t, call->count),
+                                          ARG_BUFFER(call->scratch),
+                                          ARG_VALUE(uint64_t, call->scratch_bytes),
                                           ARG_BUFFER(call->output) };
     return worker_launch(worker, &name, groups, is_gpu ? device_group_size(device, GPU_GROUP_SIZE) : 1, arguments,
                          COUNT_OF(arguments), err);
@@ -215,7 +238,7 @@ static bool launch(struct worker *worker, struct anchor_call *call, struct error
 const struct anchor_range *pair_run_find_anchors(const struct pair_run *run, struct worker *worker,
                                                  const size_t *indexes, uint32_t count, struct error *err)
 {
-    struct anchor_call call = { .scoring = send_scoring(worker, run->scoring, err), .count = count };
+    struct anchor_call call = { .scoring = send_scoring(run, worker, err), .count = count };
     const struct pair_output *output;
 
     if (!call.scoring || !send_jobs(run, worker, indexes, &call, err) || !launch(worker, &call, err) ||

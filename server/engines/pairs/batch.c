@@ -10,14 +10,8 @@
 #define KEYS_IN_ROUTE (SIZE_STEPS * SIZE_STEPS)
 #define NOT_SHORT UINT16_MAX
 
-/* Where one side's letters come from: a piece of a set that the device holds, or else a copy. */
-struct source {
-    const struct sequence_set *set;
-    uint64_t piece;
-};
-
 struct batch {
-    struct source queries, targets;
+    struct letter_source queries, targets;
     size_t first, end; /* In the run's pairs, long ones included. */
     size_t count;
     uint32_t tallest;
@@ -74,8 +68,8 @@ static void select_pairs(struct pair_run *run, struct batch *batch, size_t end)
     const struct pair *first = &run->pairs[batch->first];
     uint64_t cells = 0, letters = 0, operations = 0;
 
-    batch->queries = (struct source){ run->query_set, piece_of(run->query_set, first->query) };
-    batch->targets = (struct source){ run->target_set, piece_of(run->target_set, first->target) };
+    batch->queries = (struct letter_source){ run->query_set, piece_of(run->query_set, first->query) };
+    batch->targets = (struct letter_source){ run->target_set, piece_of(run->target_set, first->target) };
     for (batch->end = batch->first; batch->end < end; batch->end++) {
         const struct pair *pair = &run->pairs[batch->end];
         uint16_t *key = &batch->keys[batch->end - batch->first];
@@ -114,19 +108,20 @@ static void sort_pairs(struct batch *batch)
             batch->order[batch->key_ends[batch->keys[i]]++] = i;
 }
 
-static uint64_t place_letters(const struct source *source, struct letter_pack *pack, const uint8_t *letters,
-                              uint32_t length)
+/* On a CPU a column costs as much as some hundred more rows. */
+static struct pair_job with_fewest_columns(struct pair_job job)
 {
-    if (source->set)
-        return (uint64_t)(letters - source->set->letters) - source->piece * RESIDENT_PIECE_LETTERS;
-    return letter_pack_add(pack, letters, length);
-}
+    const unsigned query_ends = job.mode & (FREE_QUERY_START | FREE_QUERY_END);
 
-/* `copies` may be NULL only where `source` has a set. */
-static struct buffer *letters_of(struct worker *worker, const struct source *source, struct buffer *copies,
-                                 struct error *err)
-{
-    return source->set ? resident_letters(worker, source->set, source->piece, err) : copies;
+    if (job.is_reverse || job.target_length <= job.query_length)
+        return job;
+    return (struct pair_job){ .query = job.target,
+                              .target = job.query,
+                              .query_length = job.target_length,
+                              .target_length = job.query_length,
+                              .mode = job.mode == MODE_LOCAL ? MODE_LOCAL : query_ends << 2 | job.mode >> 2,
+                              .is_transposed = true,
+                              .band = job.band };
 }
 
 /* Sends the jobs and their letters, and adds up the operations that they may have. */
@@ -144,12 +139,14 @@ static bool send_jobs(const struct pair_run *run, struct worker *worker, const s
         const struct pair *pair = &run->pairs[batch->first + order[i]];
 
         jobs[i] = pair_job_of(pair);
-        jobs[i].query = place_letters(&batch->queries, &pack, pair->query, pair->query_length);
-        jobs[i].target = place_letters(&batch->targets, &pack, pair->target, pair->target_length);
+        jobs[i].query = letter_source_place(&batch->queries, &pack, pair->query, pair->query_length);
+        jobs[i].target = letter_source_place(&batch->targets, &pack, pair->target, pair->target_length);
         if (call->route == ROUTE_BANDED_LANES)
             jobs[i].band = band_at(run, batch->first + order[i]);
-        call->rows = MAX(call->rows, pair->query_length);
-        call->columns = MAX(call->columns, pair->target_length);
+        if (call->route == ROUTE_TILES && run->plan.may_transpose)
+            jobs[i] = with_fewest_columns(jobs[i]);
+        call->rows = MAX(call->rows, jobs[i].query_length);
+        call->columns = MAX(call->columns, jobs[i].target_length);
         if (run->detail == PAIR_CIGAR) {
             call->launch.most_operations = MAX(call->launch.most_operations, pair_most_operations(pair));
             *operations += pair_most_operations(pair);
@@ -157,8 +154,8 @@ static bool send_jobs(const struct pair_run *run, struct worker *worker, const s
     }
     struct buffer *copies = scratch_take(worker, pack.size, err);
     const bool ok = letter_pack_send(&pack, worker, copies, err) && buffer_send(worker, call->jobs, size, err) &&
-                    (call->queries = letters_of(worker, &batch->queries, copies, err)) &&
-                    (call->targets = letters_of(worker, &batch->targets, copies, err));
+                    (call->queries = letter_source_buffer(worker, &batch->queries, copies, err)) &&
+                    (call->targets = letter_source_buffer(worker, &batch->targets, copies, err));
 
     bytes_free(&pack.spans);
     return ok;

@@ -1,4 +1,4 @@
-/* The pair kernels' names, launch shapes and scratch memory, and the copying of letters to them. */
+/* The pair kernels' names, launch shapes and scratch memory. */
 #include "base/clock.h"
 #include "engines/pairs/run.h"
 
@@ -51,7 +51,7 @@ static uint64_t scratch_of_warp(const struct pair_call *call, const struct devic
                2 * (call->rows * (3 + divide_up(columns, 4)) + 3 * call->columns + 10) * device->vector_bytes;
     const uint64_t rows = round_up(call->rows, device->vector_bytes / 2);
 
-    return round_up(operations + 2 * device->vector_bytes + rows * ((3 + LETTER_CODES) * sizeof(int32_t) + columns),
+    return round_up(operations + 2 * device->vector_bytes + rows * ((4 + LETTER_CODES) * sizeof(int32_t) + columns),
                     128);
 }
 
@@ -160,37 +160,4 @@ bool pairs_warm_up(struct worker *worker, unsigned index)
 
     worker_rewind(worker, mark);
     return ok;
-}
-
-struct letter_span {
-    const uint8_t *letters;
-    uint64_t offset;
-    uint32_t length;
-};
-
-uint64_t letter_pack_add(struct letter_pack *pack, const uint8_t *letters, uint32_t length)
-{
-    uint32_t *recent = &pack->recent[(uintptr_t)letters * 0x9e3779b97f4a7c15u >> 56];
-    const struct letter_span added = { letters, pack->size, length };
-
-    if (*recent && !pack->spans.failed) {
-        const struct letter_span *earlier = BYTES_ITEMS(&pack->spans, struct letter_span) + *recent - 1;
-
-        if (earlier->letters == letters && earlier->length >= length)
-            return earlier->offset;
-    }
-    bytes_append(&pack->spans, &added, sizeof added);
-    *recent = BYTES_COUNT(&pack->spans, struct letter_span);
-    pack->size += length;
-    return added.offset;
-}
-
-bool letter_pack_send(const struct letter_pack *pack, struct worker *worker, struct buffer *buffer, struct error *err)
-{
-    uint8_t *staged = buffer && bytes_check(&pack->spans, err) ? buffer_stage(worker, buffer, err) : NULL;
-    const struct letter_span *spans = BYTES_ITEMS(&pack->spans, struct letter_span);
-
-    for (size_t i = 0; staged && i < BYTES_COUNT(&pack->spans, struct letter_span); i++)
-        memcpy(staged + spans[i].offset, spans[i].letters, spans[i].length);
-    return staged && buffer_send(worker, buffer, pack->size, err);
 }

@@ -17,7 +17,9 @@ static struct pair_sizes sizes_for(const struct device *device, enum pair_detail
                                     .launch_cells = (uint64_t)device->compute_units * device->vector_bytes << 21,
                                     .letter_bytes = MOST_LETTER_BYTES,
                                     .checkpoint_bytes = CPU_CHECKPOINT_BYTES,
-                                    .anchor_cells = 300,
+                                    .anchor_cells = 100,
+                                    .unprobed_cells = 3000,
+                                    .shortest_anchored = LONGEST_IN_LANES + 1,
                                     .anchor_letters = (uint64_t)device->compute_units << 20 };
     return (struct pair_sizes){
         .tile_rows = WARP_LANES * GPU_ROWS,
@@ -27,7 +29,7 @@ static struct pair_sizes sizes_for(const struct device *device, enum pair_detail
         .launch_cells = (uint64_t)device->compute_units << (device->is_cpu ? 22 : 26),
         .letter_bytes = MOST_LETTER_BYTES,
         .checkpoint_bytes = device->is_cpu ? CPU_CHECKPOINT_BYTES : MIN(device->max_buffer_bytes / 8, 512 << 20),
-        .anchor_cells = 1000,
+        .anchor_cells = detail == PAIR_CIGAR ? 400 : 2000,
         .anchor_letters = device->is_cpu ? 1 << 20 : MOST_LETTER_BYTES,
     };
 }
@@ -44,6 +46,8 @@ static void override_sizes(struct pair_sizes *sizes, const struct pair_sizes *wa
     OVERRIDE(letter_bytes);
     OVERRIDE(checkpoint_bytes);
     OVERRIDE(anchor_cells);
+    OVERRIDE(unprobed_cells);
+    OVERRIDE(shortest_anchored);
     OVERRIDE(anchor_letters);
 }
 
@@ -135,12 +139,29 @@ static void pack_base_scores(struct pair_scoring *table, const struct scoring *s
                                         << 8 * base;
 }
 
+static void pack_byte_scores(struct pair_scoring *table, const struct scoring *scoring)
+{
+    table->has_byte_scores = scoring->best <= INT8_MAX && scoring->worst >= INT8_MIN;
+    for (uint8_t target = 0; target < LETTER_CODES; target++)
+        for (uint8_t query = 0; query < LETTER_CODES; query++)
+            table->byte_scores[target][query] = (signed char)scoring->substitution[query][target];
+}
+
 /* Halves hold local scores in 16 bits. */
 static uint32_t longest_in_halves(const struct pair_scoring *table, const struct pair_run *run)
 {
     if (run->detail != PAIR_SCORE || !table->base_codes || table->gap_open > MOST_IN_16_BITS / 2)
         return 0;
     return MIN(MOST_IN_16_BITS / MAX(run->scoring->best, 1), WARP_LANES * GPU_HALVES_ROWS);
+}
+
+static bool is_symmetric(const struct scoring *scoring)
+{
+    for (uint8_t query = 1; query < LETTER_CODES; query++)
+        for (uint8_t target = 1; target < query; target++)
+            if (scoring->substitution[query][target] != scoring->substitution[target][query])
+                return false;
+    return true;
 }
 
 static void copy_scoring(struct pair_scoring *table, const struct scoring *scoring)
@@ -162,15 +183,18 @@ void pair_plan_make(struct pair_plan *plan, const struct pair_run *run, const st
     plan->sizes = sizes_for(device, run->detail);
     override_sizes(&plan->sizes, &run->wanted_sizes);
     copy_scoring(&plan->scoring, run->scoring);
-    if (plan->is_gpu)
+    if (plan->is_gpu) {
         pack_base_scores(&plan->scoring, run->scoring);
-    else
+    } else {
+        pack_byte_scores(&plan->scoring, run->scoring);
         fit_cpu_tiles(plan, run->scoring);
+    }
     if (run->count >= plan->sizes.fewest_for_lanes)
         plan->longest_packed =
             plan->is_gpu ? longest_in_halves(&plan->scoring, run) : longest_in_lanes(&plan->scoring, run->detail);
     if (!plan->is_gpu && plan->longest_packed)
         plan->longest_banded = longest_in_band(&plan->scoring, plan->longest_packed);
+    plan->may_transpose = plan->is_narrow && run->detail == PAIR_SCORE && is_symmetric(run->scoring);
     plan->allows_anchors = scoring_allows_anchors(run->scoring);
 
     /* A grid finds the end without bits, and then needs them for few of its tiles. */

@@ -16,10 +16,12 @@ struct pair_sizes {
     uint32_t narrow_columns, wide_columns; /* The widths that a grid's tiles lie between. */
     uint32_t fewest_for_lanes;             /* Pairs in a batch that make a pair per lane pay. */
     uint64_t launch_cells;
-    uint64_t letter_bytes;     /* Copied for one batch. */
-    uint64_t checkpoint_bytes; /* Kept by each level of a long pair's traceback. */
-    uint32_t anchor_cells;     /* For each of its letters, that make a pair worth a search for anchors. */
-    uint64_t anchor_letters;   /* In one launch of that search. */
+    uint64_t letter_bytes;      /* Copied for one batch. */
+    uint64_t checkpoint_bytes;  /* Kept by each level of a long pair's traceback. */
+    uint32_t anchor_cells;      /* For each of its letters, that make a pair worth a search for anchors. */
+    uint32_t unprobed_cells;    /* Likewise, without a probe first. */
+    uint32_t shortest_anchored; /* Of the longer sequence. */
+    uint64_t anchor_letters;    /* In one launch of the search. */
 };
 
 /* The kernel that a short pair goes to. */
@@ -54,6 +56,7 @@ struct pair_plan {
     uint32_t longest_packed; /* Of the sequences that lanes or halves take; 0 if the scoring rules them out. */
     uint32_t longest_banded; /* Of those that lanes take within a band. */
     bool allows_anchors;
+    bool may_transpose; /* Tiles may swap a pair's sequences. */
     struct pair_scoring scoring;
 };
 
@@ -88,7 +91,8 @@ static inline double pair_cells(const struct pair *pair)
 /* Without the places of its letters. */
 static inline struct pair_job pair_job_of(const struct pair *pair)
 {
-    return (struct pair_job){ 0, 0, pair->query_length, pair->target_length, pair->mode, pair->is_reverse, BAND_NONE };
+    return (struct pair_job){ 0,     0,        pair->query_length, pair->target_length, pair->mode, pair->is_reverse,
+                              false, BAND_NONE };
 }
 
 /* A gap in one sequence lies between letters of it or at an end, so the shorter one bounds the operations. */
@@ -129,6 +133,8 @@ static inline size_t pair_output_size(uint64_t outcomes, uint64_t operations)
 const struct pair_outcome *pair_call_fetch(struct worker *worker, const struct pair_call *call,
                                            uint64_t most_operations, struct error *err);
 
+/* letters.c */
+
 /* Sequences gathered into one buffer. One that was added lately is not added again. Starts as { 0 }. */
 struct letter_pack {
     struct bytes spans;
@@ -141,6 +147,19 @@ uint64_t letter_pack_add(struct letter_pack *pack, const uint8_t *letters, uint3
 /* Fills `buffer`, which may be NULL after a failure to make it. */
 MUST_USE bool letter_pack_send(const struct letter_pack *pack, struct worker *worker, struct buffer *buffer,
                                struct error *err);
+
+/* Where one side's letters come from: a piece of a set that the device holds, or else a copy. */
+struct letter_source {
+    const struct sequence_set *set;
+    uint64_t piece;
+};
+
+/* Returns the letters' offset in the source's buffer, after adding them to `pack` if they need a copy. */
+uint64_t letter_source_place(const struct letter_source *source, struct letter_pack *pack, const uint8_t *letters,
+                             uint32_t length);
+/* `copies` holds the pack. */
+struct buffer *letter_source_buffer(struct worker *worker, const struct letter_source *source, struct buffer *copies,
+                                    struct error *err);
 
 /* pairs.c */
 
