@@ -21,6 +21,12 @@ struct screen_shape {
     int max_gap, gap_open, gap_extend;
 };
 
+/* A query's best target in 32 bits. The score is the least int if it fits in none. */
+struct screen_best {
+    int score;
+    uint32_t target;
+};
+
 /* A run of one pair's diagonals. */
 struct gapmis_strip {
     int64_t first_diagonal;

@@ -1,4 +1,4 @@
-/* Each query's best target under single-gap alignment, by score alone, in 16 bits.
+/* Each query's best target under single-gap alignment, by score alone. Built with SCORE_BITS of 16 or 32.
  *
  * A group of queries lies across the lanes of a vector, or of a warp, and meets one target at a time. Its profile
  * holds the score of each query position against each letter, so a cell is one load, one sum and one maximum:
@@ -10,8 +10,21 @@
 #include "gapmis/layout.h"
 
 #if GPU_FAMILY
-
 #include "gpu_warp.h"
+#else
+#include "cpu_vectors.h"
+#define WARP 1 /* Work-items that share a group of queries. */
+#endif
+
+#if SCORE_BITS == 16
+typedef short score;
+#define LEAST_SCORE SHRT_MIN
+#else
+typedef int score;
+#define LEAST_SCORE INT_MIN
+#endif
+
+#if GPU_FAMILY && SCORE_BITS == 16
 
 #define LANES 2 /* Queries in a work-item. */
 typedef uint word;
@@ -23,22 +36,30 @@ typedef short2 scores;
 
 #else
 
-#include "cpu_vectors.h"
-
-#define LANES SHORT_LANES
-#define WARP 1 /* Work-items that share a group of queries. */
-typedef short_vector word;
+#if GPU_FAMILY
+#define LANES 1
+#define SCORES_MAX max
+typedef int scores;
+#else
+#define LANES (VECTOR_BYTES * 8 / SCORE_BITS)
+#define SCORES_MAX VECTOR_MAX
+#if SCORE_BITS == 16
 typedef short_vector scores;
+#else
+typedef int_vector scores;
+#endif
+#endif
+
+typedef scores word;
 #define SCORES_OF(value) (value)
 #define ADD(a, b) ((a) + (b))
-#define ADD_MAX(a, b, c) VECTOR_MAX((a) + (b), c)
-#define SCORES_MAX VECTOR_MAX
+#define ADD_MAX(a, b, c) SCORES_MAX((a) + (b), c)
 
 #endif
 
 #define GROUP_QUERIES (LANES * WARP)
 #define CHUNK SCREEN_CHUNK /* A short last sweep takes half as many gap lengths. */
-#define NO_SCORE ((scores)SHRT_MIN)
+#define NO_SCORE ((scores)LEAST_SCORE)
 
 /* A group of queries against one target. */
 struct comparison {
@@ -51,7 +72,7 @@ struct comparison {
 
 union lanes {
     scores whole;
-    short lane[LANES];
+    score lane[LANES];
 };
 
 /* A work-group for each row of each group of queries. Queries are padded with code 0, which scores 0. */
@@ -83,7 +104,7 @@ INLINE global const word *profile_at(const struct comparison *comparison, int co
 
 INLINE scores less_gap_cost(word sum, int length, const struct screen_shape *shape)
 {
-    return SCORES_OF(sum) - (short)(shape->gap_open + (length - 1) * shape->gap_extend);
+    return SCORES_OF(sum) - (score)(shape->gap_open + (length - 1) * shape->gap_extend);
 }
 
 /* The best score with a gap in the text of `first` to first + count - 1 letters. Walks along the text. */
@@ -138,7 +159,7 @@ INLINE scores gaps_in_pattern(const struct comparison *comparison, const struct 
 #pragma unroll
     for (int i = 0; i < CHUNK; i++)
         if (i < count && first + i <= shape->max_gap)
-            best = comparison->spare >= (short)(first + i)
+            best = comparison->spare >= (score)(first + i)
                        ? SCORES_MAX(best, less_gap_cost(gapped[i], first + i, shape))
                        : best;
     return best;
@@ -158,22 +179,50 @@ INLINE scores best_of_comparison(const struct comparison *comparison, const stru
         best =
             SCORES_MAX(best, most_in_pattern - first < CHUNK / 2 ? gaps_in_pattern(comparison, shape, first, CHUNK / 2)
                                                                  : gaps_in_pattern(comparison, shape, first, CHUNK));
-    return comparison->spare >= (short)0 ? best : NO_SCORE;
+    return comparison->spare >= (score)0 ? best : NO_SCORE;
 }
+
+#if SCORE_BITS == 16
 
 /* A key orders by score, then by the earlier target, and is 0 for none. */
-INLINE void offer_keys(global uint *keys, scores best, scores best_target)
-{
-    const union lanes score = { best }, target = { best_target };
+typedef uint result;
 
-    for (int i = 0; i < LANES; i++)
-        if (score.lane[i] != SHRT_MIN)
-            atomic_max(keys + i, (uint)(score.lane[i] - SHRT_MIN) << 16 | (ushort)~target.lane[i]);
+INLINE void report(global uint *keys, const struct screen_shape *shape, uint run, uint query, score best, ushort target)
+{
+    if (best != LEAST_SCORE)
+        atomic_max(keys + query, (uint)(best - LEAST_SCORE) << 16 | (ushort)~target);
 }
 
+#else
+
+/* OpenCL 1.2 has no atomic operation that is wide enough for a key, so each run of targets has a row of results. */
+typedef struct screen_best result;
+
+INLINE void report(global result *results, const struct screen_shape *shape, uint run, uint query, score best,
+                   uint target)
+{
+    results[run * shape->query_count + query] = (result){ best, target };
+}
+
+/* Leaves each query's best in the first row; of equals, the earliest. */
+kernel void gapmis_best(global result *results, struct screen_shape shape)
+{
+    global result *own = results + get_global_id(0);
+    result best = *own;
+
+    for (uint run = 1; run * shape.run < shape.target_count; run++) {
+        const result other = own[run * shape.query_count];
+
+        best = other.score > best.score ? other : best;
+    }
+    *own = best;
+}
+
+#endif
+
 /* Queries come in order of length, and fill whole groups. A task is one group and one run of targets. */
-kernel void gapmis_screen(global const word *profiles, global const short *query_lengths, global const uchar *targets,
-                          global const short *target_lengths, struct screen_shape shape, global uint *keys,
+kernel void gapmis_screen(global const word *profiles, global const int *query_lengths, global const uchar *targets,
+                          global const int *target_lengths, struct screen_shape shape, global result *results,
                           global uint *tasks_taken)
 {
     const uint runs = (shape.target_count + shape.run - 1) / shape.run;
@@ -185,24 +234,28 @@ kernel void gapmis_screen(global const word *profiles, global const short *query
     for (uint task = atomic_inc(tasks_taken); task < tasks; task = atomic_inc(tasks_taken)) {
 #endif
         const uint group = task / runs, first = task % runs * shape.run;
-        global const short *lengths = query_lengths + group * GROUP_QUERIES;
+        global const int *lengths = query_lengths + group * GROUP_QUERIES;
         struct comparison comparison = { .profile = profiles + group * LETTER_CODES * shape.rows * WARP + item,
                                          .plane_words = shape.rows * WARP,
                                          .longest = lengths[GROUP_QUERIES - 1] };
-        scores best = NO_SCORE, best_target = 0;
+        union lanes own_lengths, best = { NO_SCORE }, best_target = { (scores)0 };
 
+        for (int i = 0; i < LANES; i++)
+            own_lengths.lane[i] = lengths[item * LANES + i];
         for (uint target = first; target < min(first + shape.run, shape.target_count); target++) {
             const int most_spare = target_lengths[target] - lengths[0];
 
             if (most_spare < 0)
                 continue;
             comparison.text = targets + target * shape.columns;
-            comparison.spare = target_lengths[target] - ((global const scores *)lengths)[item];
+            comparison.spare = (score)target_lengths[target] - own_lengths.whole;
 
-            const scores score = best_of_comparison(&comparison, &shape, most_spare);
-            best_target = score > best ? (scores)(short)target : best_target;
-            best = SCORES_MAX(best, score);
+            const scores found = best_of_comparison(&comparison, &shape, most_spare);
+            best_target.whole = found > best.whole ? (scores)(score)target : best_target.whole;
+            best.whole = SCORES_MAX(best.whole, found);
         }
-        offer_keys(keys + group * GROUP_QUERIES + item * LANES, best, best_target);
+        for (int i = 0; i < LANES; i++)
+            report(results, &shape, task % runs, group * GROUP_QUERIES + item * LANES + i, best.lane[i],
+                   best_target.lane[i]);
     }
 }

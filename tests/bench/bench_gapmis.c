@@ -27,6 +27,7 @@ struct workload {
     size_t peer_stride; /* The peer does every so manyth read. */
     struct best *peer_best;
     struct server *server;
+    const char *scoring; /* Members that end the request. */
     struct bytes request;
     json_t *results; /* The server's latest. */
 };
@@ -93,9 +94,13 @@ static double run_peer(void *context)
 static double run_server(void *context)
 {
     struct workload *work = context;
-    struct http_response response = BENCH_SEND(work->server, .path = "/v1/gapmis", .body = bytes_text(&work->request));
+    struct bytes body = { 0 };
+
+    bytes_printf(&body, "%s%s}", bytes_text(&work->request), work->scoring);
+    struct http_response response = BENCH_SEND(work->server, .path = "/v1/gapmis", .body = bytes_text(&body));
     const double seconds = response.seconds;
 
+    bytes_free(&body);
     json_decref(work->results);
     work->results = json_incref(json_object_get(http_json(&response), "results"));
     http_response_free(&response);
@@ -125,6 +130,7 @@ static void open_workload(struct workload *work, size_t read_count, size_t text_
                                .reads = calloc(read_count, READ_LENGTH),
                                .texts =
                                    (char(*)[TEXT_LENGTH])random_letters(&random, DNA_LETTERS, text_count * TEXT_LENGTH),
+                               .scoring = "",
                                .peer_stride = peer_stride,
                                .peer_best = calloc(read_count, sizeof *work->peer_best) };
     EXPECT(work->reads && work->peer_best, "out of memory");
@@ -135,7 +141,7 @@ static void open_workload(struct workload *work, size_t read_count, size_t text_
                  MAX_GAP);
     for (size_t i = 0; i < read_count; i++)
         make_read(work, &random, i);
-    bytes_append_text(&work->request, "]}");
+    bytes_append_text(&work->request, "]");
 }
 
 /* Takes over `server` in place of any other, and stores the texts there. */
@@ -167,6 +173,34 @@ static double giga_cells(const struct workload *work)
     return (double)work->read_count * (double)work->text_count * BAND_CELLS / 1e9;
 }
 
+/* The same scoring times 100, whose scores pass 16 bits. It must choose the same texts. */
+static double run_widened(void *context)
+{
+    struct workload *work = context;
+    json_t *usual = json_incref(work->results);
+
+    work->scoring = ",\"match\":500,\"mismatch\":-400,\"gap_open\":1000,\"gap_extend\":50";
+    const double seconds = run_server(work);
+
+    for (size_t read = 0; read < work->read_count; read++) {
+        const json_t *row = json_array_get(work->results, read), *usual_row = json_array_get(usual, read);
+
+        EXPECT(json_equal(json_object_get(row, "target"), json_object_get(usual_row, "target")) &&
+                   json_number_value(json_object_get(row, "score")) ==
+                       100 * json_number_value(json_object_get(usual_row, "score")),
+               "the answers differ for read %zu", read);
+    }
+    work->scoring = "";
+    json_decref(work->results);
+    work->results = usual;
+    return seconds;
+}
+
+static void report_widened(struct workload *work, const char *what)
+{
+    bench_report(what, bench_compare(run_widened, run_server, work, 5).ratio, "of the usual rate", AT_LEAST, 1.0 / 3);
+}
+
 static void on_cpu(void)
 {
     struct workload work;
@@ -177,6 +211,18 @@ static void on_cpu(void)
     const struct bench_comparison times = bench_compare(run_server, run_peer, &work, 3);
     bench_report("GapMis best, 1,000 x 10,000", giga_cells(&work) / times.seconds, "G band cells/s", NO_TARGET, 0);
     bench_report("GapMis best, 1,000 x 10,000", times.ratio, "x scalar C", AT_LEAST, 10);
+    close_workload(&work);
+}
+
+static void wide_on_cpu(void)
+{
+    struct workload work;
+
+    open_workload(&work, 1000, 10000, 47);
+    use_server(&work, bench_cpu_server(NULL));
+    run_server(&work);
+    run_peer(&work);
+    report_widened(&work, "GapMis best, 1,000 x 10,000, past 16 bits");
     close_workload(&work);
 }
 
@@ -214,6 +260,7 @@ static void on_gpu_large(void)
     const double rate = gpu_rate(&work, NULL, 5);
     run_peer(&work);
     bench_report("GapMis best, 10,000 x 100,000, GPU", rate, "G band cells/s", AT_LEAST, 1000);
+    report_widened(&work, "The same past 16 bits");
 
     struct server *twin = bench_twin_with_cpu(work.server);
     bench_report_together("GapMis best, 10,000 x 100,000", work.server, twin, run_server, &work, 3, 0.97);
@@ -227,6 +274,7 @@ int main(int argument_count, char **arguments)
 {
     static const struct bench_case cases[] = {
         { "cpu", on_cpu, false },
+        { "wide", wide_on_cpu, false },
         { "gpu", on_gpu, true },
         { "gpu-large", on_gpu_large, true },
         { 0 },

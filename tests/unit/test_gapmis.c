@@ -108,6 +108,9 @@ static void test_tiny_batch(void **state)
     expect_oracle(json_of("{'query':['ACGTTGCATCAAGGCTTACG','AC','TTGACC'],'pairing':'best','max_gap':17,'target':"
                           "['TTGGGGGGGGGGGGGACC','A','ACGTTGCATCTTTTTTTTTTTTTTTTAAGGCTTACGA'],'gap_open':2}"),
                   UNCUT);
+    expect_oracle(json_of("{'query':['ACGTTGCATC','AC'],'pairing':'best','max_gap':2,'gap_extend':0.001,'target':"
+                          "['TTGG','ACGTCCTGCATC','A','ACGTCCTGCATC']}"),
+                  UNCUT);
 }
 
 static void test_published_cases(void **state)
@@ -148,7 +151,7 @@ static const struct flavour {
     /* Dropping the whole query is best; no gap can pay. */
     { DNA_LETTERS, "'alphabet':'dna','match':1,'mismatch':-50,'gap_open':0,'gap_extend':0.5" },
     { DNA_LETTERS, "'matrix':'EDNAFULL','gap_open':1000000,'gap_extend':1000000" },
-    /* Some queries fit 16 bits and some do not; none does. */
+    /* Some queries fit 16 bits; none does; some are too long to screen even in 32. */
     { DNA_LETTERS, "'alphabet':'dna','match':1500,'mismatch':-1100,'gap_open':900,'gap_extend':30" },
     { PROTEIN_LETTERS, "'matrix':'PAM30','gap_open':9.001,'gap_extend':0.002" },
     { DNA_LETTERS, "'alphabet':'dna','match':40000.001,'mismatch':-40000,'gap_open':1000000,'gap_extend':30000" },
@@ -264,22 +267,24 @@ static char *repeated(char letter, size_t count)
     return random_letters(&(struct random){ 0 }, (char[]){ letter, 0 }, count);
 }
 
-/* Scores of 32,767 and -32,767 are the last that screening holds; one more letter must go the other way. */
+/* Scores of 32,767 and -32,767 are the last that 16 bits hold; one more letter takes its batch to 32. */
 static void test_edge_of_16_bits(void **state)
 {
     (void)state;
-    for (int gap_open = 0; gap_open <= 151; gap_open += 151) {
-        json_t *fields = json_of("{'query':[],'target':[],'pairing':'best','max_gap':%d,'alphabet':'dna','match':151,"
-                                 "'mismatch':-151,'gap_open':%d,'gap_extend':0}",
-                                 gap_open ? 1 : 0, gap_open);
+    for (int gap_open = 0; gap_open <= 151; gap_open += 151)
+        for (size_t longest = 216; longest <= 218; longest++) {
+            json_t *fields =
+                json_of("{'query':[],'target':[],'pairing':'best','max_gap':%d,'alphabet':'dna','match':151,"
+                        "'mismatch':-151,'gap_open':%d,'gap_extend':0}",
+                        gap_open ? 1 : 0, gap_open);
 
-        for (size_t length = 215; length <= 219; length++) {
-            add_text(fields, "query", repeated('A', length));
-            add_text(fields, "query", repeated('G', length));
-            add_text(fields, "target", repeated(length % 2 ? 'C' : 'A', length + 1));
+            for (size_t length = 215; length <= longest; length++) {
+                add_text(fields, "query", repeated('A', length));
+                add_text(fields, "query", repeated('G', length));
+                add_text(fields, "target", repeated(length % 2 ? 'C' : 'A', length + 1));
+            }
+            expect_oracle(fields, UNCUT);
         }
-        expect_oracle(fields, UNCUT);
-    }
 }
 
 static void test_more_than_one_launch_holds(void **state)
@@ -376,7 +381,7 @@ static void test_longest_gap_that_wins(void **state)
 static void test_long_work_pauses(void **state)
 {
     json_t *requests[] = { planted_gap(4, 2, 9000000, false),
-                           random_batch(&(struct random){ 9 }, &flavours[8], "best", 10, 600, 400, 40) };
+                           random_batch(&(struct random){ 9 }, &flavours[10], "best", 10, 900, 400, 40) };
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(requests); i++) {

@@ -1,7 +1,7 @@
 /* Single-gap alignment on a device. docs/gapmis.md has the definition.
  *
  * Placing gives a pair's whole result, for any lengths and scores. Screening gives only each query's best target, and
- * only where 16 bits are enough, but is many times as fast. Each call is one launch of bounded length; it says
+ * only for queries of moderate length, but is many times as fast. Each call is one launch of bounded length; it says
  * how far it got, and leaves its scratch buffers for the caller to rewind. */
 #pragma once
 

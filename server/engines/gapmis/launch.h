@@ -7,11 +7,6 @@
 
 #define WARP 32
 
-static inline const char *gapmis_build_options(const struct device *device)
-{
-    return device->family == FAMILY_GPU ? "-DGPU_FAMILY=1" : "-DGPU_FAMILY=0";
-}
-
 /* The steps of a vector or a warp that fill one launch, given those for one compute unit. A CPU that stands in for a
  * GPU takes a warp's lanes one by one. */
 static inline uint64_t gapmis_launch_steps(const struct device *device, uint64_t steps_per_unit)

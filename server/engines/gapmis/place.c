@@ -134,9 +134,10 @@ static const struct gapmis_placement *run_batch(struct worker *worker, const str
                                                 struct error *err)
 {
     const struct device *device = worker_device(worker);
-    const struct kernel_name kernel = { "gapmis/place.cl", "gapmis_place", gapmis_build_options(device) };
     const size_t size = batch->strip_count * sizeof(struct gapmis_placement);
     const bool is_gpu = device->family == FAMILY_GPU;
+    const struct kernel_name kernel = { "gapmis/place.cl", "gapmis_place",
+                                        is_gpu ? "-DGPU_FAMILY=1" : "-DGPU_FAMILY=0" };
     struct buffer *strips, *letters, *tables, *placements, *counter = NULL;
 
     if (!send_batch(worker, batch, pairs, &strips, &letters, err) || !(tables = send_tables(worker, scoring, err)) ||

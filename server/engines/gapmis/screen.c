@@ -14,20 +14,48 @@ struct grid {
     struct buffer *letters, *lengths;
 };
 
-uint32_t gapmis_screen_reach(const struct gapmis_rules *rules)
+/* The longest query whose scores stay within `most_score` of zero. */
+static uint32_t reach_within(const struct gapmis_rules *rules, int64_t most_score)
 {
     const struct scoring *scoring = rules->scoring;
-    const int64_t room_below = INT16_MAX - scoring_gap_cost(scoring, rules->max_gap);
+    const int64_t room_below = most_score - scoring_gap_cost(scoring, rules->max_gap);
 
     if (rules->max_gap > MOST_GAP || room_below < 0)
         return 0;
-    const int64_t by_scores = MIN(INT16_MAX / MAX(scoring->best, 1), room_below / MAX(-(int64_t)scoring->worst, 1));
+    const int64_t by_scores = MIN(most_score / MAX(scoring->best, 1), room_below / MAX(-(int64_t)scoring->worst, 1));
     return (uint32_t)MIN(by_scores, MIN(MOST_QUERY_LENGTH, MOST_PAIR_CELLS / (2 * rules->max_gap + 1)));
 }
 
-static uint32_t group_queries(const struct device *device)
+uint32_t gapmis_screen_reach(const struct gapmis_rules *rules)
 {
-    return device->family == FAMILY_GPU ? 2 * WARP : device->vector_bytes / sizeof(int16_t);
+    return reach_within(rules, INT32_MAX);
+}
+
+/* Which build of the kernels a screening takes. */
+struct build {
+    bool is_wide; /* Scores have 32 bits, not 16. */
+    size_t score_bytes;
+    uint32_t group_queries;
+    const char *options;
+};
+
+static uint32_t longest_query(const struct gapmis_screening *screening)
+{
+    return sequence_length(screening->queries, screening->query_indexes[screening->query_count - 1]);
+}
+
+static struct build choose_build(const struct device *device, const struct gapmis_rules *rules,
+                                 const struct gapmis_screening *screening)
+{
+    static const char *const options[2][2] = { { "-DGPU_FAMILY=0 -DSCORE_BITS=16", "-DGPU_FAMILY=0 -DSCORE_BITS=32" },
+                                               { "-DGPU_FAMILY=1 -DSCORE_BITS=16", "-DGPU_FAMILY=1 -DSCORE_BITS=32" } };
+    const bool is_gpu = device->family == FAMILY_GPU,
+               is_wide = longest_query(screening) > reach_within(rules, INT16_MAX);
+    const size_t score_bytes = is_wide ? sizeof(int32_t) : sizeof(int16_t);
+
+    return (struct build){ is_wide, score_bytes,
+                           (is_gpu ? WARP * sizeof(uint32_t) : device->vector_bytes) / score_bytes,
+                           options[is_gpu][is_wide] };
 }
 
 static uint32_t codes_held(const struct sequence_set *set)
@@ -40,11 +68,11 @@ static uint32_t codes_held(const struct sequence_set *set)
     return codes;
 }
 
-static struct screen_shape choose_shape(const struct device *device, const struct gapmis_rules *rules,
-                                        const struct gapmis_screening *screening)
+static struct screen_shape choose_shape(const struct device *device, const struct build *build,
+                                        const struct gapmis_rules *rules, const struct gapmis_screening *screening)
 {
-    const uint64_t longest = sequence_length(screening->queries, screening->query_indexes[screening->query_count - 1]);
-    const uint64_t groups = divide_up(screening->query_count, group_queries(device));
+    const uint64_t longest = longest_query(screening);
+    const uint64_t groups = divide_up(screening->query_count, build->group_queries);
     const uint64_t target_steps =
         groups * (longest + SCREEN_CHUNK) * (MIN(rules->max_gap, longest) + rules->max_gap + SCREEN_CHUNK);
     const uint64_t rows = longest + 2 * SCREEN_CHUNK, columns = rows + rules->max_gap + 1;
@@ -53,7 +81,7 @@ static struct screen_shape choose_shape(const struct device *device, const struc
     /* Longer runs save atomic operations, as long as there are enough of them to even out the load. */
     const uint64_t run = groups * targets / (256 * device->compute_units);
 
-    return (struct screen_shape){ .query_count = groups * group_queries(device),
+    return (struct screen_shape){ .query_count = groups * build->group_queries,
                                   .target_count = targets,
                                   .rows = rows,
                                   .columns = columns,
@@ -69,7 +97,7 @@ static bool send_grid(struct worker *worker, const struct sequence_set *set, con
                       size_t count, size_t stride, struct grid *grid, struct error *err)
 {
     uint8_t *letters;
-    int16_t *lengths;
+    int32_t *lengths;
 
     if (!(grid->letters = scratch_take(worker, count * stride, err)) ||
         !(grid->lengths = scratch_take(worker, count * sizeof *lengths, err)) ||
@@ -81,7 +109,7 @@ static bool send_grid(struct worker *worker, const struct sequence_set *set, con
 
         memcpy(letters + i * stride, sequence_letters(set, index), length);
         memset(letters + i * stride + length, LETTER_PAD, stride - length);
-        lengths[i] = (int16_t)length;
+        lengths[i] = (int32_t)length;
     }
     return gapmis_send_letters(worker, grid->letters, letters, count * stride, err) &&
            buffer_send(worker, grid->lengths, count * sizeof *lengths, err);
@@ -98,70 +126,85 @@ static bool send_queries(struct worker *worker, const struct gapmis_screening *s
     return send_grid(worker, screening->queries, indexes, 0, shape->query_count, shape->rows, grid, err);
 }
 
-static struct buffer *build_profiles(struct worker *worker, const struct scoring *scoring, const struct grid *queries,
-                                     const struct screen_shape *shape, struct error *err)
+static struct buffer *build_profiles(struct worker *worker, const struct build *build, const struct scoring *scoring,
+                                     const struct grid *queries, const struct screen_shape *shape, struct error *err)
 {
     const struct device *device = worker_device(worker);
-    const struct kernel_name kernel = { "gapmis/screen.cl", "gapmis_profile", gapmis_build_options(device) };
+    const struct kernel_name kernel = { "gapmis/screen.cl", "gapmis_profile", build->options };
     const size_t cells = (size_t)shape->query_count * shape->rows;
     struct buffer *table, *profiles;
 
     if (!(table = scratch_upload(worker, scoring->substitution, sizeof scoring->substitution, err)) ||
-        !(profiles = scratch_take(worker, cells * LETTER_CODES * sizeof(int16_t), err)))
+        !(profiles = scratch_take(worker, cells * LETTER_CODES * build->score_bytes, err)))
         return NULL;
 
     const struct argument arguments[] = { ARG_BUFFER(queries->letters), ARG_BUFFER(table), ARG_STRUCT(*shape),
                                           ARG_BUFFER(profiles) };
-    if (!worker_launch(worker, &kernel, cells / group_queries(device), device->family == FAMILY_GPU ? WARP : 1,
+    if (!worker_launch(worker, &kernel, cells / build->group_queries, device->family == FAMILY_GPU ? WARP : 1,
                        arguments, COUNT_OF(arguments), err))
         return NULL;
     return profiles;
 }
 
-static const uint32_t *find_keys(struct worker *worker, struct buffer *profiles, const struct grid *queries,
-                                 const struct grid *targets, const struct screen_shape *shape, struct error *err)
+/* For each query, a key in 16 bits and a struct screen_best in 32. */
+static const void *find_best(struct worker *worker, const struct build *build, struct buffer *profiles,
+                             const struct grid *queries, const struct grid *targets, const struct screen_shape *shape,
+                             struct error *err)
 {
     const struct device *device = worker_device(worker);
-    const struct kernel_name kernel = { "gapmis/screen.cl", "gapmis_screen", gapmis_build_options(device) };
-    const size_t tasks = shape->query_count / group_queries(device) * divide_up(shape->target_count, shape->run);
-    const size_t size = shape->query_count * sizeof(uint32_t);
+    const struct kernel_name screen = { "gapmis/screen.cl", "gapmis_screen", build->options };
+    const struct kernel_name reduce = { "gapmis/screen.cl", "gapmis_best", build->options };
+    const size_t groups = shape->query_count / build->group_queries, runs = divide_up(shape->target_count, shape->run);
+    const size_t size = shape->query_count * (build->is_wide ? sizeof(struct screen_best) : sizeof(uint32_t));
     const bool is_gpu = device->family == FAMILY_GPU;
-    struct buffer *keys, *counter = NULL;
+    const size_t group_size = is_gpu ? device_group_size(device, GPU_GROUP_SIZE) : 1;
+    struct buffer *results, *counter = NULL;
 
-    if (!(keys = scratch_zeroed(worker, size, err)) ||
+    if (!(results = build->is_wide ? scratch_take(worker, runs * size, err) : scratch_zeroed(worker, size, err)) ||
         (!is_gpu && !(counter = scratch_zeroed(worker, sizeof(uint32_t), err))))
         return NULL;
 
     const struct argument arguments[] = { ARG_BUFFER(profiles),         ARG_BUFFER(queries->lengths),
                                           ARG_BUFFER(targets->letters), ARG_BUFFER(targets->lengths),
-                                          ARG_STRUCT(*shape),           ARG_BUFFER(keys),
+                                          ARG_STRUCT(*shape),           ARG_BUFFER(results),
                                           ARG_BUFFER(counter) };
-    const size_t group_size = is_gpu ? device_group_size(device, GPU_GROUP_SIZE) : 1;
-    if (!worker_launch(worker, &kernel, is_gpu ? divide_up(tasks * WARP, group_size) : device->compute_units,
-                       group_size, arguments, COUNT_OF(arguments), err))
+    const struct argument reduce_arguments[] = { ARG_BUFFER(results), ARG_STRUCT(*shape) };
+
+    if (!worker_launch(worker, &screen, is_gpu ? divide_up(groups * runs * WARP, group_size) : device->compute_units,
+                       group_size, arguments, COUNT_OF(arguments), err) ||
+        (build->is_wide && !worker_launch(worker, &reduce, groups, build->group_queries, reduce_arguments,
+                                          COUNT_OF(reduce_arguments), err)))
         return NULL;
-    return buffer_fetch(worker, keys, size, err);
+    return buffer_fetch(worker, results, size, err);
+}
+
+static struct screen_best best_of_key(uint32_t key)
+{
+    return (struct screen_best){ key ? (int32_t)(key >> 16) + INT16_MIN : INT32_MIN, (uint16_t)~key };
 }
 
 bool gapmis_screen(struct worker *worker, const struct gapmis_rules *rules, const struct gapmis_screening *screening,
                    struct bytes *candidates, uint32_t *targets_done, struct error *err)
 {
-    const struct screen_shape shape = choose_shape(worker_device(worker), rules, screening);
+    const struct build build = choose_build(worker_device(worker), rules, screening);
+    const struct screen_shape shape = choose_shape(worker_device(worker), &build, rules, screening);
     struct grid queries, targets;
     struct buffer *profiles;
-    const uint32_t *keys;
+    const void *results;
 
     if (!send_queries(worker, screening, &shape, &queries, err) ||
-        !(profiles = build_profiles(worker, rules->scoring, &queries, &shape, err)) ||
+        !(profiles = build_profiles(worker, &build, rules->scoring, &queries, &shape, err)) ||
         !send_grid(worker, screening->targets, NULL, screening->first_target, shape.target_count, shape.columns,
                    &targets, err) ||
-        !(keys = find_keys(worker, profiles, &queries, &targets, &shape, err)))
+        !(results = find_best(worker, &build, profiles, &queries, &targets, &shape, err)))
         return false;
     for (uint32_t i = 0; i < screening->query_count; i++) {
+        const struct screen_best best =
+            build.is_wide ? ((const struct screen_best *)results)[i] : best_of_key(((const uint32_t *)results)[i]);
         const struct gapmis_candidate candidate = { .query_index = screening->query_indexes[i],
-                                                    .target_index = screening->first_target + (uint16_t)~keys[i],
-                                                    .score = (int32_t)(keys[i] >> 16) + INT16_MIN };
-        if (keys[i])
+                                                    .target_index = screening->first_target + best.target,
+                                                    .score = best.score };
+        if (best.score != INT32_MIN)
             bytes_append(candidates, &candidate, sizeof candidate);
     }
     *targets_done = shape.target_count;
