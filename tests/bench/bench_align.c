@@ -87,6 +87,15 @@ static void serve_on(struct workload *work, struct server *server)
     }
 }
 
+/* The figures here count whole matrices, so their pairs must differ too much for anchors. */
+static void expect_every_cell_computed(struct workload *work)
+{
+    const char *computed = strstr(bytes_text(&work->answer), "\"cells_computed\":");
+
+    EXPECT(computed && strtoull(strchr(computed, ':') + 1, NULL, 10) == work->count * work->length * work->length,
+           "some cells were skipped");
+}
+
 static double run_alignd(void *context)
 {
     struct workload *work = context;
@@ -102,6 +111,7 @@ static double run_alignd(void *context)
     work->answer = response.body;
     response.body = earlier;
     http_response_free(&response);
+    expect_every_cell_computed(work);
     return response.seconds;
 }
 

@@ -92,7 +92,7 @@ static double request_seconds(void *context)
 {
     struct workload *work = context;
     const struct path request = path_of("{\"query\":{\"dataset\":\"queries\"},\"target\":{\"dataset\":\"targets\"},"
-                                        "\"pairing\":\"zip\",\"mode\":\"%s\"}",
+                                        "\"pairing\":\"zip\",\"strand\":\"forward\",\"mode\":\"%s\"}",
                                         work->mode);
     struct http_response response = BENCH_SEND(work->server, .path = "/v1/align", .body = request.text);
     const struct bytes earlier = work->answer;
@@ -147,8 +147,9 @@ static uint32_t number_in(const json_t *row, const char *name)
     return (uint32_t)json_integer_value(json_object_get(row, name));
 }
 
-/* Every CIGAR must earn its score. That must be WFA2's in global mode, and no less in the others. */
-static void check_answer(struct workload *work, unsigned mode)
+/* Every CIGAR must earn its score. That must be WFA2's in global mode, and no less in the others. Returns the share of
+ * the cells that were computed. */
+static double check_answer(struct workload *work, unsigned mode)
 {
     json_t *answer = json_loads(bytes_text(&work->answer), 0, NULL), *rows = json_object_get(answer, "results");
     const struct scoring_terms terms = preset_terms(0, SEQUENCE_DNA);
@@ -175,7 +176,12 @@ static void check_answer(struct workload *work, unsigned mode)
         EXPECT(mode == MODE_GLOBAL ? alignment.score == work->peer_scores[i] : alignment.score >= work->peer_scores[i],
                "pair %zu scores %d, but %d in WFA2", i, alignment.score, work->peer_scores[i]);
     }
+    const json_t *stats = json_object_get(answer, "stats");
+    const double share = json_number_value(json_object_get(stats, "cells_computed")) /
+                         json_number_value(json_object_get(stats, "cells"));
+
     json_decref(answer);
+    return share;
 }
 
 static struct path name_of(const struct workload *work)
@@ -197,7 +203,7 @@ static void compare(size_t count, size_t length, unsigned per_thousand, double t
     struct workload work = make_workload(bench_cpu_server(NULL), count, length, per_thousand);
     const struct bench_comparison times = bench_compare(alignd_cpu_seconds, wfa_cpu_seconds, &work, rounds);
 
-    check_answer(&work, MODE_GLOBAL);
+    bench_report(name_of(&work).text, 100 * check_answer(&work, MODE_GLOBAL), "% of the cells computed", NO_TARGET, 0);
     bench_report(name_of(&work).text, times.ratio, "x WFA2", AT_LEAST, target);
     bench_report(name_of(&work).text, 1e3 * times.seconds, "CPU ms", NO_TARGET, 0);
     compare_mode(&work, "local", MODE_LOCAL, times.seconds, rounds);
