@@ -299,8 +299,8 @@ static void unrelated(void)
 static void unrelated_on_gpu(void)
 {
     setenv("ALIGND_TEST_RIGS", "gpu", 1);
-    compare_unrelated(800, 800, 10000000000, PAIR_CIGAR);
-    compare_unrelated(4000, 4000, 50000000000, PAIR_SCORE);
+    compare_unrelated(6000, 6000, 20000000000, PAIR_CIGAR);
+    compare_unrelated(24000, 24000, 50000000000, PAIR_SCORE);
     compare_unrelated(100000, 100000, 1, PAIR_SCORE);
 }
 

@@ -29,7 +29,7 @@ static struct pair_sizes sizes_for(const struct device *device, enum pair_detail
         .launch_cells = (uint64_t)device->compute_units << (device->is_cpu ? 22 : 26),
         .letter_bytes = MOST_LETTER_BYTES,
         .checkpoint_bytes = device->is_cpu ? CPU_CHECKPOINT_BYTES : MIN(device->max_buffer_bytes / 8, 512 << 20),
-        .anchor_cells = detail == PAIR_CIGAR ? 400 : 2000,
+        .anchor_cells = detail == PAIR_CIGAR ? 3000 : 12000,
         .anchor_letters = device->is_cpu ? 1 << 20 : MOST_LETTER_BYTES,
     };
 }
