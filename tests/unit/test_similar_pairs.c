@@ -134,6 +134,77 @@ static void test_repeats_long_gaps_and_ties(void **state)
     }
 }
 
+/* Each letter is the one `period` before it, but for one in every `spacing`. So a path that is shifted by the period
+ * matches no seed, and loses no more than the bound says. */
+static char *drifting_repeat(struct random *random, size_t length, size_t period, size_t spacing)
+{
+    char *letters = random_letters(random, DNA_LETTERS, length);
+
+    for (size_t i = period, phase = random_next(random) % spacing; i < length; i++) {
+        const int64_t change = i % spacing == phase ? random_between(random, 1, 3) : 0;
+
+        letters[i] = DNA_LETTERS[(strchr(DNA_LETTERS, letters[i - period]) - DNA_LETTERS + change) % 4];
+    }
+    return letters;
+}
+
+/* The target takes each letter from the query on one diagonal or another, and now and then changes between them. */
+static void add_mosaic(struct sample *sample, struct random *random)
+{
+    const size_t length = random_between(random, 10, 44), period = random_between(random, 1, 7);
+    char *query = drifting_repeat(random, length + period, period, random_between(random, 3, 5));
+    char *target = calloc(length + 1, 1);
+    const int64_t stay = random_between(random, 3, 12);
+
+    for (size_t i = 0, shift = random_between(random, 0, 1); i < length; i++) {
+        shift ^= random_between(random, 0, stay) == 0;
+        target[i] = random_between(random, 0, 20) ? query[i + shift * period] : 'A';
+    }
+    query[length + random_between(random, -2, (int64_t)period)] = 0;
+    sample_add(sample, query, target, random_mode(random), false);
+}
+
+static void test_detours_that_meet_the_bound(void **state)
+{
+    static const struct scheme cheap_gaps[] = {
+        { DNA_LETTERS, NULL, 1000, -1000, 2000, 1000 },
+        { DNA_LETTERS, NULL, 1000, -2000, 3000, 0 },
+        { DNA_LETTERS, NULL, 1000, 0, 1000, 0 },
+        { DNA_LETTERS, NULL, 2000, -3000, 7000, 2000 },
+    };
+    struct random random = { sample_seed() + 6 };
+
+    (void)state;
+    for (const struct scheme *scheme = cheap_gaps; scheme < cheap_gaps + COUNT_OF(cheap_gaps); scheme++) {
+        struct sample sample = { 0 };
+
+        build_scoring(&sample.scoring, scheme);
+        for (int i = 0; i < 2500; i++)
+            add_mosaic(&sample, &random);
+        assert_true(check_sample(&sample, (struct pair_sizes){ ANCHOR_ALL }).computed_share < 1);
+    }
+}
+
+/* Lanes take the widest band of a batch, so here each part has a launch to itself. Its best path leaves the diagonal by
+ * one gap and returns by another, and the guide often scores the same. */
+static void test_paths_on_the_edge_of_a_band(void **state)
+{
+    const struct pair_sizes sizes = { .fewest_for_lanes = 1, .launch_cells = 1, ANCHOR_ALL };
+    struct random random = { sample_seed() + 7 };
+    struct sample sample = { 0 };
+
+    (void)state;
+    build_scoring(&sample.scoring, &(struct scheme){ DNA_LETTERS, NULL, 1000, -1000, 1000, 1000 });
+    for (int i = 0; i < 120; i++) {
+        char *query = random_letters(&random, DNA_LETTERS, 120), *target = strdup(query);
+        const size_t gap = random_between(&random, 1, 3), shifted = random_between(&random, 2, 8);
+
+        memmove(target + 55 + i % 2 * gap, query + 55 + (1 - i % 2) * gap, shifted);
+        sample_add(&sample, query, target, MODE_GLOBAL, false);
+    }
+    assert_true(check_sample(&sample, sizes).computed_share < 0.9);
+}
+
 /* Not symmetric, with letters that score best against others, and with mismatches as good as matches. */
 static void test_odd_matrices(void **state)
 {
@@ -215,8 +286,9 @@ static void test_tiny_case_of_anchors(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_repeats_long_gaps_and_ties), cmocka_unit_test(test_odd_matrices),
-        cmocka_unit_test(test_parts_in_grids_and_pauses),  cmocka_unit_test(test_cells_follow_the_differences),
+        cmocka_unit_test(test_repeats_long_gaps_and_ties),  cmocka_unit_test(test_detours_that_meet_the_bound),
+        cmocka_unit_test(test_paths_on_the_edge_of_a_band), cmocka_unit_test(test_odd_matrices),
+        cmocka_unit_test(test_parts_in_grids_and_pauses),   cmocka_unit_test(test_cells_follow_the_differences),
         cmocka_unit_test(test_tiny_case_of_anchors),
     };
 
