@@ -1062,9 +1062,11 @@ components:
       properties:
         seconds: { type: number, format: double, minimum: 0 }
         cells: { type: number, format: double, minimum: 0 }
+        cells_computed:
+          { type: number, format: double, minimum: 0, description: "`cells`, less those that were proved not to matter." }
         bytes: { type: number, format: double, minimum: 0 }
         interactions: { type: number, format: double, minimum: 0 }
-        gcups: { type: number, format: double, minimum: 0, description: Billions of those a second. }
+        gcups: { type: number, format: double, minimum: 0, description: "Billions of those a second, of `cells_computed` where there is that." }
         algorithm: { type: string, description: "For match and pcr, the methods used, with + between." }
         devices: { type: array, items: { $ref: "#/components/schemas/DeviceShare" } }
     Envelope:

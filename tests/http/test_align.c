@@ -55,6 +55,25 @@ static void test_read_against_a_long_stored_target(void **state)
     free(target);
 }
 
+static void test_stats_count_the_cells_computed(void **state)
+{
+    struct random random = { 7 };
+    char *query = random_letters(&random, DNA_LETTERS, 7000), *other = random_letters(&random, DNA_LETTERS, 7000);
+    json_t *fields = json_pack("{s:s, s:[s,s], s:s}", "query", query, "target", query, other, "strand", "forward");
+    json_t *answer = http_post_json(*state, "/v1/align", fields);
+    double seconds, cells, computed, gcups;
+
+    assert_int_equal(json_unpack(answer, "{s:{s:F, s:F, s:F, s:F}}", "stats", "seconds", &seconds, "cells", &cells,
+                                 "cells_computed", &computed, "gcups", &gcups),
+                     0);
+    assert_true(cells == 98e6 && computed >= 49e6 && computed < 49.1e6);
+    assert_float_equal((gcups * seconds), (computed / 1e9), 1e-4);
+    json_decref(answer);
+    json_decref(fields);
+    free(query);
+    free(other);
+}
+
 static void test_errors_name_the_field_and_the_record(void **state)
 {
     static const struct {
@@ -92,6 +111,7 @@ int main(void)
         cmocka_unit_test(test_scores_equal_those_of_other_aligners),
         cmocka_unit_test(test_minus_strand_in_every_format),
         cmocka_unit_test(test_read_against_a_long_stored_target),
+        cmocka_unit_test(test_stats_count_the_cells_computed),
         cmocka_unit_test(test_errors_name_the_field_and_the_record),
     };
 

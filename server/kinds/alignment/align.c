@@ -266,6 +266,12 @@ static enum step run_shard(const struct task *base, struct shard *shard, struct 
     return align_run(base, shard, err);
 }
 
+static double align_computed_cells(const struct task *task, const void *state)
+{
+    (void)task;
+    return ((const struct align_state *)state)->computed_cells;
+}
+
 static const struct field_spec fields[] = {
     ALIGNMENT_INPUT_FIELDS,
     ALIGNMENT_OPTION_FIELDS,
@@ -296,5 +302,6 @@ const struct job_kind align_kind = {
     .run = run_shard,
     .merge = merge_shard,
     .report = align_report,
+    .computed_cells = align_computed_cells,
     .warm_up = pairs_warm_up,
 };

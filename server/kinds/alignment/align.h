@@ -56,7 +56,7 @@ static inline void align_next_row(const struct align_task *task, struct row_inde
 }
 
 /* A shard's partial result has an int32_t for each row under DETAIL_SCORE. Otherwise it has one of these and then its
- * operations, padded to align_record_size(). */
+ * operations, padded to align_record_size(). It ends in a double: the cells that it computed. */
 struct align_record {
     struct alignment alignment; /* As in a struct hit, and so are the frames. */
     int8_t query_frame, target_frame;
@@ -72,6 +72,7 @@ static inline size_t align_record_size(const struct align_record *record)
 struct align_state {
     bool is_planned;
     struct statistics statistics; /* Zeros until they are known, and if there are none. */
+    double computed_cells;
     uint64_t merged_rows, row_bytes;
     struct bytes pieces;             /* struct align_piece; in the rows' order once the job is done. */
     struct align_primary *primaries; /* By query, if there are CIGARs and a query has several rows. */

@@ -56,19 +56,25 @@ bool align_merge(const struct task *base, void *job_state, const struct phase *p
 {
     const struct align_task *task = (const struct align_task *)base;
     const bool has_records = task->options.detail != DETAIL_SCORE;
-    const struct align_piece piece = { range.first, *partial };
+    struct align_piece piece = { range.first, *partial };
     struct align_state *state = job_state;
+    double computed_cells;
 
     (void)phase;
+    if (partial->size < sizeof computed_cells)
+        return error_set(err, ERROR_INTERNAL, "a shard's alignments are cut short");
+    piece.rows.size -= sizeof computed_cells;
+    memcpy(&computed_cells, piece.rows.data + piece.rows.size, sizeof computed_cells);
     if (has_records && task->rows > task->inputs.queries->count && !state->primaries &&
         !(state->primaries = allocate(task->inputs.queries->count, sizeof *state->primaries, err)))
         return false;
-    if (has_records ? !note_records(task, state->primaries, range, partial)
-                    : partial->size != range.count * sizeof(int32_t))
+    if (has_records ? !note_records(task, state->primaries, range, &piece.rows)
+                    : piece.rows.size != range.count * sizeof(int32_t))
         return error_set(err, ERROR_INTERNAL, "a shard's alignments are not those of its range");
     bytes_append(&state->pieces, &piece, sizeof piece);
     if (!bytes_check(&state->pieces, err))
         return false;
+    state->computed_cells += computed_cells;
     *partial = (struct bytes){ 0 };
     return true;
 }

@@ -11,6 +11,7 @@
 #define LEAST_RESIDENT_LETTERS 65536
 
 struct align_resume {
+    double computed_cells; /* By the blocks before this one. */
     struct range block;
     const struct sequence_set *queries, *targets; /* The task's, or their frames. */
     struct pair *pairs;                           /* Of the block, or NULL before it starts. */
@@ -23,7 +24,8 @@ static void end_block(struct align_resume *resume)
     strand_choice_destroy(resume->choice);
     pair_run_destroy(resume->run);
     free(resume->pairs);
-    *resume = (struct align_resume){ .block.first = resume->block.first + resume->block.count };
+    *resume = (struct align_resume){ .computed_cells = resume->computed_cells,
+                                     .block.first = resume->block.first + resume->block.count };
 }
 
 static void discard_resume(void *resume)
@@ -219,9 +221,12 @@ enum step align_run(const struct task *base, struct shard *shard, struct error *
         if (step == STEP_PAUSED)
             break;
         append_block(task, resume, &shard->partial);
+        resume->computed_cells += pair_run_computed_cells(resume->run);
         end_block(resume);
-        if (resume->block.first == end)
+        if (resume->block.first == end) {
+            bytes_append(&shard->partial, &resume->computed_cells, sizeof resume->computed_cells);
             return STEP_DONE;
+        }
     } while (clock_seconds() < shard->deadline);
     shard->memory = resume->run ? block_memory(resume) : 0;
     shard->progress = progress_of(task, shard, resume);
