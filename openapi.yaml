@@ -765,6 +765,12 @@ components:
       required: [dataset]
       properties:
         dataset: { $ref: "#/components/schemas/DatasetName" }
+    DatasetsReference:
+      type: object
+      description: For search alone. They are searched as their concatenation, and each hit names its `dataset`.
+      required: [datasets]
+      properties:
+        datasets: { type: array, minItems: 1, maxItems: 16, items: { $ref: "#/components/schemas/DatasetName" } }
     RecordId:
       oneOf: [{ type: string }, { type: integer, format: int64 }]
     SequenceRecord:
@@ -797,7 +803,8 @@ components:
       required: [query, target]
       properties:
         query: { $ref: "#/components/schemas/Sequences" }
-        target: { $ref: "#/components/schemas/Sequences" }
+        target:
+          oneOf: [{ $ref: "#/components/schemas/Sequences" }, { $ref: "#/components/schemas/DatasetsReference" }]
         alphabet: { $ref: "#/components/schemas/AlphabetChoice" }
         preset:
           type: string
@@ -1030,7 +1037,7 @@ components:
         primers: { $ref: "#/components/schemas/FileContent" }
         text: { $ref: "#/components/schemas/FileContent" }
         query_dataset: { $ref: "#/components/schemas/DatasetName" }
-        target_dataset: { $ref: "#/components/schemas/DatasetName" }
+        target_dataset: { type: string, description: "A dataset's name. For search it may be repeated, or hold several with commas between." }
         patterns_dataset: { $ref: "#/components/schemas/DatasetName" }
         primers_dataset: { $ref: "#/components/schemas/DatasetName" }
         text_dataset: { $ref: "#/components/schemas/DatasetName" }
@@ -1326,6 +1333,7 @@ components:
       description: Sequences have `sequences`, `letters` and `first_ids`; text has `bytes`, and an array `items`.
       properties:
         dataset: { type: string }
+        datasets: { type: array, items: { type: string } }
         file: { type: string }
         first_ids: { type: array, maxItems: 3, items: { type: string } }
         sequences: { $ref: "#/components/schemas/Count" }

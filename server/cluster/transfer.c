@@ -130,14 +130,16 @@ const struct job_kind *cluster_unpack_request(struct cluster *cluster, json_t *p
     request->fields = json_incref(fields);
     request->origins = json_incref(json_object_get(packed, "origins"));
     for (const struct field_spec *field = kind->fields; field->name; field++) {
-        const char *text = json_string_value(json_object_get(sets, field->name));
-        struct set_key key;
+        for (size_t part = 0; (name = request_part_name(request, field->name, part)); part++) {
+            const char *text = json_string_value(json_object_get(sets, name));
+            struct set_key key;
 
-        if (text && set_key_parse(text, &key)) {
-            struct sequence_set *set = transfer_set(cluster, &key, node, err);
+            if (text && set_key_parse(text, &key)) {
+                struct sequence_set *set = transfer_set(cluster, &key, node, err);
 
-            if (!set || !request_attach(request, field->name, set, err))
-                return NULL;
+                if (!set || !request_attach(request, name, set, err))
+                    return NULL;
+            }
         }
     }
     return kind;

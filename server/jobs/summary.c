@@ -26,6 +26,19 @@ static bool describe_set(const struct sequence_set *set, json_t *input)
            set_count(input, "letters", set->letter_count);
 }
 
+static bool describe_target_datasets(const struct request *request, json_t *input)
+{
+    uint64_t sequences = 0, letters = 0;
+    const char *name;
+
+    for (size_t part = 0; (name = request_part_name(request, "target", part)); part++) {
+        sequences += request_attachment(request, name)->count;
+        letters += request_attachment(request, name)->letter_count;
+    }
+    return json_object_set(input, "datasets", (json_t *)request_target_datasets(request)) == 0 &&
+           set_count(input, "sequences", sequences) && set_count(input, "letters", letters);
+}
+
 static bool describe_inline_sequences(const struct request *request, const char *field, json_t *input)
 {
     struct task scratch = { 0 };
@@ -43,6 +56,8 @@ static bool describe_input(const struct request *request, const struct field_spe
     const struct sequence_set *set = request_attachment(request, field->name);
     const json_t *value = field_get(request->fields, field->name);
 
+    if (set && json_object_get(value, "datasets"))
+        return describe_target_datasets(request, input);
     if (set)
         return describe_set(set, input);
     if (field->type == FIELD_SEQUENCES)

@@ -176,6 +176,20 @@ static const char *trimmed_text(struct bytes *bytes, size_t *size)
     return text + mark;
 }
 
+/* `target_dataset` may be repeated, or hold several names with commas between. */
+static bool add_target_datasets(json_t *fields, const char *text, struct error *err)
+{
+    json_t *target = json_object_get(fields, "target");
+
+    if (!target && !set_field(fields, "target", target = json_object(), err))
+        return false;
+    json_t *first = json_object_get(target, "dataset");
+    if (first &&
+        (!set_field(target, "datasets", json_pack("[O]", first), err) || json_object_del(target, "dataset") != 0))
+        return false;
+    return add_words(target, "datasets", text, err);
+}
+
 static bool store_text(struct reading *reading, struct error *err)
 {
     const struct field_spec *spec = &reading->spec;
@@ -191,6 +205,9 @@ static bool store_text(struct reading *reading, struct error *err)
     }
     if (!claim(reading, size, err))
         return false;
+    if (reading->names_dataset && strcmp(spec->name, "target") == 0 &&
+        (strchr(text, ',') || json_is_object(json_object_get(fields, "target"))))
+        return add_target_datasets(fields, text, err);
     if (!(value = read_scalar(text, size, spec->type)))
         return refuse_text(spec->name, err);
     return set_field(fields, spec->name, reading->names_dataset ? json_pack("{so}", "dataset", value) : value, err);

@@ -39,6 +39,11 @@ struct task *task_parse(const struct job_kind *kind, const struct request *reque
         names[i] = kind->fields[i].name;
     if (!fields_check_known(request->fields, "", names, err))
         return NULL;
+    if (request_target_datasets(request) && !kind->takes_target_datasets) {
+        error_fill(err, ERROR_INVALID, "/target", "%s takes one dataset as its target; only search takes several",
+                   kind->name);
+        return NULL;
+    }
     struct task *task = kind->parse(request, limits, err);
     if (task) {
         task->kind = kind;

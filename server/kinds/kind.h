@@ -35,6 +35,7 @@ struct job_kind {
     const char *summary;             /* One line, for the help of both command lines. */
     const char *work_name;           /* "cells", or what stands for it in `stats`. */
     const struct field_spec *fields; /* Ends in a NULL name. Unknown fields are refused before parse(). */
+    bool takes_target_datasets;      /* See request_target_datasets(). */
     struct known_answer self_test;   /* Run on each device before it takes jobs. */
 
     /* Checks every field and limit. Keeps its own references to what it needs of `request`. The same request must

@@ -35,6 +35,52 @@ struct sequence_set *request_attachment(const struct request *request, const cha
     return NULL;
 }
 
+const json_t *request_target_datasets(const struct request *request)
+{
+    return json_object_get(json_object_get(request->fields, "target"), "datasets");
+}
+
+const char *request_part_name(const struct request *request, const char *field, size_t part)
+{
+    static const char *const further[MOST_TARGET_DATASETS - 1] = {
+        "target 2",  "target 3",  "target 4",  "target 5",  "target 6",  "target 7",  "target 8",  "target 9",
+        "target 10", "target 11", "target 12", "target 13", "target 14", "target 15", "target 16",
+    };
+    const size_t count = strcmp(field, "target") == 0 ? json_array_size(request_target_datasets(request)) : 0;
+
+    return part == 0 ? field : part < MIN(count, MOST_TARGET_DATASETS) ? further[part - 1] : NULL;
+}
+
+static bool attach_target_datasets(struct request *request, const char *field, dataset_opener *open, void *context,
+                                   struct error *err)
+{
+    static const char *const members[] = { "datasets", NULL };
+    const json_t *names = request_target_datasets(request), *name;
+    char pointer[sizeof err->pointer];
+    size_t part;
+
+    if (!fields_check_known(json_object_get(request->fields, field), "/target", members, err))
+        return false;
+    if (!json_array_size(names) || json_array_size(names) > MOST_TARGET_DATASETS)
+        return error_at(err, ERROR_INVALID, "/target/datasets", "datasets must be an array of 1 to %d names",
+                        MOST_TARGET_DATASETS);
+    json_array_foreach (names, part, name) {
+        snprintf(pointer, sizeof pointer, "/target/datasets/%zu", part);
+        if (!json_is_string(name) || strlen(json_string_value(name)) != json_string_length(name))
+            return error_at(err, ERROR_INVALID, pointer, "item %zu of datasets is not a name", part + 1);
+        for (size_t earlier = 0; earlier < part; earlier++)
+            if (json_equal(name, json_array_get(names, earlier)))
+                return error_at(err, ERROR_INVALID, pointer, "the dataset %.128s is named twice",
+                                json_string_value(name));
+        struct sequence_set *set = open(context, json_string_value(name), err);
+        if (!set)
+            return error_at(err, err->code, pointer, "%s", err->message);
+        if (!request_attach(request, request_part_name(request, field, part), set, err))
+            return false;
+    }
+    return true;
+}
+
 static bool attach_dataset(struct request *request, const char *field, dataset_opener *open, void *context,
                            struct error *err)
 {
@@ -43,6 +89,8 @@ static bool attach_dataset(struct request *request, const char *field, dataset_o
     const char *name = "";
     char pointer[sizeof err->pointer / 2], name_pointer[sizeof err->pointer];
 
+    if (strcmp(field, "target") == 0 && request_target_datasets(request))
+        return attach_target_datasets(request, field, open, context, err);
     if (!json_object_get(value, "dataset"))
         return true;
     snprintf(pointer, sizeof pointer, "/%s", field);

@@ -35,10 +35,11 @@ static inline bool field_is_attachable(const struct field_spec *field)
     return field->type == FIELD_SEQUENCES || field->type == FIELD_BYTES;
 }
 
-#define REQUEST_MOST_ATTACHMENTS 4
+#define MOST_TARGET_DATASETS 16
+#define REQUEST_MOST_ATTACHMENTS (MOST_TARGET_DATASETS + 3)
 
 struct attachment {
-    const char *field; /* The name in the kind's own field_spec, so it is never freed. */
+    const char *field; /* From request_part_name(), so it is never freed. */
     struct sequence_set *set;
 };
 
@@ -56,6 +57,12 @@ MUST_USE bool request_note_origin(struct request *request, const char *field, co
                                   struct error *err);
 /* Borrowed; NULL if nothing is attached under that name. */
 struct sequence_set *request_attachment(const struct request *request, const char *field);
+
+/* A target that is {"datasets": names} stays among the fields, and each of them is attached as a part of its own. This
+ * gives the array, or NULL. */
+const json_t *request_target_datasets(const struct request *request);
+/* What the field's `part`th attachment goes under: for the first, `field` itself. NULL after the last. */
+const char *request_part_name(const struct request *request, const char *field, size_t part);
 
 /* A new reference to the dataset `name`, or NULL. */
 typedef struct sequence_set *dataset_opener(void *context, const char *name, struct error *err);

@@ -20,11 +20,13 @@ struct shared_set {
     pthread_mutex_t lock;
     struct memo_entry *memos;
     _Atomic uint64_t memo_bytes;
+    uint64_t serial;
 };
 
 struct sequence_set *sequence_set_create(const struct sequence_set *view, void (*release)(void *storage), void *storage,
                                          struct error *err)
 {
+    static _Atomic uint64_t created;
     struct shared_set *shared = allocate(1, sizeof *shared, err);
 
     if (!shared) {
@@ -34,7 +36,9 @@ struct sequence_set *sequence_set_create(const struct sequence_set *view, void (
         release(storage);
         return NULL;
     }
-    *shared = (struct shared_set){ .set = *view, .references = 1, .release = release, .storage = storage };
+    *shared = (struct shared_set){
+        .set = *view, .references = 1, .release = release, .storage = storage, .serial = ++created
+    };
     pthread_mutex_init(&shared->lock, NULL);
     return &shared->set;
 }
@@ -65,6 +69,11 @@ void sequence_set_release(const struct sequence_set *set)
     warnings_free(&shared->set.warnings);
     pthread_mutex_destroy(&shared->lock);
     free(shared);
+}
+
+uint64_t sequence_set_serial(const struct sequence_set *set)
+{
+    return ((const struct shared_set *)set)->serial;
 }
 
 const char *sequence_id(const struct sequence_set *set, uint64_t index)

@@ -32,6 +32,8 @@ struct sequence_set *sequence_set_create(const struct sequence_set *view, void (
                                          struct error *err);
 struct sequence_set *sequence_set_retain(const struct sequence_set *set);
 void sequence_set_release(const struct sequence_set *set); /* Accepts NULL. */
+/* A number that no other set of this process ever has. */
+uint64_t sequence_set_serial(const struct sequence_set *set);
 
 static inline const uint8_t *sequence_letters(const struct sequence_set *set, uint64_t index)
 {

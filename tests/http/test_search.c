@@ -1,6 +1,7 @@
 /* Search through HTTP on real data: proteins against the oracle, and the copies of a gene in a genome. */
 #include "tests/oracle/search.h"
 #include "tests/support/examples.h"
+#include "tests/support/jobs.h"
 #include "tests/support/search_checks.h"
 #include "tests/support/server.h"
 
@@ -97,10 +98,65 @@ static void test_the_seven_16s_copies_are_seven_hits(void **state)
     sequence_set_release(genome);
 }
 
+static struct http_response search_table(struct server *server, const char *target)
+{
+    return HTTP(server, .path = "/v1/search?format=tsv",
+                .body = path_of("{\"query\":\"MKWVTFISLL\",\"top\":60,\"target\":%s}", target).text);
+}
+
+static void test_several_datasets_are_searched_as_their_concatenation(void **state)
+{
+    struct server *server = *state;
+    struct bytes parts[] = { random_fasta(1, PROTEIN_LETTERS, 20, 90), random_fasta(2, PROTEIN_LETTERS, 30, 50) },
+                 whole = { 0 };
+    const json_t *hit;
+    size_t rank;
+
+    /* The ids differ, since a table keeps targets that share one together. */
+    for (char *id = (char *)parts[1].data; (id = strchr(id, '>')); id++)
+        id[1] = 't';
+    bytes_printf(&whole, "%s%s", (char *)parts[0].data, (char *)parts[1].data);
+    put_dataset(server, "a", (char *)parts[0].data);
+    put_dataset(server, "b", ">old\nMKWVTFISLL\n");
+    put_dataset(server, "ab", bytes_text(&whole));
+    put_dataset(server, "bases", ">n\nACGTACGTTTGACCAGTAGGACCA\n");
+    expect_status(search_table(server, "{\"datasets\":[\"a\",\"b\"]}"), 200);
+    expect_status(HTTP(server, .method = "PUT", .path = "/v1/datasets/b", .body = parts[1].data), 200);
+    expect_same_result(search_table(server, "{\"datasets\":[\"a\",\"b\"]}"),
+                       search_table(server, "{\"dataset\":\"ab\"}"));
+
+    const struct job_id id =
+        SUBMIT(server,
+               .form = FORM({ "kind", .value = "search" }, { "query", .value = "MKWVTFISLL" }, { "top", .value = "60" },
+                            { "target_dataset", .value = "a" }, { "target_dataset", .value = "b" }));
+    await_job(server, id, "succeeded");
+    expect_same_result(HTTP(server, .path = JOB_PATH(id, "/result?format=tsv")),
+                       search_table(server, "{\"dataset\":\"ab\"}"));
+    json_t *answer = expect_json(HTTP(server, .path = JOB_PATH(id, "/result")), 200);
+    assert_int_equal(json_array_size(hits_of(answer, 0)), 50);
+    json_array_foreach (hits_of(answer, 0), rank, hit)
+        assert_string_equal(json_text(hit, "dataset"), integer_at(hit, "target_index") < 20 ? "a" : "b");
+    json_decref(answer);
+    json_decref(expect_json(HTTP(server, .path = JOB_PATH(id, "")), 200));
+
+    expect_problem(search_table(server, "{\"datasets\":[\"a\",\"c\"]}"), 404, "not_found", NULL);
+    expect_problem(search_table(server, "{\"datasets\":[\"a\",\"a\"]}"), 422, "invalid", "named twice");
+    expect_problem(search_table(server, "{\"datasets\":[]}"), 422, "invalid", "1 to 16 names");
+    expect_problem(search_table(server, "{\"datasets\":[\"a\",\"bases\"]}"), 422, "invalid",
+                   "a is protein, but bases is DNA");
+    expect_problem(HTTP(server, .path = "/v1/match",
+                        .form = FORM({ "patterns", .value = "MK" }, { "target_dataset", .value = "a,b" })),
+                   422, "invalid", "only search takes several");
+    bytes_free(&parts[0]);
+    bytes_free(&parts[1]);
+    bytes_free(&whole);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_protein_hits_are_the_oracles),
+        cmocka_unit_test(test_several_datasets_are_searched_as_their_concatenation),
         cmocka_unit_test(test_the_seven_16s_copies_are_seven_hits),
     };
 

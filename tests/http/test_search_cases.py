@@ -41,10 +41,10 @@ def test_exons_and_ties(server):
 
 
 def test_the_blocks_of_an_inversion(server):
-    blocks = ["".join(random.Random(i).choices("ACGT", k=300)) for i in range(3)]
+    blocks = ["".join(random.Random(i).choices("ACGT", k=k)) for i, k in enumerate([300, 2000, 300])]
     fields = {"query": blocks[0] + reverse_complement(blocks[1]) + blocks[2], "target": "".join(blocks)}
     hits = sorted(server.alignments("search", fields), key=lambda hit: hit["target_start"])
-    assert [(hit["strand"], round(hit["target_start"], -2)) for hit in hits] == [("+", 0), ("-", 300), ("+", 600)]
+    assert [(hit["strand"], round(hit["target_start"], -2)) for hit in hits] == [("+", 0), ("-", 300), ("+", 2300)]
 
 
 def test_simple_repeats_hide_no_homologue(server):

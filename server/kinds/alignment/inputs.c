@@ -203,7 +203,8 @@ bool alignment_inputs_parse(struct alignment_inputs *inputs, const struct reques
                             const struct input_rules *rules, struct task *task, struct error *err)
 {
     if (!(inputs->queries = sequence_field_read(request, "query", task, err)) ||
-        !(inputs->targets = sequence_field_read(request, "target", task, err)))
+        !(inputs->targets = request_target_datasets(request) ? target_datasets_read(&inputs->datasets, request, err)
+                                                             : sequence_field_read(request, "target", task, err)))
         return false;
 
     const struct matrix *matrix = NULL;
@@ -227,5 +228,6 @@ void alignment_inputs_clear(struct alignment_inputs *inputs)
 {
     sequence_set_release(inputs->queries);
     sequence_set_release(inputs->targets);
+    target_datasets_clear(&inputs->datasets);
     inputs->queries = inputs->targets = NULL;
 }

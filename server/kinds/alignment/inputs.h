@@ -1,6 +1,7 @@
 /* The fields that every aligning kind shares: both sides' sequences, the alphabet and the scoring. */
 #pragma once
 
+#include "kinds/alignment/target_datasets.h"
 #include "kinds/kind.h"
 #include "score/scoring.h"
 #include "seq/translation.h"
@@ -24,6 +25,7 @@
 
 struct alignment_inputs {
     struct sequence_set *queries, *targets;
+    struct target_datasets datasets;
     struct translation translation; /* A translated side's set stays DNA, and the scoring is for protein. */
     struct scoring scoring;
 };

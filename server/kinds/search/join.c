@@ -60,6 +60,7 @@ struct task *search_join(const struct task *const *tasks, size_t count, struct e
         .base.kind = model->base.kind, .inputs = model->inputs, .options = model->options, .most_rows = model->most_rows
     };
     joint->inputs.queries = NULL;
+    joint->inputs.datasets = (struct target_datasets){ 0 };
     sequence_set_retain(joint->inputs.targets);
     for (size_t i = 0; i < count; i++) {
         joint->base.work += tasks[i]->work;

@@ -18,7 +18,9 @@ void search_report(const struct task *base, const void *job_state, struct report
                                .lambda = state ? state->statistics.lambda * task->inputs.scoring.scale : 0,
                                .k = state ? state->statistics.k : 0,
                                .queries = task->inputs.queries,
-                               .targets = task->inputs.targets };
+                               .targets = task->inputs.targets,
+                               .datasets = task->inputs.datasets.list,
+                               .dataset_count = task->inputs.datasets.count };
     if (state)
         report_use_search_result(report, &state->result);
 }

@@ -81,6 +81,7 @@ const struct job_kind search_kind = {
     .summary = "Find each query's best hits among the targets",
     .work_name = "cells",
     .fields = search_fields,
+    .takes_target_datasets = true,
     /* Six pairs at 2, less a gap at 1; and five. Eight targets are enough for the scan, and gaps so cheap leave no
      * E-values to simulate. */
     .self_test = { .request = "{\"query\":\"MKVLHW\",\"match\":2,\"mismatch\":-4,\"gap_open\":1,\"gap_extend\":0,"

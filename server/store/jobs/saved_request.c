@@ -39,14 +39,18 @@ bool saved_request_create(struct saved_request *saved, struct store *store, cons
     *saved = (struct saved_request){ .store = store };
     /* In the kind's order, so that the order of a form's parts does not change the fingerprint. */
     for (const struct field_spec *field = kind->fields; field->name; field++) {
-        const struct sequence_set *set = request_attachment(request, field->name);
+        const char *name;
 
-        if (!set)
-            continue;
-        struct set_key *key = &saved->inputs[saved->input_count].key;
-        if (!store_set_key(store, set, key, err) || !file_cache_hold(store->file_cache, key, err))
-            return false;
-        saved->inputs[saved->input_count++].field = field->name;
+        for (size_t part = 0; (name = request_part_name(request, field->name, part)); part++) {
+            const struct sequence_set *set = request_attachment(request, name);
+
+            if (!set)
+                continue;
+            struct set_key *key = &saved->inputs[saved->input_count].key;
+            if (!store_set_key(store, set, key, err) || !file_cache_hold(store->file_cache, key, err))
+                return false;
+            saved->inputs[saved->input_count++].field = name;
+        }
     }
     if (json_dump_callback(request->fields, append_json, &saved->fields, JSON_COMPACT | JSON_SORT_KEYS) != 0 ||
         saved->fields.failed)
@@ -118,9 +122,13 @@ bool job_records_read_request(struct store *store, const char *id, const struct 
     if (!database_query(store->database, "SELECT defaults, json_extract(request, '$.inputs') FROM jobs WHERE id = ?",
                         SQL_VALUES(sql_text(id)), complete_request, &(struct completion){ kind, request }, err))
         return false;
-    for (const struct field_spec *field = kind->fields; field->name; field++)
-        if ((field->type == FIELD_SEQUENCES || field->type == FIELD_BYTES) &&
-            !attach_input(store, id, field->name, request, err))
-            return false;
+    for (const struct field_spec *field = kind->fields; field->name; field++) {
+        const char *name;
+
+        for (size_t part = 0; field_is_attachable(field) && (name = request_part_name(request, field->name, part));
+             part++)
+            if (!attach_input(store, id, name, request, err))
+                return false;
+    }
     return true;
 }
