@@ -1,10 +1,12 @@
 #include "device/compiler.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -20,12 +22,27 @@
 #define LARGEST_FILE_BYTES ((uint64_t)2 << 20)
 #define LEAST_FREE_BYTES ((uint64_t)4 << 20)
 #define LEAST_FREE_FILES 32
+#define RESERVE_BYTES LARGEST_FILE_BYTES /* More would meet a limit on the size of files. */
+
+#define GUARD_POLL_SECONDS 0.005
+#define GUARD_LINGER_SECONDS 1 /* Compiles come in runs. */
 
 #define EXIT_GRACE_SECONDS 0.5
 #define EXIT_POLL_SECONDS 0.02
 
 static atomic_uint compiles_under_way;
 static int exit_status;
+
+static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER; /* For the two below. */
+static double latest_check;
+static void *reserve; /* A mapping that keeps a nameless file in the cache alive, or NULL. */
+
+static void sleep_for(double seconds)
+{
+    const struct timespec time = clock_timespec(seconds);
+
+    nanosleep(&time, NULL);
+}
 
 /* The folder itself, or the one that it would be created in. */
 static void find_nearest_existing(const char *folder, char path[static PATH_MAX])
@@ -37,17 +54,22 @@ static void find_nearest_existing(const char *folder, char path[static PATH_MAX]
         path[1] = '\0';
 }
 
-static bool has_room(const char *existing_folder)
+static uint64_t free_bytes(const char *existing_folder)
 {
     struct statvfs disk;
+
+    /* A file system that has no such limit gives a total of 0. */
+    if (statvfs(existing_folder, &disk) != 0 || !disk.f_blocks)
+        return UINT64_MAX;
+    return disk.f_files && disk.f_favail < LEAST_FREE_FILES ? 0 : (uint64_t)disk.f_bavail * disk.f_frsize;
+}
+
+static bool has_room(const char *existing_folder)
+{
     struct rlimit file_size;
 
-    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < LARGEST_FILE_BYTES)
-        return false;
-    /* A file system that has no such limit gives a total of 0. */
-    return statvfs(existing_folder, &disk) != 0 ||
-           ((!disk.f_blocks || (uint64_t)disk.f_bavail * disk.f_frsize >= LEAST_FREE_BYTES) &&
-            (!disk.f_files || disk.f_favail >= LEAST_FREE_FILES));
+    return free_bytes(existing_folder) >= LEAST_FREE_BYTES &&
+           (getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur >= LARGEST_FILE_BYTES);
 }
 
 static bool is_usable(const char *folder)
@@ -85,13 +107,71 @@ void compiler_choose_cache(const char *fallback_folder)
         setenv("POCL_CACHE_DIR", falls_back ? fallback : usual, 1);
 }
 
-bool compiler_check_room(struct error *err)
+/* Not every file system can. */
+static void take_reserve(const char *folder)
+{
+    const int file = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+
+    if (file < 0)
+        return;
+    void *mapping =
+        fallocate(file, 0, 0, RESERVE_BYTES) == 0 ? mmap(NULL, 1, PROT_NONE, MAP_SHARED, file, 0) : MAP_FAILED;
+    reserve = mapping == MAP_FAILED ? NULL : mapping;
+    close(file);
+}
+
+static void release_reserve(void)
+{
+    if (reserve)
+        munmap(reserve, 1);
+    reserve = NULL;
+}
+
+/* A compile lasts seconds and writes at its end. If something fills the disk meanwhile, the compile gets the reserve,
+ * once that writer has stopped and cannot take it too. */
+static void *guard_main(void *folder)
+{
+    pthread_mutex_lock(&guard_lock);
+    for (uint64_t earlier = UINT64_MAX; compiles_under_way || clock_seconds() < latest_check + GUARD_LINGER_SECONDS;) {
+        pthread_mutex_unlock(&guard_lock);
+        sleep_for(GUARD_POLL_SECONDS);
+        const uint64_t left = free_bytes(folder);
+        pthread_mutex_lock(&guard_lock);
+        if (left < LARGEST_FILE_BYTES && left == earlier)
+            break;
+        earlier = left;
+    }
+    release_reserve();
+    pthread_mutex_unlock(&guard_lock);
+    return NULL;
+}
+
+static void start_guard(const char *folder)
+{
+    pthread_t thread;
+
+    take_reserve(folder);
+    if (reserve && pthread_create(&thread, NULL, guard_main, (void *)folder) == 0)
+        pthread_detach(thread);
+    else
+        release_reserve();
+}
+
+bool compiler_secure_room(struct error *err)
 {
     const char *folder = setting("POCL_CACHE_DIR");
 
-    return !folder || has_room(folder) ||
-           error_set(err, ERROR_DISK_FULL, "a kernel must be compiled, which needs 4 MiB of room in the cache %s",
-                     folder);
+    if (!folder)
+        return true;
+    if (!has_room(folder))
+        return error_set(err, ERROR_DISK_FULL, "a kernel must be compiled, which needs 4 MiB of room in the cache %s",
+                         folder);
+    pthread_mutex_lock(&guard_lock);
+    latest_check = clock_seconds();
+    if (!reserve)
+        start_guard(folder);
+    pthread_mutex_unlock(&guard_lock);
+    return true;
 }
 
 void compiler_enter(void)
@@ -102,13 +182,6 @@ void compiler_enter(void)
 void compiler_leave(void)
 {
     compiles_under_way--;
-}
-
-static void sleep_for(double seconds)
-{
-    const struct timespec time = clock_timespec(seconds);
-
-    nanosleep(&time, NULL);
 }
 
 static void *exit_during_compile(void *unused)

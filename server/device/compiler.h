@@ -7,8 +7,8 @@
 /* Sets POCL_CACHE_DIR: to the folder that POCL would choose, or to one under `fallback_folder` if that one cannot be
  * written or has no room. `fallback_folder` may be NULL. Call it before any thread or OpenCL call. */
 void compiler_choose_cache(const char *fallback_folder);
-/* ERROR_DISK_FULL unless POCL's cache has room for one more compile. */
-MUST_USE bool compiler_check_room(struct error *err);
+/* ERROR_DISK_FULL unless POCL's cache has room for one more compile. Keeps some of it for that compile. */
+MUST_USE bool compiler_secure_room(struct error *err);
 
 /* Around each call that may compile. */
 void compiler_enter(void);

@@ -25,6 +25,8 @@ void device_prepare_environment(unsigned allowed_threads, const char *fallback_f
     setenv("POCL_CPU_MAX_CU_COUNT", text, 0); /* Its name since POCL 4. */
     /* Its handler would hide the host's own divisions by zero. */
     setenv("POCL_SIGFPE_HANDLER", "0", 0);
+    /* POCL 7.1 repeats a load after a barrier in place of keeping its value, which gives wrong scores. */
+    setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
     compiler_choose_cache(fallback_folder);
 }
 

@@ -43,8 +43,8 @@ struct device_list {
     size_t count;
 };
 
-/* Sets what POCL reads from the environment and the user has not set: its thread count, its signal handling, and its
- * cache folder as compiler_choose_cache() does. Call it before any thread or OpenCL call. */
+/* Sets what POCL reads from the environment and the user has not set: its thread count, its signal handling, a faulty
+ * optimisation, and its cache folder as compiler_choose_cache() does. Call it before any thread or OpenCL call. */
 void device_prepare_environment(unsigned allowed_threads, const char *fallback_folder);
 
 /* Gives the host's memory that a CPU keeps for reuse, and what the heap has free, back to the system. A GPU keeps its

@@ -78,7 +78,7 @@ static bool build(struct open_device *device, struct program *program, const cha
 
     bytes_printf(&all_options, "-cl-std=CL1.2 -w -DVECTOR_BYTES=%u -DHAS_PTX=%d -DHAS_DPX=%d %s",
                  device->device.vector_bytes, device->device.has_ptx, device->device.has_dpx, options);
-    if ((device->is_pocl && !compiler_check_room(err)) || !append_source(&source, file, 0, err))
+    if ((device->is_pocl && !compiler_secure_room(err)) || !append_source(&source, file, 0, err))
         goto out;
     /* Other builds stay the same for every size, in the driver's cache. */
     if (strstr(bytes_text(&source), "MAX_GROUP_SIZE"))
@@ -95,7 +95,8 @@ static bool build(struct open_device *device, struct program *program, const cha
     if (opencl_check(status, "clBuildProgram", err)) {
         program->handle = handle;
     } else {
-        log_build_failure(device, handle, program->key);
+        if (!device->is_pocl || compiler_secure_room(err))
+            log_build_failure(device, handle, program->key);
         clReleaseProgram(handle);
     }
 out:

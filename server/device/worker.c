@@ -214,7 +214,7 @@ static bool run_on_pocl(struct worker *worker, const struct worker_kernel *kerne
 static bool compile_and_run_on_pocl(struct worker *worker, const struct worker_kernel *kernel, size_t global_size,
                                     size_t group_size, struct error *err)
 {
-    if (!compiler_check_room(err))
+    if (!compiler_secure_room(err))
         return false;
     compiler_enter();
     const bool ok = run_on_pocl(worker, kernel, global_size, group_size, err);

@@ -82,7 +82,7 @@ static void time_small_pairs(struct server *server, struct bytes *search)
     bench_report("small pair beside a long search, median", bench_percentile(latencies, count, 0.5), "ms", NO_TARGET,
                  0);
     bench_report("small pair beside a long search, 99th percentile", bench_percentile(latencies, count, 0.99), "ms",
-                 AT_MOST, 50);
+                 AT_MOST, 15);
     http_response_free(&alone);
     bytes_free(&pair);
 }
