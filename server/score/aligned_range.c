@@ -27,7 +27,7 @@ static uint32_t count_letters(const struct aligned_range *range, uint32_t begin,
     uint32_t codes = 0;
 
     for (uint32_t i = begin - range->read_first; i < end - range->read_first; i++) {
-        counts[aligned_range_code(range, i)] += !range->has_repeats || range->marks[i].strength < FULL_STRENGTH;
+        counts[aligned_range_code(range, i)] += aligned_range_counts(range, i);
         codes |= CODE_BIT(aligned_range_code(range, i));
     }
     return codes;
@@ -60,8 +60,6 @@ void aligned_range_open(struct aligned_range *range, struct strand strand, uint3
         aligned_range_read_block(range);
         range->codes |= count_letters(range, at, range->block_end, range->counts);
     }
-    for (size_t code = 0; code < LETTER_CODES; code++)
-        range->counted += range->counts[code];
     if (end - begin > RANGE_BLOCK) /* Otherwise the first block is still in hand. */
         range->block_end = begin;
 }

@@ -24,8 +24,7 @@ struct aligned_range {
 
     /* By letter_code(), without the letters that are surely in repeats. */
     uint32_t counts[LETTER_CODES], flank_counts[LETTER_CODES];
-    uint32_t counted; /* The sum of `counts`. */
-    uint32_t codes;   /* The CODE_BIT() of every letter in the range. */
+    uint32_t codes; /* The CODE_BIT() of every letter in the range. */
 
     /* The letters last read, which an index counts from. */
     uint32_t read_first, read_count;
@@ -50,4 +49,10 @@ static inline uint32_t aligned_range_next(struct aligned_range *range)
 static inline uint8_t aligned_range_code(const struct aligned_range *range, uint32_t index)
 {
     return range->padded_codes[LONGEST_PERIOD + index];
+}
+
+/* Whether the counts include this letter. */
+static inline bool aligned_range_counts(const struct aligned_range *range, uint32_t index)
+{
+    return !range->has_repeats || range->marks[index].strength < FULL_STRENGTH;
 }

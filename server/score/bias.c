@@ -13,6 +13,7 @@
 
 #define SHIFTS 4 /* Periods on each side of a column. */
 #define MOST_NATS 50
+#define RANGE_PSEUDOCOUNTS 10
 /* What it costs to take the ranges' bias for certain. */
 #define CERTAINTY_NATS 1
 
@@ -20,7 +21,7 @@
 static const struct prior {
     double pseudocounts; /* Letters of the usual composition that are added to the surroundings' own. */
     double log_odds;     /* Before looking, that the ranges are more biased than their surroundings. */
-} priors[] = { [SEQUENCE_DNA] = { 30, -7 }, [SEQUENCE_PROTEIN] = { 150, -3 } };
+} priors[] = { [SEQUENCE_DNA] = { 30, -6 }, [SEQUENCE_PROTEIN] = { 150, -2 } };
 
 enum { QUERY, TARGET, SIDES };
 
@@ -58,23 +59,38 @@ struct range_null {
     double nats[SIDES][LETTER_CODES];
 };
 
+/* The aligned pairs, [query][target], whose letters the ranges' counts include. */
+struct pair_counts {
+    uint32_t of[LETTER_CODES][LETTER_CODES];
+};
+
+/* With `aligned`, a letter's own partner is left out of the other range, of which it may be a large part, and some
+ * letters at even odds are added. Without, the model is the harshest that the ranges allow. */
 static void fill_range_null(struct range_null *null, const struct bias_model *model,
-                            const struct aligned_range ranges[SIDES], const double *level_odds)
+                            const struct aligned_range ranges[SIDES], const double *level_odds,
+                            const struct pair_counts *aligned)
 {
     const struct aligned_range *query = &ranges[QUERY], *target = &ranges[TARGET];
+    const double pseudocounts = aligned ? RANGE_PSEUDOCOUNTS : 0;
+    double odds[SIDES][LETTER_CODES] = { { 0 } }, letters[SIDES][LETTER_CODES] = { { 0 } };
 
-    *null = (struct range_null){ 0 };
     for (uint32_t rows = query->codes; rows; rows &= rows - 1)
         for (uint32_t columns = target->codes; columns; columns &= columns - 1) {
             const int a = __builtin_ctz(rows), b = __builtin_ctz(columns);
+            const double own = aligned ? aligned->of[a][b] : 0, pair_odds = level_odds[model->levels[a][b]];
+            const double facing_query = target->counts[b] - (own > 0 ? own / query->counts[a] : 0);
+            const double facing_target = query->counts[a] - (own > 0 ? own / target->counts[b] : 0);
 
-            null->nats[QUERY][a] += target->counts[b] * level_odds[model->levels[a][b]];
-            null->nats[TARGET][b] += query->counts[a] * level_odds[model->levels[a][b]];
+            odds[QUERY][a] += facing_query * pair_odds;
+            letters[QUERY][a] += facing_query;
+            odds[TARGET][b] += facing_target * pair_odds;
+            letters[TARGET][b] += facing_target;
         }
     for (size_t side = 0; side < SIDES; side++)
         for (size_t code = 0; code < LETTER_CODES; code++)
-            if (null->nats[side][code] > 0)
-                null->nats[side][code] = log(null->nats[side][code] / ranges[!side].counted);
+            null->nats[side][code] = letters[side][code] > 0
+                                         ? log((odds[side][code] + pseudocounts) / (letters[side][code] + pseudocounts))
+                                         : 0;
 }
 
 /* The nats that the other side's letter `facing` would earn anyway against this place in a repeat. */
@@ -116,7 +132,7 @@ static void extend(struct best_stretch *stretch, double nats)
 struct walk {
     struct best_stretch without_repeats;
     struct best_stretch if_biased[SIDES]; /* Each letter of that side also pays what the second null model gives it. */
-    double aligned[LETTER_PAIRS];         /* The pairs outside repeats, by level. */
+    struct pair_counts aligned;
 };
 
 static void walk_pair(struct walk *walk, const struct bias_model *model, const struct range_null *null,
@@ -131,7 +147,8 @@ static void walk_pair(struct walk *walk, const struct bias_model *model, const s
     const double by_target = repeat_nats(model, &ranges[TARGET], TARGET, in_target, codes[QUERY]);
     const double by_repeat = MAX(by_query, by_target);
 
-    walk->aligned[level] += by_repeat == 0;
+    walk->aligned.of[codes[QUERY]][codes[TARGET]] +=
+        aligned_range_counts(&ranges[QUERY], in_query) && aligned_range_counts(&ranges[TARGET], in_target);
     extend(&walk->without_repeats, nats - by_repeat);
     for (size_t side = 0; side < SIDES; side++) {
         const double by_range = null->nats[side][codes[side]];
@@ -145,9 +162,8 @@ static void walk_columns(struct walk *walk, const struct bias_model *model, stru
 {
     struct range_null null;
 
-    walk->without_repeats = walk->if_biased[QUERY] = walk->if_biased[TARGET] = (struct best_stretch){ 0 };
-    memset(walk->aligned, 0, model->level_count * sizeof *walk->aligned);
-    fill_range_null(&null, model, ranges, model->level_odds);
+    *walk = (struct walk){ 0 };
+    fill_range_null(&null, model, ranges, model->level_odds, NULL);
     for (uint32_t i = 0; i < operation_count; i++) {
         const enum operation_kind kind = OPERATION_KIND(operations[i]);
         const uint32_t length = OPERATION_LENGTH(operations[i]);
@@ -171,7 +187,7 @@ static void walk_columns(struct walk *walk, const struct bias_model *model, stru
 /* How many pairs of letters of the two surroundings have each level. The aligned pairs are left out, or a true
  * homologue's own likeness would count as bias. */
 static void count_surrounding_pairs(const struct bias_model *model, const struct aligned_range ranges[SIDES],
-                                    const double *aligned, double *pairs)
+                                    const struct pair_counts *aligned, double *pairs)
 {
     const struct background *background = background_of(model->scoring->alphabet);
     double letters[SIDES][LETTER_CODES];
@@ -183,11 +199,10 @@ static void count_surrounding_pairs(const struct bias_model *model, const struct
             letters[side][letter_code(background->letters[i])] +=
                 priors[model->scoring->alphabet].pseudocounts * background_frequency(background, i);
     }
-    for (unsigned level = 0; level < model->level_count; level++)
-        pairs[level] = -aligned[level];
+    memset(pairs, 0, model->level_count * sizeof *pairs);
     for (size_t a = 0; a < LETTER_CODES; a++)
         for (size_t b = 0; letters[QUERY][a] > 0 && b < LETTER_CODES; b++)
-            pairs[model->levels[a][b]] += letters[QUERY][a] * letters[TARGET][b];
+            pairs[model->levels[a][b]] += letters[QUERY][a] * letters[TARGET][b] - aligned->of[a][b];
 }
 
 /* The ungapped lambda for these numbers of pairs, but no more than the usual one; 0 if there is none. Newton's method
@@ -223,14 +238,15 @@ static double lambda_for(const struct bias_model *model, const double *pairs)
 
 /* The nats that the second null model takes off, given that the ranges may be no more biased than their surroundings.
  */
-static double range_nats(const struct bias_model *model, const struct aligned_range ranges[SIDES], double lambda)
+static double range_nats(const struct bias_model *model, const struct aligned_range ranges[SIDES],
+                         const struct pair_counts *aligned, double lambda)
 {
     double level_odds[LETTER_PAIRS], sums[SIDES] = { 0 };
     struct range_null null;
 
     for (unsigned level = 0; level < model->level_count; level++)
         level_odds[level] = odds_of(lambda, model->level_scores[level]);
-    fill_range_null(&null, model, ranges, level_odds);
+    fill_range_null(&null, model, ranges, level_odds, aligned);
     for (size_t side = 0; side < SIDES; side++)
         for (size_t code = 0; code < LETTER_CODES; code++)
             sums[side] += ranges[side].counts[code] * null.nats[side][code];
@@ -246,7 +262,7 @@ static double rescaled_nats(const struct bias_model *model, const struct aligned
 {
     double pairs[LETTER_PAIRS];
 
-    count_surrounding_pairs(model, ranges, walk->aligned, pairs);
+    count_surrounding_pairs(model, ranges, &walk->aligned, pairs);
 
     const double lambda = lambda_for(model, pairs);
 
@@ -257,8 +273,8 @@ static double rescaled_nats(const struct bias_model *model, const struct aligned
     const double usual_share = fmax(1 - model->lambda / model->ungapped_lambda, 0);
     const double share =
         usual_share * exp(fmin(regime_log_gap_weight(model->scoring, lambda) - model->log_gap_weight, MOST_NATS));
-    const double nats =
-        walk->without_repeats.best * lambda / model->ungapped_lambda - range_nats(model, ranges, lambda);
+    const double nats = walk->without_repeats.best * lambda / model->ungapped_lambda -
+                        range_nats(model, ranges, &walk->aligned, lambda);
 
     return fmax(nats, 0) * fmax(1 - share, 0) / (1 - usual_share);
 }
