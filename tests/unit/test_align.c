@@ -229,6 +229,8 @@ static void test_a_protein_finds_its_gene_unasked(void **state)
         json_t *rows = align_on_rig(rigs_all(), fields), *row = json_array_get(rows, 0);
 
         assert_string_equal(json_string_value(json_object_get(row, "cigar")), "100=");
+        assert_int_equal(json_integer_value(json_object_get(row, is_swapped ? "query_frame" : "target_frame")), 1);
+        assert_int_equal(json_integer_value(json_object_get(row, is_swapped ? "query_end" : "target_end")), 300);
         json_decref(rows);
         json_decref(fields);
     }
