@@ -5,7 +5,9 @@
 const struct route *const route_tables[] = {
     compute_routes,
     dataset_routes,
+    sequence_routes,
     job_routes,
+    blast_routes,
 
     status_routes,
     cluster_routes,

@@ -10,6 +10,7 @@ const ALIGNCTL = join(BUILD, "alignctl");
 const FILES = join(ROOT, "tests/data/files");
 const CLEAN = join(FILES, "clean.fa");
 const KEY = "a-secret-for-this-test";
+const OTHER_KEY = "another-secret-for-it";
 const sequences = readFileSync(CLEAN, "utf8");
 const cwd = temporaryFolder();
 
@@ -18,7 +19,7 @@ function file(name, content) {
   return join(cwd, name);
 }
 
-const flags = ["--api-keys-file", file("keys", `tester:${KEY}\n`)];
+const flags = ["--api-keys-file", file("keys", `tester:${KEY}\nada:${OTHER_KEY}\n`)];
 let server = await startServer({ flags, key: KEY });
 const env = { ALIGND_URL: server.url, ALIGND_API_KEY: KEY };
 const start = (args, options) => launch(ALIGNCTL, args, { cwd, env, ...options });
@@ -142,6 +143,67 @@ await check("datasets, jobs and devices are listed and removed", async () => {
   );
   await alignctl(["job", "rm", ...ids]);
   assert.deepEqual(await jobs(), []);
+});
+
+await check("a dataset is shared, kept from being replaced, and made of circles", async () => {
+  const other = { env: { ...env, ALIGND_API_KEY: OTHER_KEY } };
+  const isSeen = async () => (await alignctl(["dataset", "list"], other)).includes("\nring\t");
+  const ring = file("ring.fa", ">ring\nTTCACGTGAA\n");
+  await alignctl(["dataset", "put", "ring", ring, "--no-replace"]);
+  assert.equal(await isSeen(), false);
+  for (const readers of ["all", "", "ada,tester", ""]) {
+    await alignctl(["dataset", "share", "@ring", "--readers", readers]);
+    assert.equal(await isSeen(), readers !== "");
+  }
+  await expectFailure(["dataset", "share", "ring"], 2, /--readers/);
+  await expectFailure(["dataset", "put", "ring", CLEAN, "--no-replace"], 1, /ring/);
+  await expectFailure(["dataset", "get", "ring", "ring:8-3"], 1, /no circle/);
+  await alignctl(["dataset", "put", "ring", ring, "--circular", "--readers", "ada"]);
+  assert.equal(await alignctl(["dataset", "get", "ring", "ring:8-3"], other), ">ring:8-3\nGAATTC\n");
+  await alignctl(["dataset", "rm", "ring"]);
+});
+
+await check("sequences are fetched by id, from a list, or all", async () => {
+  const records = [">sp|P1|ONE first\nMEEL\n", ">two\nMFFL\n"];
+  const get = (args, input) => start(["dataset", "get", "@some", ...args], { input }).ended;
+  await alignctl(["dataset", "put", "some", "-"], { input: records.join("") });
+  assert.equal((await get([])).stdout, records.join(""));
+  assert.equal((await get(["two", "--ids", "-"], "\ufeffP1\r\n\r\n two")).stdout, records[1] + records.join(""));
+  const none = await get(["--ids", "-"], "");
+  assert.deepEqual([none.status, none.stdout], [0, ""]);
+
+  const absent = [...Array(20).keys()].map((number) => `absent${number}`);
+  await expectFailure(["dataset", "get", "some", "two", ...absent], 1, new RegExp(absent.join("\n.*")));
+  const partial = await get(["three", "two", "--skip-missing"]);
+  assert.deepEqual([partial.status, partial.stdout], [0, records[1]]);
+  assert.match(partial.stderr, /^alignctl: warning: .*"three"/);
+  await alignctl(["dataset", "rm", "some"]);
+});
+
+await check("--columns and --outfmt choose as BLAST's -outfmt does", async () => {
+  const cases = [
+    [["--outfmt", "6 std qcovs"], "tsv&columns=std,qcovs"],
+    [["--columns", "sseqid stitle", "--header"], "tsv&columns=sseqid,stitle&header=true"],
+    [["--json", "--outfmt", "6"], "tsv"],
+    [["--outfmt", "0"], "blast-text"],
+    [["--outfmt", "5"], "blast-xml"],
+    [["--outfmt", "17"], "sam"],
+  ];
+  for (const [args, query] of cases)
+    assert.equal(
+      await alignctl(["search", CLEAN, CLEAN, ...args]),
+      await direct(`search?format=${query}`, { query: sequences, target: sequences }),
+    );
+  await expectFailure(["search", CLEAN, CLEAN, "--outfmt", "5 std"], 1, /columns goes with format tsv/);
+  await expectFailure(["match", "--pattern", "ACG", CLEAN, "--columns", "std"], 1, /columns/);
+  assert.deepEqual(await jobs(), []);
+});
+
+await check("a format's own warnings arrive, once, and BED has every match", async () => {
+  const args = ["match", "--pattern", "A", "--strand", "forward", file("as.fa", ">a\nAACGTAA\n"), "--format", "bed"];
+  const [whole, cut] = [await start(args).ended, await start([...args, "--max-positions", "1"]).ended];
+  assert.deepEqual([whole.stdout.match(/\n/g).length, whole.stderr], [4, ""]);
+  assert.match(cut.stderr, /^alignctl: warning: .*max_positions.*\n$/);
 });
 
 await check("bad input exits with 1 and names the cause", async () => {

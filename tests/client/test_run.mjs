@@ -48,13 +48,17 @@ await check("each kind prints what the server gives, warnings included", async (
   const cases = [
     ["search", example("pax6"), example("pax-relatives")],
     ["search", CLEAN, CLEAN, "--format", "sam"],
+    ["search", CLEAN, CLEAN, "--outfmt", "6 sseqid qseqid length", "--header"],
     ["align", twice, CLEAN, "--mode", "global", "--format", "pair"],
     ["gapmis", CLEAN, CLEAN, "--max-gap", "3", "--pairing", "best"],
     ["match", example("enzymes"), example("lambda"), "--format", "bed", "--max-positions", "2"],
     ["match", "--pattern", "seq", "--text", CLEAN],
+    ["pcr", file("primers.tsv", "start\tGGGCGGCGACCTCGCGGGTT\tGACGAAGAAGAACGGAAACG\n"), example("lambda")],
     ["nbody", file("two.json", JSON.stringify(bodies.slice(0, 2))), "--dt", "0.01", "--steps", "4"],
     ADD.slice(1),
   ];
+  const kinds = (await alignd(["--help"])).match(/(?<=^ {2}run )\S+/gm);
+  assert.deepEqual(new Set(cases.map(([kind]) => kind)), new Set(kinds));
   for (const args of cases) {
     const served = await launch(join(BUILD, "alignctl"), [...args, "--url", server.url]).ended;
     const run = await start(["run", ...args]).ended;
@@ -196,6 +200,9 @@ await check("without a device or a folder for kernels it says what to do", async
   });
   await expectFailure(ADD, 3, /clean\.fa\/\.cache.*set POCL_CACHE_DIR/, { env: nothing });
   await expectFailure(ADD, 3, /set POCL_CACHE_DIR/, { env: { POCL_CACHE_DIR: CLEAN } });
+  const cramped = await launch("prlimit", ["--fsize=1000", ALIGND, ...ADD], { env }).ended;
+  assert.equal(cramped.status, 3);
+  assert.match(cramped.stderr, /room.*set POCL_CACHE_DIR/);
 
   const TMPDIR = temporaryFolder();
   const homeless = await start(ADD, { env: { ...nothing, TMPDIR } }).ended;
@@ -248,5 +255,8 @@ await check("the Snakemake rules of the manual run", async () => {
   for (const name of ["pax6", "hba"]) fs.copyFileSync(example(name), join(folder, `queries/${name}.fasta`));
   await output("snakemake", ["--cores", "2"], { cwd: folder, env: { ...env, PATH: `${BUILD}:${process.env.PATH}` } });
   assert.match(fs.readFileSync(join(folder, "hits/pax6.tsv"), "utf8"), /^PAX6_HUMAN\tPAX7_HUMAN\t/m);
-  assert.match(fs.readFileSync(join(folder, "hits/hba.tsv"), "utf8"), /^(HBA_HUMAN\t(HB|MYG).*\n)*$/);
+  assert.equal(
+    fs.readFileSync(join(folder, "hits/hba.tsv"), "utf8"),
+    await alignd(["run", "search", example("hba"), example("pax-relatives"), "--max-evalue", "1e-5"]),
+  );
 });

@@ -37,6 +37,12 @@ static const struct field_spec put_options[] = {
 
 static const struct field_spec share_options[] = { READERS_OPTION, { 0 } };
 
+static const struct field_spec get_options[] = {
+    { "ids", FIELD_STRING, "FILE", "More IDs, one a line; - is standard input" },
+    { "skip_missing", FIELD_BOOLEAN, NULL, "Print the sequences that exist, and warn of the rest" },
+    { 0 },
+};
+
 static const struct field_spec list_options[] = { { "json", FIELD_BOOLEAN, NULL, "Print JSON" }, { 0 } };
 
 /* clang-format off */
@@ -44,6 +50,8 @@ static const struct command commands[] = {
     { "", .runs_job = true, .options = { output_options, submit_options }, .run = job_submit },
     { "dataset put", false, "NAME FILE", 2, 2, "Store a file as @NAME",
       { reading_options, put_options, list_options }, dataset_put },
+    { "dataset get", false, "NAME [ID...]", 1, SIZE_MAX, "Print sequences, or all, as FASTA; an ID may end in :100-200:-",
+      { get_options }, dataset_get },
     { "dataset share", false, "NAME...", 1, SIZE_MAX, "Set who may read datasets", { share_options }, dataset_share },
     { "dataset list", false, "", 0, 0, "List the stored datasets", { list_options }, dataset_list },
     { "dataset rm", false, "NAME...", 1, SIZE_MAX, "Delete datasets", { 0 }, dataset_remove },

@@ -1,5 +1,7 @@
 #include "cli/alignctl/resources.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/text_out.h"
@@ -137,6 +139,58 @@ enum outcome dataset_put(const struct invocation *invocation, void *connection)
     if (outcome == OUTCOME_OK)
         outcome = print_reply(connection, invocation, &call, dataset_columns);
     input_close(&input);
+    return outcome;
+}
+
+static enum outcome add_id(json_t *ids, const char *id, size_t length)
+{
+    return json_array_append_new(ids, json_stringn(id, length)) == 0
+               ? OUTCOME_OK
+               : fail(OUTCOME_BAD_INPUT, "id %zu is not text in UTF-8", json_array_size(ids) + 1);
+}
+
+static enum outcome add_listed_ids(json_t *ids, const char *path)
+{
+    struct input input;
+    enum outcome outcome = input_open(&input, path);
+    char *line = NULL;
+    size_t capacity = 0;
+
+    for (ssize_t size; !outcome && (size = getline(&line, &capacity, input.file)) >= 0;) {
+        const char *id = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0), *end = line + size;
+
+        for (id += strspn(id, " \t"); end > id && isspace((unsigned char)end[-1]);)
+            end--;
+        if (end > id)
+            outcome = add_id(ids, id, (size_t)(end - id));
+    }
+    if (!outcome && ferror(input.file))
+        outcome = fail(OUTCOME_BAD_INPUT, "cannot read %s: %s", input.name, strerror(errno));
+    free(line);
+    input_close(&input);
+    return outcome;
+}
+
+/* A list that turns out empty, as that of a search without hits does, fetches nothing. */
+enum outcome dataset_get(const struct invocation *invocation, void *connection)
+{
+    const char *path = invocation_option(invocation, "ids");
+    json_t *ids = path || invocation->operand_count > 1 ? json_array() : json_null();
+    json_t *body = json_pack("{sosb}", "ids", ids, "skip_missing", invocation_switch(invocation, "skip_missing"));
+    const struct call call = { .collection = "datasets",
+                               .item = bare_name(invocation->operands[0]),
+                               .action = "sequences",
+                               .json = body,
+                               .prints_reply = true };
+    enum outcome outcome = body ? OUTCOME_OK : fail_no_memory();
+
+    for (size_t i = 1; !outcome && i < invocation->operand_count; i++)
+        outcome = add_id(ids, invocation->operands[i], strlen(invocation->operands[i]));
+    if (!outcome && path)
+        outcome = add_listed_ids(ids, path);
+    if (!outcome)
+        outcome = connection_call(connection, &call, NULL);
+    json_decref(body);
     return outcome;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/alignctl/connection.h"
 
 enum outcome dataset_put(const struct invocation *invocation, void *connection);
+enum outcome dataset_get(const struct invocation *invocation, void *connection);
 enum outcome dataset_share(const struct invocation *invocation, void *connection);
 enum outcome dataset_list(const struct invocation *invocation, void *connection);
 enum outcome dataset_remove(const struct invocation *invocation, void *connection);

@@ -105,6 +105,16 @@ static void note_end(struct job *job, void *has_ended)
     sem_post(has_ended);
 }
 
+static enum outcome report_failure(const struct error *err)
+{
+    if (err->code != ERROR_DEVICE && err->code != ERROR_UNAVAILABLE && err->code != ERROR_DISK_FULL)
+        return report_error(err);
+    return fail(OUTCOME_UNAVAILABLE, "%s; %s", err->message,
+                strstr(err->message, "cache")
+                    ? "make room there, or set POCL_CACHE_DIR to another folder"
+                    : "try --portable-kernels, or other --devices from `alignd --list-devices`");
+}
+
 static enum outcome compute(struct run *run)
 {
     struct error err;
@@ -114,12 +124,12 @@ static enum outcome compute(struct run *run)
     run->job = scheduler_submit(run->scheduler, &run->submission, &err);
     run->submission = (struct submission){ 0 };
     if (!run->job)
-        return report_error(&err);
+        return report_failure(&err);
     for (;;) {
         const struct timespec next = clock_timespec(clock_seconds() + PROGRESS_SECONDS);
 
         if (sem_clockwait(&run->has_ended, CLOCK_MONOTONIC, &next) == 0)
-            return job_state(run->job) == JOB_SUCCEEDED ? OUTCOME_OK : report_error(job_error(run->job));
+            return job_state(run->job) == JOB_SUCCEEDED ? OUTCOME_OK : report_failure(job_error(run->job));
         progress_show(job_state(run->job) == JOB_QUEUED ? "preparing" : "running", job_progress(run->job));
     }
 }
