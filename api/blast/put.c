@@ -7,7 +7,6 @@
 /* NCBI's defaults. */
 #define DEFAULT_EXPECT 10
 #define DEFAULT_HITLIST_SIZE 100
-#define MOST_DATABASES 64
 
 enum program { BLASTP, BLASTN, BLASTX, TBLASTN, TBLASTX, MEGABLAST };
 
@@ -139,17 +138,16 @@ static bool read_databases(const struct search *search, struct error *err)
     const char *text = parameter_take(search->parameters, "DATABASE");
     json_t *names = json_array();
 
-    for (size_t length; *(text += strspn(text, " ,")) && json_array_size(names) <= MOST_DATABASES; text += length) {
+    if (!set(search, "target", json_pack("{so}", "datasets", names), err))
+        return false;
+    for (size_t length; *(text += strspn(text, " ,")); text += length) {
         length = strcspn(text, " ,");
-        if (json_array_append_new(names, json_stringn(text, length)) != 0) {
-            json_decref(names);
+        if (json_array_size(names) == MOST_TARGET_DATASETS)
+            return error_set(err, ERROR_INVALID, "DATABASE names more than %d datasets", MOST_TARGET_DATASETS);
+        if (json_array_append_new(names, json_stringn(text, length)) != 0)
             return error_no_memory(err);
-        }
     }
-    json_t *target = json_array_size(names) == 1 ? json_pack("{sO}", "dataset", json_array_get(names, 0))
-                                                 : json_pack("{sO}", "datasets", names);
-    json_decref(names);
-    return set(search, "target", target, err);
+    return true;
 }
 
 static struct sequence_set *open_database(void *context, const char *name, struct error *err)

@@ -52,6 +52,10 @@ struct operand_shape job_operand_shape(const struct job_kind *kind)
         shape.least += !shorthand_of(field);
         shape.most++;
     }
+    if (kind->takes_target_datasets) {
+        snprintf(shape.text + strlen(shape.text), sizeof shape.text - strlen(shape.text), "...");
+        shape.most += MOST_TARGET_DATASETS - 1;
+    }
     return shape;
 }
 
@@ -88,7 +92,7 @@ static enum outcome gather_option(struct job_fields *fields, const struct invoca
             continue;
         if (!*option->value)
             return fail(OUTCOME_USAGE, "the value of %s is empty", option->name);
-        add(fields, (struct job_field){ spec, is_file ? SOURCE_FILE : SOURCE_VALUE, option->value });
+        add(fields, (struct job_field){ spec, is_file ? SOURCE_FILE : SOURCE_VALUE, option->value, false });
         break;
     }
     return OUTCOME_OK;
@@ -106,11 +110,12 @@ static enum outcome gather_lines(struct job_fields *fields, const struct invocat
             return fail(OUTCOME_USAGE, "--%s takes one line that is not empty", option_name);
         bytes_printf(&fields->lines, "%s\n", option->value);
     }
-    add(fields, (struct job_field){ spec, SOURCE_VALUE, bytes_text(&fields->lines) });
+    add(fields, (struct job_field){ spec, SOURCE_VALUE, bytes_text(&fields->lines), false });
     return OUTCOME_OK;
 }
 
-/* Takes the operand that `*next` counts, unless the field's shorthand is given in its place. */
+/* Takes the operand that `*next` counts, unless the field's shorthand is given in its place. The
+ * target comes last, and takes all that are left. */
 static enum outcome gather_input(struct job_fields *fields, const struct invocation *invocation,
                                  const struct field_spec *spec, size_t *next)
 {
@@ -125,9 +130,14 @@ static enum outcome gather_input(struct job_fields *fields, const struct invocat
     for (const struct field_spec *later = spec + 1; later->name; later++)
         if (share_operand(spec, later) && invocation_switch(invocation, later->name))
             spec = later;
-    const char *operand = invocation->operands[(*next)++];
-    const bool is_dataset = operand[0] == '@';
-    add(fields, (struct job_field){ spec, is_dataset ? SOURCE_DATASET : SOURCE_FILE, operand + is_dataset });
+    const size_t count = strcmp(spec->name, "target") == 0 ? invocation->operand_count - *next : 1;
+    for (size_t i = 0; i < count; i++) {
+        const char *operand = invocation->operands[(*next)++];
+        const bool is_dataset = operand[0] == '@';
+
+        add(fields,
+            (struct job_field){ spec, is_dataset ? SOURCE_DATASET : SOURCE_FILE, operand + is_dataset, count > 1 });
+    }
     return OUTCOME_OK;
 }
 

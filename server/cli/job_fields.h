@@ -18,6 +18,7 @@ struct job_field {
     const struct field_spec *spec;
     enum { SOURCE_VALUE, SOURCE_FILE, SOURCE_DATASET } source;
     const char *text; /* The value itself, a path or "-", or a dataset's name. */
+    bool is_one_of_several;
 };
 
 /* Starts as { 0 }. */

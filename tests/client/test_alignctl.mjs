@@ -87,7 +87,12 @@ await check("an input may be a file of any name, gzip, a pipe, a redirection or 
   assert.equal(await alignctl(["search", "@three", "-"], { stdio: [descriptor, "pipe", "pipe"] }), expected);
   assert.equal(await output("bash", ["-c", '"$0" search <(cat "$1") <(cat "$1")', ALIGNCTL, CLEAN], { env }), expected);
   closeSync(descriptor);
-  await alignctl(["dataset", "rm", "@three"]);
+  await alignctl(["dataset", "put", "again", CLEAN]);
+  const doubled = await alignctl(["search", CLEAN, file("doubled.fa", sequences + sequences)]);
+  for (const targets of [["@three", "@again"], ["@three,again"]])
+    assert.equal(await alignctl(["search", CLEAN, ...targets]), doubled);
+  await expectFailure(["search", CLEAN, "@three", CLEAN], 2, /each be a dataset/);
+  await alignctl(["dataset", "rm", "@three", "again"]);
 });
 
 await check("patterns on the command line, raw text, a matrix file, and the last of two options", async () => {

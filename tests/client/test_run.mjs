@@ -88,6 +88,19 @@ await check("an input may be gzip, a pipe or a packed database", async () => {
     assert.match(await alignd(["run", "match", "--pattern", "the", "--text", text]), /^the\t2\b/m);
 });
 
+await check("several packed databases are searched as their concatenation", async () => {
+  const names = ["pax-relatives", "pax6", "hba"];
+  const whole = file("whole.fa", names.map((name) => fs.readFileSync(example(name), "utf8")).join(""));
+  const search = ["run", "search", example("pax6")];
+  const databases = names.map((name) => `${name}, packed`);
+  for (const name of names) await alignd(["pack", example(name), `${name}, packed`]);
+  assert.equal(await alignd([...search, ...databases]), await alignd([...search, whole]));
+  assert.equal(await alignd([...search, ...databases, "--top=1", "--columns=dataset"]), "pax6, packed\n");
+  await expectFailure([...search, databases[0], whole], 1, /each come from `alignd pack`.*whole\.fa/);
+  await expectFailure([...search, databases[0], "absent"], 1, /cannot read absent/);
+  await expectFailure(["run", "align", whole, ...databases], 2, /usage/);
+});
+
 await check("eight runs share one read-only database, and map it", async () => {
   const folder = join(cwd, "read-only");
   fs.mkdirSync(folder);

@@ -73,6 +73,7 @@ static void test_each_parameter_is_honoured(void **state)
         { "blastp", "proteins", PROTEIN, "PERC_IDENT=90", "\"min_identity\":90" },
         { "blastp", "proteins", PROTEIN, "GAPCOSTS=9+2", "\"gap_open\":11,\"gap_extend\":2" },
         { "blastp", "proteins", PROTEIN, "MATRIX_NAME=PAM30", "\"matrix\":\"PAM30\",\"gap_open\":10,\"gap_extend\":1" },
+        { "blastp", "proteins+more", PROTEIN, "", "\"target\":{\"datasets\":[\"proteins\",\"more\"]}" },
         { "blastp", "proteins", BIASED, "COMPOSITION_BASED_STATISTICS=0&FILTER=F", "\"composition\":false" },
         { "blastp", "proteins", BIASED, "COMPOSITION_BASED_STATISTICS=0&FILTER=L", "\"composition\":true" },
         { "blastp", "proteins", BIASED, "COMPOSITION_BASED_STATISTICS=2", "\"composition\":true" },
@@ -163,7 +164,7 @@ static void test_a_search_is_followed_to_its_end(void **state)
     expect_page(get(server, found, "FORMAT_OBJECT=SearchInfo"), 200, "\tStatus=READY\n\tThereAreHits=yes\n");
     expect_page(get(server, none, "FORMAT_OBJECT=SearchInfo"), 200, "\tStatus=READY\n\tThereAreHits=no\n");
     expect_page(HTTP(server, .path = path_of(CGI "?CMD=Get&RID=%s&FORMAT_TYPE=XML", found.text).text), 200,
-                "</BlastOutput>");
+                "<BlastOutput_db>proteins<");
     expect_page(get(server, none, ""), 200, "No hits found");
     expect_status(HTTP(server, .path = CGI, .body = path_of("CMD=Delete&RID=%s", found.text).text), 200);
     expect_page(get(server, found, "FORMAT_OBJECT=SearchInfo"), 200, "Status=UNKNOWN\n");

@@ -10,9 +10,11 @@ struct form_part {
 
 static enum outcome add_part(struct form *form, const char *name, const struct job_field *field)
 {
-    struct form_part *part = bytes_extend(&form->parts, sizeof *part);
     enum outcome outcome;
 
+    if (field->is_one_of_several && field->source == SOURCE_FILE)
+        return fail(OUTCOME_USAGE, "several targets must each be a dataset, as @NAME, and %s is not", field->text);
+    struct form_part *part = bytes_extend(&form->parts, sizeof *part);
     if (!part)
         return fail_no_memory();
     *part = (struct form_part){ .value = field->source == SOURCE_FILE ? NULL : field->text };
