@@ -447,6 +447,38 @@ paths:
         "503": { $ref: "#/components/responses/TryLater" }
         4XX: { $ref: "#/components/responses/Problem" }
         5XX: { $ref: "#/components/responses/Problem" }
+  /v1/datasets/{name}/sequences:
+    post:
+      operationId: fetchSequences
+      tags: [datasets]
+      summary: Fetch many sequences, or the whole dataset, as FASTA
+      parameters:
+        - { $ref: "#/components/parameters/datasetName" }
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                ids:
+                  type: array
+                  items: { type: string }
+                  description: >-
+                    Each is an id or an accession, perhaps followed by `:START-END` and by `:-` for the reverse
+                    complement. Without `ids` the whole dataset comes back.
+                skip_missing:
+                  type: boolean
+                  default: false
+                  description: Warns of ids that name no sequence. Otherwise they are a 404, whose `missing` lists them.
+      responses:
+        "200":
+          description: The sequences in the order asked for, or the bytes of a dataset of text.
+          content:
+            text/plain: { schema: { type: string } }
+            application/octet-stream: { schema: { type: string, format: binary } }
+        "503": { $ref: "#/components/responses/TryLater" }
+        4XX: { $ref: "#/components/responses/Problem" }
+        5XX: { $ref: "#/components/responses/Problem" }
   /v1/datasets/{name}/sequences/{id}:
     get:
       operationId: getSequence
@@ -473,6 +505,49 @@ paths:
         "503": { $ref: "#/components/responses/TryLater" }
         4XX: { $ref: "#/components/responses/Problem" }
         5XX: { $ref: "#/components/responses/Problem" }
+
+  /blast/Blast.cgi:
+    get:
+      operationId: getBlastSearch
+      tags: [jobs]
+      summary: NCBI's URL API, for CMD=Get
+      description: The query holds the parameters of `BlastParameters`.
+      security: &blastSecurity [{ apiKey: [] }, { apiKeyAsPassword: [] }]
+      responses: &blastResponses
+        "200":
+          description: >-
+            The result, or a page with `RID = ` or with `Status=`. Biopython and BioPerl get a refused search as a page
+            with `<p class="error">`.
+          content:
+            text/html: { schema: { type: string } }
+            text/plain: { schema: { type: string } }
+            text/tab-separated-values: { schema: { type: string } }
+            application/xml: { schema: { type: string } }
+        "429": { $ref: "#/components/responses/TryLater" }
+        "503": { $ref: "#/components/responses/TryLater" }
+        4XX:
+          description: A refusal, or the page of a search that is unknown (404) or has failed (409).
+          content:
+            application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }
+            text/html: { schema: { type: string } }
+        5XX: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: postBlastCommand
+      tags: [jobs]
+      summary: NCBI's URL API, for CMD=Put, Get and Delete
+      security: *blastSecurity
+      requestBody: &blastBody
+        description: The parameters may stand in the query too.
+        content:
+          application/x-www-form-urlencoded: { schema: { $ref: "#/components/schemas/BlastParameters" } }
+      responses: *blastResponses
+    put:
+      operationId: putBlastCommand
+      tags: [jobs]
+      summary: The same as POST
+      security: *blastSecurity
+      requestBody: *blastBody
+      responses: *blastResponses
 
   /v1/devices:
     get:
@@ -675,6 +750,10 @@ components:
       type: http
       scheme: bearer
       description: A secret from --api-keys-file. A server without that file needs none.
+    apiKeyAsPassword:
+      type: http
+      scheme: basic
+      description: The same secret as the password, under any name.
     clusterSecret:
       type: http
       scheme: bearer
@@ -743,6 +822,37 @@ components:
                  deadline_exceeded, cancelled, disk_full, out_of_memory, damaged, device_failed, internal]
         detail: { type: string, minLength: 1, description: "What was wrong, where, and what is accepted." }
         pointer: { type: string, pattern: "^/", description: "The field, as a JSON pointer into the request." }
+        missing: { type: array, items: { type: string }, description: The ids that name no sequence. }
+
+    BlastParameters:
+      type: object
+      description: >-
+        Any other parameter is refused, unless its value turns it off or it cannot change an exact search, as `WORD_SIZE`
+        and `EMAIL` cannot.
+      required: [CMD]
+      properties:
+        CMD: { type: string, enum: [Put, Get, Delete] }
+        PROGRAM: { type: string, enum: [blastp, blastn, blastx, tblastn, tblastx, megablast] }
+        DATABASE: { type: string, description: "Datasets' names, with spaces between." }
+        QUERY: { type: string, description: FASTA or a bare sequence. }
+        EXPECT: { type: number, default: 10 }
+        HITLIST_SIZE: { type: integer, default: 100 }
+        PERC_IDENT: { type: number }
+        MATRIX_NAME: { type: string, default: BLOSUM62 }
+        NUCL_REWARD: { type: number, default: 2 }
+        NUCL_PENALTY: { type: number, default: -3 }
+        GAPCOSTS: { type: string, description: "BLAST's costs of existence and extension, such as `11 1`." }
+        MEGABLAST: { type: string, description: "`on` for megablast's scoring." }
+        COMPOSITION_BASED_STATISTICS: { type: string, description: "Anything but `0` turns `composition` on." }
+        FILTER: { type: string, default: F, description: "`L` turns `composition` on." }
+        GENETIC_CODE: { type: integer, default: 1 }
+        DB_GENETIC_CODE: { type: integer, default: 1 }
+        RID: { type: string, description: A job's id. }
+        FORMAT_OBJECT: { type: string, enum: [Alignment, SearchInfo], default: Alignment }
+        FORMAT_TYPE: { type: string, enum: [Text, XML, Tabular], default: Text }
+        ALIGNMENT_VIEW: { type: string, enum: [Pairwise, Tabular], default: Pairwise }
+        DESCRIPTIONS: { type: integer, description: Targets that the text lists for each query. }
+        ALIGNMENTS: { type: integer, description: Targets that the text aligns for each query. }
 
     Count: { type: integer, format: int64, minimum: 0 }
     Position: { type: integer, format: int64, minimum: 1 }
@@ -751,7 +861,7 @@ components:
     Sha256: { type: string, pattern: "^[0-9a-f]{64}$" }
     Warnings: { type: array, items: { type: string } }
     Kind: { type: string, enum: [align, search, gapmis, match, pcr, nbody, vector-add] }
-    Format: { type: string, enum: [json, tsv, sam, pair, bed, fasta, blast-xml, paf, vcf], default: json }
+    Format: { type: string, enum: [json, tsv, sam, pair, bed, fasta, blast-xml, blast-text, paf, vcf], default: json }
     Strand: { type: string, enum: ["+", "-"], description: "`-`: the query's or pattern's reverse complement." }
     Strands: { type: string, enum: [forward, both] }
     Alphabet: { type: string, enum: [dna, protein] }

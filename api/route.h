@@ -42,8 +42,8 @@ struct route {
 };
 
 /* Each table ends in a NULL method. */
-extern const struct route compute_routes[], status_routes[], dataset_routes[], job_routes[], cluster_routes[],
-    page_routes[];
+extern const struct route compute_routes[], status_routes[], dataset_routes[], sequence_routes[], job_routes[],
+    blast_routes[], cluster_routes[], page_routes[];
 
 /* Every table; ends in NULL. */
 extern const struct route *const route_tables[];

@@ -82,5 +82,5 @@ bool exchange_choice(const struct exchange *exchange, const char *name, const ch
 struct output_request exchange_output_request(const struct exchange *exchange)
 {
     return (struct output_request){ exchange_parameter(exchange, "format"), exchange_parameter(exchange, "columns"),
-                                    exchange_parameter(exchange, "header") };
+                                    .header = exchange_parameter(exchange, "header") };
 }

@@ -7,12 +7,6 @@
 
 #define SILENCE_SECONDS 30 /* On top of the longest wait that a client may ask for. */
 
-struct relay {
-    struct member member;
-    struct peer_call *call;
-    struct bytes early; /* Read before the reply began. */
-};
-
 static void wake(void *exchange)
 {
     exchange_wake(exchange);
@@ -74,16 +68,16 @@ static void await_headers(struct exchange *exchange)
     }
 }
 
-static void start_relay(struct exchange *exchange)
+static void ask_holder(struct exchange *exchange, const char *id, const char *target)
 {
     const struct service *service = exchange_service(exchange);
     const char *authorization = exchange_header(exchange, "Authorization"), *method = exchange_method(exchange);
     struct relay *relay = exchange_state(exchange);
-    const bool is_known = cluster_find_member(service->cluster, exchange_segment(exchange, 0), &relay->member);
+    const bool is_known = cluster_find_member(service->cluster, id, &relay->member);
     const double longest_wait = relay->member.is_present ? (double)service->limits->max_request_seconds : 0;
     const struct peer_request request = {
         .method = strcmp(method, "HEAD") == 0 ? "GET" : method,
-        .target = exchange_target(exchange),
+        .target = target,
         .authorization = authorization ? authorization : "",
         .seconds = SILENCE_SECONDS + longest_wait,
         .wake = wake,
@@ -97,7 +91,28 @@ static void start_relay(struct exchange *exchange)
         reply_node_away(exchange, &relay->member, &err);
 }
 
-static void end_relay(struct exchange *exchange)
+static void start_relay(struct exchange *exchange)
+{
+    ask_holder(exchange, exchange_segment(exchange, 0), exchange_target(exchange));
+}
+
+static bool is_held_elsewhere(const struct exchange *exchange, const char *id)
+{
+    struct cluster *cluster = exchange_service(exchange)->cluster;
+    struct member member;
+
+    return cluster && !exchange_header(exchange, RELAYED_HEADER) && cluster_find_member(cluster, id, &member);
+}
+
+bool cluster_relay_job(struct exchange *exchange, const char *id, const char *target)
+{
+    if (!is_held_elsewhere(exchange, id))
+        return false;
+    ask_holder(exchange, id, target);
+    return true;
+}
+
+void cluster_end_relay(struct exchange *exchange)
 {
     struct relay *relay = exchange_state(exchange);
 
@@ -112,13 +127,9 @@ const struct route *cluster_divert_job(struct exchange *exchange)
                                               .parameters = "*",
                                               .state_size = sizeof(struct relay),
                                               .handle = start_relay,
-                                              .finish = end_relay };
-    struct cluster *cluster = exchange_service(exchange)->cluster;
-    struct member member;
+                                              .finish = cluster_end_relay };
 
-    if (!cluster || exchange_header(exchange, RELAYED_HEADER))
-        return NULL;
-    return cluster_find_member(cluster, exchange_segment(exchange, 0), &member) ? &relay_route : NULL;
+    return is_held_elsewhere(exchange, exchange_segment(exchange, 0)) ? &relay_route : NULL;
 }
 
 /* The key goes as numbers, since a header need not be UTF-8. */

@@ -2,9 +2,18 @@
 
 #include <ctype.h>
 
+#include "report/writer.h"
+
 static bool is_dna(const struct row *row)
 {
     return row->report->scoring->alphabet == SEQUENCE_DNA;
+}
+
+const char *blast_refuse(const struct report *report)
+{
+    if (report->layout == LAYOUT_SINGLE_GAP || !report->has_evalues)
+        return "needs E-values, which this mode or scoring lacks";
+    return writer_needs_traces(report);
 }
 
 const char *blast_program(const struct report *report)

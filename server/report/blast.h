@@ -3,6 +3,13 @@
 
 #include "report/row.h"
 
+/* The release whose formats these are. Readers parse the number. */
+#define BLAST_VERSION "2.12.0+"
+#define BLAST_REFERENCE "Made by alignd " ALIGND_VERSION ", by exact alignment, in the format of BLAST+."
+
+/* The refuse() of its reports. */
+const char *blast_refuse(const struct report *report);
+
 /* "blastp", "blastn", "blastx", "tblastn" or "tblastx". */
 const char *blast_program(const struct report *report);
 

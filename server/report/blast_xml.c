@@ -8,16 +8,6 @@
 #include "report/warning_lines.h"
 #include "report/writer.h"
 
-/* The release whose elements these are. Readers parse the number. */
-#define BLAST_VERSION "2.12.0+"
-
-static const char *refuse(const struct report *report)
-{
-    if (report->layout == LAYOUT_SINGLE_GAP || !report->has_evalues)
-        return "needs E-values, which this mode or scoring lacks";
-    return writer_needs_traces(report);
-}
-
 static void write_tag(const char *before, const char *name, const char *after, struct bytes *out)
 {
     bytes_append_text(out, before);
@@ -102,8 +92,7 @@ static bool write_header(struct writing *writing, struct bytes *out)
                            "\"http://www.ncbi.nlm.nih.gov/dtd/NCBI_BlastOutput.dtd\">\n<BlastOutput>\n");
     TEXT("  ", "BlastOutput_program", blast_program(report));
     ELEMENT("  ", "BlastOutput_version", bytes_printf(out, "%s " BLAST_VERSION, capitals));
-    TEXT("  ", "BlastOutput_reference",
-         "Made by alignd " ALIGND_VERSION ", by exact alignment, in the format of BLAST+.");
+    TEXT("  ", "BlastOutput_reference", BLAST_REFERENCE);
     ELEMENT("  ", "BlastOutput_db", write_database(report, out));
     TEXT("  ", "BlastOutput_query-ID", "Query_1");
     ELEMENT("  ", "BlastOutput_query-def", write_definition(&query, out));
@@ -221,7 +210,7 @@ static bool write_footer(struct writing *writing, struct bytes *out)
     return true;
 }
 
-const struct writer blast_xml_writer = { .refuse = refuse,
+const struct writer blast_xml_writer = { .refuse = blast_refuse,
                                          .skips_empty = true,
                                          .groups_by_target = true,
                                          .wants_significance = true,

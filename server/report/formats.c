@@ -58,7 +58,8 @@ bool output_choose(const struct output_request *asked, const struct output_offer
 {
     const char *table_parameter = asked->columns ? "columns" : asked->header ? "header" : NULL;
 
-    *output = (struct output){ .has_header = asked->header && strcasecmp(asked->header, "true") == 0 };
+    *output = (struct output){ .limits = asked->limits,
+                               .has_header = asked->header && strcasecmp(asked->header, "true") == 0 };
     if (!choose_format(asked->format, offer, &output->format, err))
         return false;
     if (!table_parameter)

@@ -17,7 +17,8 @@
     X(FORMAT_FASTA, "fasta", MEDIA_TEXT, fasta_writer)                                                                 \
     X(FORMAT_BLAST_XML, "blast-xml", "application/xml", blast_xml_writer)                                              \
     X(FORMAT_PAF, "paf", MEDIA_TEXT, paf_writer)                                                                       \
-    X(FORMAT_VCF, "vcf", MEDIA_TEXT, vcf_writer)
+    X(FORMAT_VCF, "vcf", MEDIA_TEXT, vcf_writer)                                                                       \
+    X(FORMAT_BLAST_TEXT, "blast-text", MEDIA_TEXT, blast_text_writer)
 
 #define FORMAT_CONSTANT(constant, name, media_type, writer) constant,
 enum result_format { FORMATS(FORMAT_CONSTANT) FORMAT_COUNT };
@@ -35,9 +36,16 @@ struct render_cursor {
     bool is_done;
 };
 
+/* How many of each query's targets blast-text lists, and how many it aligns. */
+struct target_limits {
+    bool are_set;
+    uint32_t descriptions, alignments;
+};
+
 /* The parameters `format`, `columns` and `header` as a client wrote them; NULL for what is absent. */
 struct output_request {
     const char *format, *columns, *header;
+    struct target_limits limits;
 };
 
 /* What one result can be written as. */
@@ -55,6 +63,7 @@ struct output {
     uint8_t columns[OUTPUT_MOST_COLUMNS]; /* Numbers in the table of columns. */
     size_t column_count;                  /* 0 for the result's own. */
     bool has_header;
+    struct target_limits limits;
 };
 
 /* The format of that name, in any case; JSON for NULL, and FORMAT_COUNT if there is none. */

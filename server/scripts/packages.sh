@@ -46,6 +46,7 @@ python3-biopython file /usr/lib/python3/dist-packages/Bio
 samtools program samtools
 bcftools program bcftools
 snakemake program snakemake
+libbio-tools-run-remoteblast-perl file /usr/share/perl5/Bio/Tools/Run/RemoteBlast.pm
 ncbi-blast+ program blastp
 emboss program primersearch
 emboss-test file /usr/share/EMBOSS/test/embl/syn.dat

@@ -63,9 +63,8 @@ static void check_operation(const struct route *route, json_t *operation)
         }
     }
     EXPECT(listed_bytes == strlen(taken), "the contract lacks a parameter of %s %s", route->method, route->path);
-    EXPECT(route->access == (!security                   ? ACCESS_KEY
-                             : json_array_size(security) ? ACCESS_CLUSTER
-                                                         : ACCESS_OPEN),
+    static const enum route_access by_scheme_count[] = { ACCESS_OPEN, ACCESS_CLUSTER, ACCESS_KEY_OR_PASSWORD };
+    EXPECT(route->access == (security ? by_scheme_count[json_array_size(security)] : ACCESS_KEY),
            "the contract is wrong on who may %s %s", route->method, route->path);
 }
 

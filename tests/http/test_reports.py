@@ -218,7 +218,7 @@ def test_ids_and_titles_stay_text(server):
                for i, name in enumerate(ODD_IDS)]
     fields = {"query": records[:-1] + [{"id": "no\x1bletters", "sequence": ""}], "target": records}
     texts = {}
-    for name in ["tsv&columns=std,stitle,sacc,qtitle", "sam", "pair", "paf", "fasta", "blast-xml", "vcf"]:
+    for name in ["tsv&columns=std,stitle,sacc,qtitle", "sam", "pair", "paf", "fasta", "blast-xml", "blast-text", "vcf"]:
         status, body, said = call(server, f"/v1/{'align' if name == 'vcf' else 'search'}?format={name}", fields)
         texts[name.split("&")[0]] = body.decode()
         assert status == 200 and said and not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", body.decode() + "".join(said))
@@ -255,7 +255,7 @@ def test_warnings_come_with_every_format(server):
     for name in job["formats"]:
         status, body, said = call(server, f"/v1/search?format={name}", fields)
         assert status == 200 and said == wanted
-        assert (b"no letters" in body) == (name in ["json", "sam", "pair", "blast-xml", "vcf"]), name
+        assert (b"no letters" in body) == (name in ["json", "sam", "pair", "blast-xml", "blast-text", "vcf"]), name
     # A proxy drops an answer whose headers pass a few kilobytes.
     fields["query"] += "".join(f">{'é' * 200}{i}\n" for i in range(30))
     said = call(server, "/v1/search?format=tsv", fields)[2]
@@ -275,7 +275,7 @@ def test_a_stored_job_gives_every_format_without_its_dataset(server):
             ("gapmis", protein | {"pairing": "best", "detail": "score"}), ("search", dna | {"min_score": 10000}),
             ("search", dna | {"translate": "both", "detail": "full"}), ("search", protein | {"target": dna["target"]}),
             ("match", {"patterns": ["GATC"], "target": dna["target"], "max_positions": 3})]
-    choices = ["json", "sam", "pair", "bed", "fasta", "blast-xml", "paf", "vcf", "tsv", "tsv&header=true",
+    choices = ["json", "sam", "pair", "bed", "fasta", "blast-xml", "blast-text", "paf", "vcf", "tsv", "tsv&header=true",
                "tsv&columns=bias,cigar,scovs,dataset," + ",".join(BLAST_COLUMNS)]
     for name in "dna", "protein":
         assert call(server, f"/v1/datasets/{name}", fasta(sides["target", name]).encode(), "PUT")[0] == 201

@@ -170,8 +170,9 @@ static void test_table_keeps_a_targets_hits_together(void **state)
         hits[i].alignment.target_index = targets[i];
         hits[i].bits = 9.0 - (double)i;
     }
-    struct bytes text = write_hits("'query':'ACG','target':'>a\\nACG\\n>b\\nACG\\n>c\\nACG'", hits, COUNT_OF(hits),
-                                   true, &(struct output_request){ "tsv", "sseqid bitscore dataset", "true" });
+    struct bytes text =
+        write_hits("'query':'ACG','target':'>a\\nACG\\n>b\\nACG\\n>c\\nACG'", hits, COUNT_OF(hits), true,
+                   &(struct output_request){ "tsv", "sseqid bitscore dataset", .header = "true" });
     assert_string_equal(bytes_text(&text), "sseqid\tbitscore\tdataset\nb\t9.0\tfirst\nb\t7.0\tfirst\nb\t4.0\tfirst\n"
                                            "a\t8.0\tfirst\na\t5.0\tfirst\nc\t6.0\tsecond\n");
     bytes_free(&text);

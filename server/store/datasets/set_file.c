@@ -226,19 +226,30 @@ static uint64_t first_not_below(const uint64_t *entries, uint64_t low, uint64_t 
     return low;
 }
 
-bool set_file_find(const struct sequence_set *set, const char *id, uint64_t *record)
+static bool find_from(const struct sequence_set *set, const char *id, uint64_t least, uint64_t *record)
 {
     const uint64_t *index = set->name_starts + set->count + 1;
     const uint64_t hash = crc32_z(0, (const uint8_t *)id, strlen(id));
 
-    for (uint64_t first = 0; first < set->count; first += SET_FILE_INDEX_RUN) {
+    for (uint64_t first = least - least % SET_FILE_INDEX_RUN; first < set->count; first += SET_FILE_INDEX_RUN) {
         const uint64_t end = MIN(first + SET_FILE_INDEX_RUN, set->count);
 
-        for (uint64_t at = first_not_below(index, first, end, hash << 32); at < end && index[at] >> 32 == hash; at++) {
+        for (uint64_t at = first_not_below(index, first, end, hash << 32 | least); at < end && index[at] >> 32 == hash;
+             at++) {
             *record = (uint32_t)index[at];
             if (*record < set->count && strcmp(sequence_id(set, *record), id) == 0)
                 return true;
         }
     }
     return false;
+}
+
+bool set_file_find(const struct sequence_set *set, const char *id, uint64_t *record)
+{
+    return find_from(set, id, 0, record);
+}
+
+bool set_file_find_next(const struct sequence_set *set, uint64_t record, uint64_t *next)
+{
+    return find_from(set, sequence_id(set, record), record + 1, next);
 }

@@ -56,3 +56,5 @@ struct sequence_set *set_file_load(const void *file, size_t size, struct error *
 
 /* The first record with this id, in a set that is a view of a file. */
 MUST_USE bool set_file_find(const struct sequence_set *set, const char *id, uint64_t *record);
+/* The next record that has the id of `record`. */
+MUST_USE bool set_file_find_next(const struct sequence_set *set, uint64_t record, uint64_t *next);
