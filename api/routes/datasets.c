@@ -203,6 +203,8 @@ static bool begin_upload(struct exchange *exchange, struct error *err)
         !exchange_choice(exchange, "circular", truths, &circular, err) ||
         (names && !read_readers_parameter(exchange, names, &readers, err)))
         return false;
+    if (choice == SEQUENCE_TEXT && circular > 0)
+        return error_set(err, ERROR_INVALID, "text cannot be circular; leave out ?circular= or ?type=text");
     const enum sequence_type type = (enum sequence_type)choice;
     const struct upload_options options = {
         .name = exchange_segment(exchange, 0),

@@ -9,6 +9,9 @@
 
 /* A running job keeps up to so much more than it needs, to spare the lock. */
 #define SLACK_BYTES ((uint64_t)1 << 20)
+/* A step is counted only after it has run, and a list that grows is copied. So half as much again is reserved ahead, up
+ * to the size from which malloc() moves pages instead. */
+#define MOST_AHEAD_BYTES ((uint64_t)32 << 20)
 
 enum room {
     ROOM_TAKEN,
@@ -228,8 +231,8 @@ static bool fit_reservation(struct job *job, bool is_done, struct error *err)
 {
     struct memory_share *share = &job->owner->memory;
     const uint64_t results = job->is_part ? job->collected.size : job->task->kind->state_memory(job->task, job->state);
-    /* The next step is counted only after it has run, so a quarter more is reserved ahead. */
-    const uint64_t needed = job->fixed_memory + results + job->phase_memory + (is_done ? 0 : results / 4);
+    const uint64_t needed =
+        job->fixed_memory + results + job->phase_memory + (is_done ? 0 : MIN(results / 2, MOST_AHEAD_BYTES));
     const uint64_t kept = is_done ? needed : MAX(needed + SLACK_BYTES, job->least_memory);
 
     if (needed > job->memory) {

@@ -5,9 +5,6 @@
 #include "store/datasets/file_cache.h"
 #include "store/parts.h"
 
-/* About what a job's row and its indexes take. */
-#define JOB_ROW_BYTES 512
-
 struct usage {
     struct store *store;
     uint64_t bytes;
@@ -40,9 +37,9 @@ static bool sum_stored(struct quota_claim *claim, struct error *err)
                         " WHERE owner = ?1 AND key NOT IN (SELECT key FROM named)",
                         SQL_VALUES(sql_text(claim->owner), sql_text(claim->replaced)), add_set, &sets, err) ||
         !database_integer(database,
-                          "SELECT sum(?2 + length(warnings) + (SELECT total(size) FROM job_documents"
-                          " WHERE job = number)) FROM jobs WHERE owner = ?1",
-                          SQL_VALUES(sql_text(claim->owner), sql_integer(JOB_ROW_BYTES)), &jobs, err))
+                          "SELECT sum(?2 + length(warnings) + length(ifnull(request, '')) +"
+                          " (SELECT total(size) FROM job_documents WHERE job = number)) FROM jobs WHERE owner = ?1",
+                          SQL_VALUES(sql_text(claim->owner), sql_integer(QUOTA_JOB_BYTES)), &jobs, err))
         return false;
     claim->stored = sets.bytes + (uint64_t)jobs;
     claim->stored_at = claim->store->quota.ended_claims;
@@ -93,6 +90,14 @@ bool quota_claim_grow(struct quota_claim *claim, uint64_t bytes, struct error *e
         claim->bytes += bytes;
     pthread_mutex_unlock(&ledger->lock);
     return ok;
+}
+
+bool quota_claim_input(struct quota_claim *claim, const struct sequence_set *set, struct error *err)
+{
+    struct set_key key;
+
+    return !claim->store || set->is_dataset || !file_cache_find_key(claim->store->file_cache, set, &key) ||
+           quota_claim_grow(claim, file_cache_size(claim->store->file_cache, &key), err);
 }
 
 void quota_claim_end(struct quota_claim *claim)

@@ -7,7 +7,10 @@
 #include <sys/queue.h>
 
 #include "base/limits.h"
-#include "store/store.h"
+#include "store/datasets/sets.h"
+
+/* About what a job's row and its indexes take. */
+#define QUOTA_JOB_BYTES 512
 
 /* One thread at a time may use a claim, which must stay in place until its end. */
 struct quota_claim {
@@ -30,5 +33,7 @@ void quota_claim_begin(struct quota_claim *claim, struct store *store, const cha
                        const struct limits *limits);
 /* Before `bytes` more are written; ERROR_QUOTA if they do not fit. May block, and not within a transaction. */
 MUST_USE bool quota_claim_grow(struct quota_claim *claim, uint64_t bytes, struct error *err);
+/* The same for a job's input that has its file. A dataset is paid for already. */
+MUST_USE bool quota_claim_input(struct quota_claim *claim, const struct sequence_set *set, struct error *err);
 /* After the commit that records the bytes, or once they are removed. Accepts a zeroed claim. */
 void quota_claim_end(struct quota_claim *claim);

@@ -101,6 +101,38 @@ static void test_look_up_with_ranges(void **state)
     bytes_free(&big);
 }
 
+static json_int_t count_across_the_origin(struct server *server)
+{
+    json_t *answer = expect_json(
+        HTTP(server, .path = "/v1/match", .body = "{\"patterns\":[\"GATTACA\"],\"target\":{\"dataset\":\"ring\"}}"),
+        200);
+    const json_int_t count =
+        json_integer_value(json_object_get(json_array_get(json_object_get(answer, "results"), 0), "count"));
+
+    json_decref(answer);
+    return count;
+}
+
+static void test_an_upload_says_whether_its_records_are_circular(void **state)
+{
+    static const char fasta[] = ">p\nTACACCCCCCGAT\n";
+    static const char genbank[] =
+        "LOCUS       p 13 bp DNA circular SYN 01-JAN-2020\nORIGIN\n        1 tacacccccc gat\n//\n";
+    struct server *server = *state;
+
+    put_dataset(server, "ring", fasta);
+    assert_int_equal(count_across_the_origin(server), 0);
+    put_dataset(server, "ring?circular=true", fasta);
+    assert_int_equal(count_across_the_origin(server), 1);
+    put_dataset(server, "ring", genbank);
+    assert_int_equal(count_across_the_origin(server), 1);
+    put_dataset(server, "ring?circular=false", genbank);
+    assert_int_equal(count_across_the_origin(server), 0);
+    expect_problem(PUT(server, "ring?circular=maybe", .body = fasta), 422, "invalid", "circular");
+    expect_problem(PUT(server, "ring?circular=true&type=text", .body = fasta), 422, "invalid", "text");
+    expect_status(DELETE(server, "ring"), 204);
+}
+
 static void expect_clean_records(struct server *server, const char *file)
 {
     static const char third[] = "CGTCGCGATAGATGATCGGGGATTCAGTAACATTCACGCCNNAAGTGAATTCAAACAGGGTTCTGGCGTCGTTCTCGTACTGT";
@@ -199,6 +231,7 @@ int main(void)
         cmocka_unit_test(test_put_get_list_and_delete),
         cmocka_unit_test(test_names_and_types_are_checked),
         cmocka_unit_test(test_look_up_with_ranges),
+        cmocka_unit_test(test_an_upload_says_whether_its_records_are_circular),
         cmocka_unit_test(test_files_as_people_save_them),
         cmocka_unit_test(test_a_cut_off_upload_leaves_the_earlier_dataset),
         cmocka_unit_test(test_a_key_changes_only_its_own_datasets),

@@ -308,6 +308,27 @@ static void test_a_key_keeps_to_its_quota(void **state)
     expect_status(PUT(server, ADA, "first", .body = bytes_text(&second)), 200);
     expect_status(DELETE(server, ADA, "first"), 204);
     expect_status(PUT(server, ADA, "third", .body = bytes_text(&first)), 201);
+
+    /* Jobs count with their inputs and their results, but not with the datasets that they use. */
+    server->key = ADA;
+    const struct form_part *large_input = FORM({ "kind", .value = "match" }, { "patterns", .value = "GATTACA" },
+                                               { "target", .value = bytes_text(&second) });
+    expect_problem(HTTP(server, .path = "/v1/jobs", .form = large_input), 507, "quota_exceeded", "max_bytes_per_key");
+    expect_status(HTTP(server, .path = "/v1/match", .form = large_input), 200);
+    const char *large_result =
+        "{\"kind\":\"match\",\"patterns\":[\"A\"],\"max_positions\":20000,\"target\":{\"dataset\":\"third\"}}";
+    const struct job_id kept = SUBMIT(server, .body = large_result);
+    await_job(server, kept, "succeeded");
+    for (bool has_failed = false; !has_failed;) {
+        json_t *job =
+            expect_json(HTTP(server, .path = JOB_PATH(SUBMIT(server, .body = large_result), "?wait=100")), 200);
+
+        has_failed = strcmp(json_text(json_object_get(job, "error"), "code"), "quota_exceeded") == 0;
+        assert_in_range(count_jobs(server, ""), 2, 5);
+        json_decref(job);
+    }
+    expect_status(HTTP(server, .method = "DELETE", .path = JOB_PATH(kept, "")), 204);
+    await_job(server, SUBMIT(server, .body = large_result), "succeeded");
     await_file_count(server, "drafts", 0);
     bytes_free(&first);
     bytes_free(&second);

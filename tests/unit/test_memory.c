@@ -59,10 +59,10 @@ static void test_results_reserve_what_they_come_to_hold(void **state)
     assert_int_equal(held(scheduler), 40 * MIB);
     await_answer(job, &growing);
 
-    shard_bytes = 55 * MIB;
+    shard_bytes = 46 * MIB;
     await_failure(submit_growing(scheduler, (struct submission){ 0 }), ERROR_LIMIT, "max_job_memory");
     shard_bytes = 0;
-    result_bytes = 73 * MIB;
+    result_bytes = 61 * MIB;
     await_failure(submit_growing(scheduler, (struct submission){ 0 }), ERROR_LIMIT, "max_job_memory");
 
     /* A run that lacked room says how much the next should wait for. */
