@@ -5,6 +5,7 @@
 
 #include "jobs/live_job.h"
 #include "jobs/summary.h"
+#include "store/quota.h"
 
 static bool refuse_stopping(struct error *err)
 {
@@ -67,15 +68,29 @@ static bool accept(struct job_runner *runner, struct job_order *order, struct ta
     return ok;
 }
 
+static bool claim_disk(struct quota_claim *quota, const struct request *request, const struct saved_request *saved,
+                       struct error *err)
+{
+    for (size_t i = 0; i < request->attachment_count; i++)
+        if (!quota_claim_input(quota, request->attachments[i].set, err))
+            return false;
+    return quota_claim_grow(quota, QUOTA_JOB_BYTES + saved->fields.size, err);
+}
+
 bool jobs_submit(struct job_runner *runner, struct job_order *order, struct job_record *record, bool *is_repeat,
                  struct error *err)
 {
     struct saved_request saved = { 0 };
     struct job_record earlier = { 0 };
     struct task *task = task_parse(order->kind, &order->request, runner->limits, err);
+    struct quota_claim quota;
+
+    quota_claim_begin(&quota, runner->store, order->owner, NULL, runner->limits);
     bool ok = task && saved_request_create(&saved, runner->store, order->kind, &order->request, err) &&
               job_records_find_repeat(&saved, order->owner, order->idempotency_key, &earlier, err) &&
-              (earlier.id[0] || accept(runner, order, &task, &saved, record, &earlier, err));
+              (earlier.id[0] || (claim_disk(&quota, &order->request, &saved, err) &&
+                                 accept(runner, order, &task, &saved, record, &earlier, err)));
+    quota_claim_end(&quota);
 
     *is_repeat = earlier.id[0] != 0;
     if (ok && *is_repeat)

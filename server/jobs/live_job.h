@@ -25,7 +25,8 @@ struct live_job {
     enum live_stage stage;
     bool is_claimed; /* One thread is working on it, outside the lock. */
     struct job *job;
-    struct error failure; /* Why it could not be submitted or its result written; ERROR_NONE otherwise. */
+    struct error failure;  /* Why it could not be submitted or its result written; ERROR_NONE otherwise. */
+    uint64_t least_memory; /* For its next run, if one has lacked room. */
     double retry_time;
     struct job_watch *watches;
 };

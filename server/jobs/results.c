@@ -5,6 +5,7 @@
 
 #include "jobs/live_job.h"
 #include "report/saved.h"
+#include "store/quota.h"
 
 #define HITS_DOCUMENT "hits"
 
@@ -24,6 +25,7 @@ static struct document_name text_document_name(enum result_format format)
 
 struct storing {
     struct live_job *live;
+    struct quota_claim quota;
     struct document_draft documents[FORMAT_COUNT];
     struct document_name names[FORMAT_COUNT];
     size_t count;
@@ -49,7 +51,8 @@ static bool append(void *context, const void *data, size_t size, struct error *e
     pthread_mutex_unlock(&live->runner->lock);
     if (has_ended)
         return error_set(err, ERROR_CANCELLED, "the job was cancelled");
-    return document_append(&storing->documents[storing->count - 1], data, size, err);
+    return quota_claim_grow(&storing->quota, size, err) &&
+           document_append(&storing->documents[storing->count - 1], data, size, err);
 }
 
 static bool store_text(struct storing *storing, enum result_format format, struct error *err)
@@ -101,6 +104,7 @@ bool live_job_write_results(struct live_job *live, struct job_record *record, st
     struct storing storing = { .live = live };
     bool ok;
 
+    quota_claim_begin(&storing.quota, store, record->owner, NULL, live->runner->limits);
     if (live->format == FORMAT_JSON)
         ok = store_result(&storing, record, err) &&
              job_records_end(store, record, storing.documents, storing.count, err);
@@ -111,6 +115,7 @@ bool live_job_write_results(struct live_job *live, struct job_record *record, st
                        format_names[live->format]);
     for (size_t i = 0; i < storing.count; i++)
         document_end(&storing.documents[i]);
+    quota_claim_end(&storing.quota);
     return ok;
 }
 

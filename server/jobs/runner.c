@@ -48,7 +48,7 @@ static double progress_of(const struct live_job *live)
     if (!live->job || job_record_has_ended(&live->record))
         return live->record.progress;
     const double progress = job_progress(live->job);
-    return MIN(progress, PROGRESS_BEFORE_END);
+    return MAX(MIN(progress, PROGRESS_BEFORE_END), live->record.progress);
 }
 
 void live_job_read(const struct live_job *live, struct job_record *record)
@@ -180,15 +180,26 @@ void live_job_unclaim(struct live_job *live)
 
 /* The runner threads. */
 
+/* A job that has lacked room waits for it on disk, where its request takes no memory. */
+static bool check_room(const struct live_job *live, const char *owner, struct error *err)
+{
+    struct reservation trial = { .budget = scheduler_memory(live->runner->scheduler, owner, err) };
+    const bool ok = trial.budget && (reservation_add(&trial, live->least_memory, err) || err->code != ERROR_BUSY);
+
+    reservation_clear(&trial);
+    return ok;
+}
+
 static bool submit_stored(struct live_job *live, const struct job_record *record, struct error *err)
 {
     struct job_runner *runner = live->runner;
     const struct job_kind *kind = kind_find(record->kind);
-    struct submission submission = { .is_recovered = live->format == FORMAT_JSON };
+    struct submission submission = { .is_recovered = live->format == FORMAT_JSON, .least_memory = live->least_memory };
 
     if (!kind)
         return error_set(err, ERROR_INVALID, "this server has no kind of job called \"%s\"", record->kind);
-    if (job_records_read_request(runner->store, record->id, kind, &submission.request, &submission.input_memory, err) &&
+    if (check_room(live, record->owner, err) &&
+        job_records_read_request(runner->store, record->id, kind, &submission.request, &submission.input_memory, err) &&
         (submission.task = task_parse(kind, &submission.request, runner->limits, err)))
         return live_job_admit(live, &submission, err);
     request_clear(&submission.request);
@@ -253,12 +264,32 @@ static bool write_end(struct live_job *live, struct job_record *record, struct e
     return live->format != FORMAT_JSON || job_records_end(live->runner->store, record, NULL, 0, err);
 }
 
+/* An accepted job does not fail because others hold the memory just now. */
+static void run_again_with_room(struct live_job *live)
+{
+    struct job *job = live->job;
+
+    pthread_mutex_lock(&live->runner->lock);
+    live->job = NULL;
+    live->stage = LIVE_STORED;
+    live->least_memory = job_memory_wanted(job);
+    live->retry_time = clock_seconds() + RETRY_SECONDS;
+    pthread_mutex_unlock(&live->runner->lock);
+    job_release(job);
+    live_job_unclaim(live);
+}
+
 static void conclude(struct live_job *live, struct job_record *record, bool is_stopping)
 {
     const bool is_for_next_start = is_stopping && !(live->job && job_state(live->job) == JOB_SUCCEEDED);
     struct error err;
 
     const bool is_to_write = !job_record_has_ended(record) && !is_for_next_start;
+    if (is_to_write && live->format == FORMAT_JSON && live->job && job_error(live->job) &&
+        job_error(live->job)->code == ERROR_BUSY) {
+        run_again_with_room(live);
+        return;
+    }
     const bool is_written = is_to_write && write_end(live, record, &err);
     if (is_written || !is_to_write || is_stopping) {
         retire(live, is_written ? record : NULL);

@@ -16,7 +16,7 @@
 /* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. On a GPU those
  * few alignments leave it nearly idle for some milliseconds, which only a long scan earns back. */
 /* Every span of a table may tie for the last place, and is then listed on the host. */
-#define MOST_TABLE_SPANS_ON_CPU ((uint64_t)1 << 20)
+#define MOST_TABLE_SPANS_ON_CPU ((uint64_t)1 << 18)
 #define MOST_VERIFIED_SHARE 0.08
 #define LEAST_SCREENED_CELLS_PER_GPU_UNIT 6e8
 #define LEAST_SPANS_PER_SCREENED_HIT 100
