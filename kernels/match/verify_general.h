@@ -89,6 +89,8 @@ OUT_OF_LINE void verify_pattern(struct scan *scan, const struct pattern *pattern
     find_record(scan, start);
     if (start - scan->record_begin < scan->launch.start_margin || scan->record_end - start <= scan->launch.end_margin)
         return;
+    if (pattern->flags & NEEDLE_AT_END && scan->record_end - start > pattern->length + scan->launch.max_gaps)
+        return;
     if (scan->launch.max_gaps)
         verify_edits(scan, pattern, start, cells);
     else

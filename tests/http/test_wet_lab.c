@@ -79,6 +79,20 @@ static void test_each_record_has_its_own_topology(void **state)
     bytes_free(&records);
 }
 
+static void test_bed_is_whole_or_warns(void **state)
+{
+    const char *cut = "{\"kind\":\"match\",\"text\":\"aaa\",\"patterns\":\"a\",\"max_positions\":1}";
+    const struct job_id id = SUBMIT(*state, .body = cut);
+
+    expect_reply(HTTP(*state, .path = "/v1/match?format=bed", .body = "{\"text\":\"aaa\",\"patterns\":\"aa\"}"),
+                 "text\t0\t2\taa\t0\t+\ntext\t1\t3\taa\t0\t+\n", NULL);
+    expect_reply(HTTP(*state, .path = "/v1/match?format=bed", .body = cut), "text\t0\t1\ta\t0\t+\n",
+                 "only 1 of 3 matches");
+    await_job(*state, id, "succeeded");
+    expect_reply(HTTP(*state, .path = JOB_PATH(id, "/result?format=bed")), "text\t0\t1\ta\t0\t+\n",
+                 "only 1 of 3 matches");
+}
+
 static void test_edits_in_json(void **state)
 {
     json_t *answer = expect_json(
@@ -174,6 +188,7 @@ int main(void)
         cmocka_unit_test(test_known_cases),
         cmocka_unit_test(test_stored_sets_keep_their_topology),
         cmocka_unit_test(test_each_record_has_its_own_topology),
+        cmocka_unit_test(test_bed_is_whole_or_warns),
         cmocka_unit_test(test_edits_in_json),
         cmocka_unit_test(test_16s_amplicons),
         cmocka_unit_test(test_pcr_agrees_with_primersearch),

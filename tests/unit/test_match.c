@@ -314,7 +314,9 @@ static void test_bad_motifs(void **state)
         { "C-x(0,200)-C-x(1,99)-C", "column 14: with this range its matches could differ in length by 298" },
         { "C-x(99999999999999999999)", "column 3: with this it has 4294967296 letters; max_pattern_length" },
         { "C(0,2)", "all its letters are optional" },
-        { "x(0,120)-A-x(0,120)", "about 732 times at every position" },
+        { "x(0,120)-A-x(0,120)", "over 100 comparisons at every position" },
+        { "x(60000)", "over 100 comparisons at every position" },
+        { "C-x(0,200)-C-C','max_mismatches':1,'strand':'forward", "or allow fewer mismatches" },
         { "C-x(1,2)-C','max_edits':1,'strand':'forward", "it has a range, which max_edits cannot take" },
         { "C-x(1,2)-C','fixed_end':2,'strand':'forward", "fixed_end reaches into one of its ranges" },
     };

@@ -124,8 +124,11 @@ static double q_grams_cost(const struct chooser *chooser, const struct group *gr
     const double check = SUSPECT_CYCLES + chance_of(group, 8) * mean_length(group) +
                          (chooser->sort == SORT_GENERAL ? general_seed_cycles(chooser, group, pass->gram) : 0);
     const double candidate = CANDIDATE_CYCLES * (entries > 1 << 18 ? 4 : 1);
+    /* What comes near a match is verified after either filter, and here each of its seeds must first look for the
+     * others. */
+    const double near = chooser->sort == SORT_GENERAL ? 3 * group->window_work * general_check_cycles(chooser) : 0;
 
-    return READ_CYCLES + (probe + passing * candidate + found * check) / pass->stride +
+    return READ_CYCLES + (probe + passing * candidate + found * check) / pass->stride + near +
            per_letter(chooser, ENTRY_BUILD_CYCLES * entries + filter_bytes / 8 + 5 * (double)group->letters);
 }
 

@@ -7,8 +7,9 @@
 
 #define ALL_BASES 15u
 #define AMINO_ACIDS 20
-/* A motif with ranges is refused if it is expected to match at each position of a random sequence in more ways. */
-#define MOST_WAYS 10.0
+/* A motif is refused if it is expected, at each position of a random sequence, to take more comparisons than this. */
+#define MOST_COMPARISONS 100.0
+#define MISMATCH_LEVELS 16 /* That estimate tells so many numbers of mismatches apart. */
 
 static const uint8_t base_sets[32] = BASE_SETS;
 
@@ -18,7 +19,6 @@ struct motif_reader {
     size_t at;
     bool is_dna;
     uint64_t most_letters;
-    double ways;
 };
 
 /* A letter or a class, and how often it is repeated. */
@@ -33,7 +33,7 @@ struct element {
 static uint32_t members_of(bool is_dna, uint8_t letter)
 {
     if (is_dna)
-        return isalpha(letter) ? base_sets[letter & 31] : 0;
+        return (uint8_t)((letter | 0x20) - 'a') < 26 ? base_sets[letter & 31] : 0;
     switch (toupper(letter)) {
     case 'X':
         return ALL_LETTER_CODES;
@@ -161,16 +161,6 @@ static uint8_t letter_for(const struct motif_reader *reader, uint32_t members)
     return members & (members - 1) ? CLASS_LETTER : letter_of_code(__builtin_ctz(members));
 }
 
-static void count_ways(struct motif_reader *reader, const struct element *element)
-{
-    const double chance = fmin(1, __builtin_popcount(element->members) / (reader->is_dna ? 4.0 : AMINO_ACIDS));
-    double ways = 0;
-
-    for (uint64_t times = element->least; times <= element->most; times++)
-        ways += pow(chance, (double)times);
-    reader->ways *= ways;
-}
-
 static bool add_element(struct motif_reader *reader, const struct element *element, struct error *err)
 {
     struct motif *motif = reader->motif;
@@ -197,8 +187,8 @@ static bool add_element(struct motif_reader *reader, const struct element *eleme
         bytes_append_byte(&motif->letters, letter);
         bytes_append(&motif->classes, &class, sizeof class);
     }
-    count_ways(reader, element);
-    return bytes_check(&motif->letters, err) && bytes_check(&motif->classes, err);
+    bytes_append(&motif->elements, element, sizeof *element);
+    return bytes_check(&motif->letters, err) && bytes_check(&motif->classes, err) && bytes_check(&motif->elements, err);
 }
 
 static bool read_elements(struct motif_reader *reader, uint32_t *flags, struct error *err)
@@ -215,27 +205,80 @@ static bool read_elements(struct motif_reader *reader, uint32_t *flags, struct e
     return reader->at == reader->text.size || expected(reader, "the pattern's end", err);
 }
 
+/* How many ways through a motif's first elements a random start is expected to have, by their mismatches. */
+struct ways {
+    double of[MISMATCH_LEVELS];
+};
+
+/* Takes one more letter, and returns how many ways tried it. */
+static double try_letter(struct ways *ways, uint32_t most_mismatches, double chance)
+{
+    double tried = 0;
+
+    for (uint32_t level = MIN(most_mismatches, MISMATCH_LEVELS - 1) + 1; level-- > 0;) {
+        const bool is_open_ended = level == MISMATCH_LEVELS - 1;
+
+        tried += ways->of[level];
+        ways->of[level] =
+            ways->of[level] * (is_open_ended ? 1 : chance) + (level ? ways->of[level - 1] * (1 - chance) : 0);
+    }
+    return tried;
+}
+
+/* Stops counting once there are too many. */
+static double expected_comparisons(const struct motif *motif, bool is_dna, uint32_t most_mismatches, bool is_reverse)
+{
+    const size_t count = BYTES_COUNT(&motif->elements, struct element);
+    const double lengths = motif->source.length - motif->shortest + 1; /* Ways of one length are followed as one. */
+    struct ways ways = { { 1 } };
+    double comparisons = 0;
+
+    for (size_t i = 0; i < count && comparisons <= MOST_COMPARISONS; i++) {
+        const struct element *element =
+            BYTES_ITEMS(&motif->elements, struct element) + (is_reverse ? count - 1 - i : i);
+        const double chance = fmin(1, __builtin_popcount(element->members) / (is_dna ? 4.0 : AMINO_ACIDS));
+
+        for (uint64_t times = 0; times < element->least && comparisons <= MOST_COMPARISONS; times++)
+            comparisons += fmin(try_letter(&ways, most_mismatches, chance), lengths);
+        struct ways longer = ways;
+        for (uint64_t times = element->least; times < element->most; times++) {
+            comparisons += fmin(try_letter(&longer, most_mismatches, chance), lengths);
+            for (unsigned level = 0; level < MISMATCH_LEVELS; level++)
+                ways.of[level] += longer.of[level];
+        }
+    }
+    return comparisons;
+}
+
+bool motif_check_effort(const struct motif *motif, enum sequence_type type, uint32_t most_mismatches, unsigned strands,
+                        struct error *err)
+{
+    for (unsigned strand = 0; motif->elements.size && !motif->source.flags && strand < strands; strand++)
+        if (expected_comparisons(motif, type == SEQUENCE_DNA, most_mismatches, strand) > MOST_COMPARISONS)
+            return error_set(
+                err, ERROR_LIMIT,
+                "so little of it must match that it would take over %.0f comparisons at every position; narrow its "
+                "ranges, leave out wildcards at its ends%s",
+                MOST_COMPARISONS, most_mismatches ? ", or allow fewer mismatches" : ", or add letters");
+    return true;
+}
+
 bool motif_read(struct motif *motif, struct text_view pattern, enum sequence_type type, uint64_t most_letters,
                 struct error *err)
 {
-    struct motif_reader reader = { motif, pattern, 0, type == SEQUENCE_DNA, most_letters, 1 };
+    struct motif_reader reader = { motif, pattern, 0, type == SEQUENCE_DNA, most_letters };
     struct needle_source *source = &motif->source;
 
     *source = (struct needle_source){ .letters = pattern.data, .length = pattern.size };
     motif->is_plain = is_plain(pattern, type);
     motif->shortest = motif->head = motif->tail = motif->is_plain ? pattern.size : 0;
+    motif->letters.size = motif->classes.size = motif->elements.size = 0;
     if (motif->is_plain)
         return true;
-    motif->letters.size = motif->classes.size = 0;
     if (!read_elements(&reader, &source->flags, err))
         return false;
     if (!motif->shortest)
         return error_set(err, ERROR_INVALID, "all its letters are optional, so it would match everywhere");
-    if (reader.ways > MOST_WAYS && !source->flags)
-        return error_set(err, ERROR_LIMIT,
-                         "its ranges would let it match about %.3g times at every position; narrow them, or add "
-                         "letters that must match",
-                         reader.ways);
     source->letters = motif->letters.data;
     source->length = motif->letters.size;
     if (motif->shortest < source->length || memchr(source->letters, CLASS_LETTER, source->length))
@@ -248,4 +291,5 @@ void motif_free(struct motif *motif)
 {
     bytes_free(&motif->letters);
     bytes_free(&motif->classes);
+    bytes_free(&motif->elements);
 }

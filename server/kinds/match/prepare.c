@@ -45,7 +45,8 @@ static bool check_fixed_ends(const struct motif *motif, const struct match_rules
                      rules->fixed_start > motif->head ? "fixed_start" : "fixed_end");
 }
 
-static bool check_motif(const struct motif *motif, const struct site_options *options, struct error *err)
+static bool check_motif(const struct motif *motif, const struct site_options *options, unsigned strands,
+                        struct error *err)
 {
     const struct match_rules *rules = &options->rules;
 
@@ -61,7 +62,8 @@ static bool check_motif(const struct motif *motif, const struct site_options *op
         return error_set(err, ERROR_INVALID,
                          "%s takes only plain letters; use algorithm auto for motifs and for X, B, Z and J",
                          match_method_name(options->method));
-    return check_fixed_ends(motif, rules, err);
+    return check_fixed_ends(motif, rules, err) &&
+           motif_check_effort(motif, options->type, rules->allows_gaps ? 0 : rules->max_differences, strands, err);
 }
 
 static bool add_needles(struct needle_set *needles, const struct motif *motif, unsigned strands,
@@ -100,7 +102,7 @@ static bool make_needles(struct site_task *sites, struct needle_set *needles, co
         const size_t room = needles->letters.capacity + needles->masks.capacity;
 
         ok = (motif_read(&motif, pattern_letters(list, pattern), options->type, most_letters, err) &&
-              check_motif(&motif, options, err) &&
+              check_motif(&motif, options, sites->strands, err) &&
               add_needles(needles, &motif, sites->strands, options, pattern, err)) ||
              pattern_blame(list, i, err);
         /* A motif can stand for far more letters than it has. */
