@@ -253,8 +253,9 @@ static double expected_comparisons(const struct motif *motif, bool is_dna, uint3
 bool motif_check_effort(const struct motif *motif, enum sequence_type type, uint32_t most_mismatches, unsigned strands,
                         struct error *err)
 {
-    for (unsigned strand = 0; motif->elements.size && !motif->source.flags && strand < strands; strand++)
-        if (expected_comparisons(motif, type == SEQUENCE_DNA, most_mismatches, strand) > MOST_COMPARISONS)
+    for (unsigned strand = 0; motif->elements.size && strand < strands; strand++)
+        if (!(motif->source.flags & (strand ? NEEDLE_AT_END : NEEDLE_AT_START)) &&
+            expected_comparisons(motif, type == SEQUENCE_DNA, most_mismatches, strand) > MOST_COMPARISONS)
             return error_set(
                 err, ERROR_LIMIT,
                 "so little of it must match that it would take over %.0f comparisons at every position; narrow its "
