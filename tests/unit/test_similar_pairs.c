@@ -234,6 +234,23 @@ static void test_odd_matrices(void **state)
     assert_true(least_share < 1);
 }
 
+/* A local pair may have these, but a global part of it would leave 32 bits. */
+static void test_penalties_that_forbid_gaps(void **state)
+{
+    struct random random = { 8 };
+    struct sample sample = { 0 };
+
+    (void)state;
+    build_scoring(&sample.scoring, &(struct scheme){ DNA_LETTERS, NULL, 1001, -1000, 600000000, 600000000 });
+    for (int i = 0; i < 10; i++) {
+        char *query = random_letters(&random, DNA_LETTERS, 200), *target = strdup(query);
+
+        target[100] = target[101] = 'A';
+        sample_add(&sample, query, target, MODE_LOCAL, false);
+    }
+    check_sample(&sample, (struct pair_sizes){ ANCHOR_ALL });
+}
+
 static void test_parts_in_grids_and_pauses(void **state)
 {
     const struct pair_sizes sizes = { 32, 7, 20, .launch_cells = 3000, ANCHOR_ALL, .anchor_letters = 900 };
@@ -286,10 +303,10 @@ static void test_tiny_case_of_anchors(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_repeats_long_gaps_and_ties),  cmocka_unit_test(test_detours_that_meet_the_bound),
-        cmocka_unit_test(test_paths_on_the_edge_of_a_band), cmocka_unit_test(test_odd_matrices),
-        cmocka_unit_test(test_parts_in_grids_and_pauses),   cmocka_unit_test(test_cells_follow_the_differences),
-        cmocka_unit_test(test_tiny_case_of_anchors),
+        cmocka_unit_test(test_repeats_long_gaps_and_ties),   cmocka_unit_test(test_detours_that_meet_the_bound),
+        cmocka_unit_test(test_paths_on_the_edge_of_a_band),  cmocka_unit_test(test_odd_matrices),
+        cmocka_unit_test(test_penalties_that_forbid_gaps),   cmocka_unit_test(test_parts_in_grids_and_pauses),
+        cmocka_unit_test(test_cells_follow_the_differences), cmocka_unit_test(test_tiny_case_of_anchors),
     };
 
     if (getenv("ALIGND_TEST_TINY"))

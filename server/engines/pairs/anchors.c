@@ -17,18 +17,28 @@ static uint64_t search_cost(const struct pair *pair)
     return ((uint64_t)pair->query_length + pair->target_length) * (text >= 1 << 18 ? 4 : 1);
 }
 
-bool pair_is_worth_anchors(const struct pair_plan *plan, const struct pair *pair)
+/* Parts are global whatever the pair's mode, and the caller has ruled out low scores for that mode only. */
+static bool fits_as_global(const struct scoring *scoring, const struct pair *pair)
 {
-    const uint32_t text = MAX(pair->query_length, pair->target_length);
-
-    return text >= plan->sizes.shortest_anchored && text <= LONGEST_TEXT && plan->allows_anchors &&
-           (uint64_t)pair->query_length * pair->target_length >= search_cost(pair) * plan->sizes.anchor_cells;
+    return scoring_gap_cost(scoring, pair->query_length) + scoring_gap_cost(scoring, pair->target_length) +
+               2 * (int64_t)scoring->gap_open - MIN(scoring->worst, 0) <=
+           SCORING_MOST;
 }
 
-bool scoring_allows_anchors(const struct scoring *scoring)
+static bool allows_anchors(const struct scoring *scoring)
 {
     return scoring->gap_open > 0 && scoring->gap_open >= scoring->gap_extend && scoring->best > 0 &&
            scoring->best <= MOST_SCORE;
+}
+
+bool pair_is_worth_anchors(const struct pair_run *run, const struct pair *pair)
+{
+    const struct pair_sizes *sizes = &run->plan.sizes;
+    const uint32_t text = MAX(pair->query_length, pair->target_length);
+
+    return text >= sizes->shortest_anchored && text <= LONGEST_TEXT &&
+           (uint64_t)pair->query_length * pair->target_length >= search_cost(pair) * sizes->anchor_cells &&
+           allows_anchors(run->scoring) && fits_as_global(run->scoring, pair);
 }
 
 static int64_t score_of(const struct scoring *scoring, bool is_transposed, uint8_t pattern, uint8_t text)

@@ -195,7 +195,6 @@ void pair_plan_make(struct pair_plan *plan, const struct pair_run *run, const st
     if (!plan->is_gpu && plan->longest_packed)
         plan->longest_banded = longest_in_band(&plan->scoring, plan->longest_packed);
     plan->may_transpose = plan->is_narrow && run->detail == PAIR_SCORE && is_symmetric(run->scoring);
-    plan->allows_anchors = scoring_allows_anchors(run->scoring);
 
     /* A grid finds the end without bits, and then needs them for few of its tiles. */
     plan->whole_columns = plan->sizes.wide_columns;

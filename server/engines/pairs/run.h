@@ -55,8 +55,7 @@ struct pair_plan {
     uint32_t whole_columns;  /* The longest target of a pair that is one tile. */
     uint32_t longest_packed; /* Of the sequences that lanes or halves take; 0 if the scoring rules them out. */
     uint32_t longest_banded; /* Of those that lanes take within a band. */
-    bool allows_anchors;
-    bool may_transpose; /* Tiles may swap a pair's sequences. */
+    bool may_transpose;      /* Tiles may swap a pair's sequences. */
     struct pair_scoring scoring;
 };
 
@@ -179,9 +178,8 @@ void pair_run_record(struct pair_run *run, size_t index, const struct pair_outco
 
 /* anchors.c */
 
-bool scoring_allows_anchors(const struct scoring *scoring);
-/* Whether a search that finds none would cost little beside the full matrix. */
-bool pair_is_worth_anchors(const struct pair_plan *plan, const struct pair *pair);
+/* Whether the proof holds, and a search that finds none would cost little beside the full matrix. */
+bool pair_is_worth_anchors(const struct pair_run *run, const struct pair *pair);
 /* A range for each of the pairs at `indexes`, and after those the anchors. They last until the worker rewinds. */
 const struct anchor_range *pair_run_find_anchors(const struct pair_run *run, struct worker *worker,
                                                  const size_t *indexes, uint32_t count, struct error *err);
