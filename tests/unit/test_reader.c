@@ -351,10 +351,11 @@ static void test_damaged_compression_is_an_error(void **state)
         }
 
         struct byte_budget budget = { .name = "max_x", .most = 300 };
+        const _Atomic bool is_cancelled = true;
         struct error err;
         assert_null(sequence_set_read(file.data, file.size, &(struct read_options){ .budget = &budget }, &err));
         assert_int_equal(err.code, ERROR_TOO_LARGE);
-        budget = (struct byte_budget){ .most = UINT64_MAX, .is_cancelled = &(_Atomic bool){ true } };
+        budget = (struct byte_budget){ .most = UINT64_MAX, .is_cancelled = &is_cancelled };
         assert_null(sequence_set_read(file.data, file.size, &(struct read_options){ .budget = &budget }, &err));
         assert_int_equal(err.code, ERROR_CANCELLED);
         bytes_append_text(&file, ">more\nACGTACGTACGT");
