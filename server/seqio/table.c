@@ -26,6 +26,7 @@ struct cursor {
 struct table {
     const struct table_options *options;
     uint8_t separator;
+    bool is_plain_list; /* Nothing in it could split a line, which spares a million patterns two passes. */
     struct cursor body;
     size_t width;
     struct column columns[TABLE_MOST_COLUMNS];
@@ -77,6 +78,12 @@ static bool next_line(struct cursor *cursor)
 static bool next_row(const struct table *table, struct cursor *cursor, struct cells *cells)
 {
     while (next_line(cursor)) {
+        if (table->is_plain_list) {
+            cells->count = 1;
+            cells->has_too_many = false;
+            cells->of[0] = span_trim(cursor->line);
+            return true;
+        }
         cells_split(cursor->line, table->separator, table->options->type, cells);
         if ((cells->count || cells->has_too_many) && span_count_of(cursor->line, ",; \t") < cursor->line.size)
             return true;
@@ -354,9 +361,11 @@ bool table_read(struct text_view text, const struct table_options *options, stru
     struct table table = { .options = options, .body.rest = text };
     struct cells cells;
 
-    table.separator = find_separator(table.body, options->type);
+    table.is_plain_list = options->sequence_count == 1 && !span_count_of(text, "\t;, \"\xc2\xe2\xe3");
+    table.separator = table.is_plain_list ? SPLIT_AT_SPACES : find_separator(table.body, options->type);
     skip_title_and_header(&table, warnings);
-    survey_columns(&table);
+    if (!table.is_plain_list)
+        survey_columns(&table);
     if (table.width && !choose_columns(&table, err))
         return false;
     for (struct cursor cursor = table.body; next_row(&table, &cursor, &cells);) {
