@@ -387,6 +387,7 @@ static bool change_on_disk(struct change *change, const struct named *present, s
                store_transact_urgently(store, delete_row, change, err);
     if (!make_room(store->names, err))
         return false;
+    present = find(store->names, change->name); /* Making room may have moved it. */
     if (change->upload) {
         /* Later than the version that it replaces, whatever the clocks say. */
         fresh->dataset.created = MAX(wall_clock_milliseconds(), present ? present->dataset.created + 1 : 0);
