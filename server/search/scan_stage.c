@@ -6,6 +6,8 @@
 #include "search/stages.h"
 
 #define FEW_ROWS 600
+/* The scan keeps every span that ties for the last place until its stretch ends. */
+#define MOST_STRETCH_SPANS ((size_t)1 << 20)
 /* About how many spans of a query pass a threshold of significance, for the scan to plan by. */
 #define LIKELY_SIGNIFICANT_SPANS 10
 
@@ -173,7 +175,8 @@ static bool begin_stretch(const struct search *search, const struct shard *shard
     const size_t first_span = (unit - part->first_unit) * UNIT_SPANS;
 
     stretch->limits = candidate_limits_at(search, (unsigned)plan->depth);
-    stretch->units = MIN(shard->range.count - stretch->units_before, divide_up(part->count - first_span, UNIT_SPANS));
+    stretch->units = MIN(shard->range.count - stretch->units_before,
+                         divide_up(MIN(part->count - first_span, MOST_STRETCH_SPANS), UNIT_SPANS));
     stretch->job = (struct scan_job){
         .scoring = search->scoring,
         .mode = search->parameters.mode,
@@ -272,6 +275,7 @@ enum step scan_stage_run(const struct search *search, struct shard *shard, struc
         if (step == STEP_FAILED || (step == STEP_DONE && !finish_stretch(search, shard, stretch, err)))
             return STEP_FAILED;
     } while (step == STEP_DONE && stretch->units_before < shard->range.count && clock_seconds() < shard->deadline);
+    shard->memory = stretch->run ? scan_run_memory(stretch->run) : 0;
     shard->progress = progress_of(search, shard, stretch);
     return stretch->units_before < shard->range.count ? STEP_PAUSED : STEP_DONE;
 }

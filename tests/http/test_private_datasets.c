@@ -221,12 +221,18 @@ static void test_readers_hold_across_a_cluster(void **state)
     (void)state;
     broker_start(&broker);
     for (size_t i = 0; i < COUNT_OF(nodes); i++) {
-        nodes[i] = node_start(&broker, LIST("--api-keys-file", keys.text));
+        nodes[i] = node_start(&broker, LIST("--api-keys-file", keys.text, "--max-bytes-per-key", "1M"));
         nodes[i]->key = ADA;
     }
     await_cluster(nodes, COUNT_OF(nodes));
     share_and_withdraw(nodes[0], nodes[1]);
     expect_status(PUT(nodes[1], ADA, "strain", .body = STRAIN, .headers = LIST("If-None-Match: *")), 412);
+
+    /* A dataset counts on nodes that do not have its file too. */
+    struct bytes half = random_fasta(1, DNA_LETTERS, 1, 600000);
+    expect_status(PUT(nodes[0], EVE, "half", .body = bytes_text(&half)), 201);
+    expect_problem(PUT(nodes[1], EVE, "other", .body = bytes_text(&half)), 507, "quota_exceeded", NULL);
+    bytes_free(&half);
 
     /* A node that was away neither keeps the old readers nor brings them back. */
     server_halt(nodes[1]);

@@ -375,6 +375,17 @@ enum step scan_run_step(struct scan_run *run, struct worker *worker, double dead
     }
 }
 
+uint64_t scan_run_memory(const struct scan_run *run)
+{
+    uint64_t bytes = 0, largest = 0;
+
+    for (size_t query = 0; query < run->job.query_count; query++) {
+        bytes += run->best[query].hits.size;
+        largest = MAX(largest, run->best[query].hits.size);
+    }
+    return bytes + largest;
+}
+
 double scan_run_progress(const struct scan_run *run)
 {
     const struct scan_job *job = &run->job;

@@ -59,6 +59,8 @@ struct scan_run *scan_run_create(const struct scan_job *job, struct error *err);
 enum step scan_run_step(struct scan_run *run, struct worker *worker, double deadline, struct error *err);
 /* The share of the work that is done, from 0 to 1. */
 double scan_run_progress(const struct scan_run *run);
+/* The bytes of its hits so far, and of the copy that sorting them takes. */
+uint64_t scan_run_memory(const struct scan_run *run);
 /* After STEP_DONE: the hits of one query, in no order. */
 const struct scan_hit *scan_run_hits(const struct scan_run *run, size_t query, size_t *count);
 void scan_run_destroy(struct scan_run *run); /* Accepts NULL. */
