@@ -1,13 +1,10 @@
 /* Scores of queries against many targets on a CPU: a target in each vector lane, -DBITS=8, 16 or 32 wide.
  *
- * -DSWEEP picks exact local or semiglobal scores, or in 8 bits a cheaper upper bound on the local ones.
+ * -DSWEEP picks exact local scores, those of the other modes, or in 8 bits a cheaper upper bound on the local ones.
  * Targets are read where they lie and transposed on the way, which costs about as much as two rows of the matrix. */
 #include "cpu_vectors.h"
 #include "letters.h"
-
-#define SWEEP_LOCAL 0
-#define SWEEP_SEMIGLOBAL 1
-#define SWEEP_SCREEN 2
+#include "scan/layout.h"
 
 #if BITS == 8
 typedef char score;
@@ -27,7 +24,6 @@ typedef int score;
 #define LANES (VECTOR_BYTES / SCORE_BYTES)
 /* Columns that one sweep down the query keeps in registers. The host rounds lengths up to TRANSPOSED. */
 #define COLUMNS (VECTOR_BYTES == 64 ? 8 : 4)
-#define TRANSPOSED 16
 /* A row of the substitution table, in parts of the 16 bytes that one look-up covers. */
 #define TABLE_PARTS (SCORING_ROW * SCORE_BYTES / 16)
 
@@ -35,18 +31,16 @@ typedef int score;
 #define SUBTRACT VECTOR_SUBTRACT_SATURATED
 #define MAX VECTOR_MAX
 
-/* Some rows of one query; as in server/engines/scan/cpu.c. */
-struct segment {
-    uint first_code, rows, rows_before;
-    uint query;   /* Its row of `results`. */
-    uint letters; /* A bit for each letter code that occurs. */
+/* COLUMNS columns of a batch of spans. */
+struct block {
+    const scores *profile;
+    const uint2 *spans;
+    uint column, shortest; /* The first of them, and the length of the shortest span. */
 };
 
-struct parameters {
-    uint first_score, score_stride;
-    uint first_span, span_count, segment_count, edge_rows;
-    uint gap_open, gap_extend, bias;
-    uint reads_border, writes_border;
+union lane_scores {
+    scores vector;
+    score lanes[LANES];
 };
 
 union lanes {
@@ -124,41 +118,75 @@ INLINE void build_profile(const char_vector *columns, global const char_vector *
     }
 }
 
-#if SWEEP == SWEEP_SCREEN
+#if SWEEP == SWEEP_BOUND
 #include "scan/cpu_screen.h"
+#elif SWEEP == SWEEP_ENDS
+#include "scan/cpu_ends.h"
 #else
-#include "scan/cpu_exact.h"
+#include "scan/cpu_local.h"
 #endif
 
-/* Work-items take pairs of a batch of LANES spans (offset and length, longest first) and a segment from `next_item`.
- * `results` holds the distance from the floor, by query and then span, and only ever rises. */
-kernel void scan(global const uchar *letters, global const uint2 *all_spans, global const struct segment *segments,
-                 global const uchar *codes, global const char_vector *tables, global scores *edges,
-                 global scores *borders, global const uint *border_starts, global uint *results, global uint *next_item,
-                 struct parameters parameters)
+/* Fills `bests`, one for each of the group's segments. */
+INLINE void sweep_group(global const uchar *letters, const uint2 *spans, uint shortest, struct segment_group group,
+                        global const struct segment *segments, global const uchar *codes,
+                        global const char_vector *tables, global scores *edge, global scores *border,
+                        struct cpu_parameters parameters, union lane_scores *bests)
 {
-    const uint item_count = (parameters.span_count + LANES - 1) / LANES * parameters.segment_count;
+    const uint first_code = segments[0].first_code;
+    scores profile[LETTER_CODES * COLUMNS];
+    char_vector columns[TRANSPOSED];
+
+    for (uint s = 0; s < group.segment_count; s++) {
+        begin_edge(segments[s], edge + 2 * (segments[s].first_code - first_code), parameters);
+        bests[s].vector = (scores)(FLOOR);
+    }
+    for (uint j = 0; j < spans[0].y; j += COLUMNS) {
+        if (j % TRANSPOSED == 0)
+            load_columns(letters, spans, j, columns);
+        build_profile(columns + j % TRANSPOSED, tables, group.letters, profile);
+        adjust_profile(profile, group.letters, parameters);
+        for (uint s = 0; s < group.segment_count; s++) {
+            const struct segment segment = segments[s];
+            const scores best =
+                sweep((struct block){ profile, spans, j, shortest }, segment, codes + segment.first_code,
+                      edge + 2 * (segment.first_code - first_code), border + 2 * j, parameters);
+
+            bests[s].vector = MAX(bests[s].vector, best);
+        }
+    }
+}
+
+/* Work-items take pairs of a batch of LANES spans (offset and length, longest first) and a group from `next_item`.
+ * `results` holds the distance from the floor, by query and then span, and only ever rises. */
+kernel void scan(global const uchar *letters, global const uint2 *all_spans, global const struct segment_group *groups,
+                 global const struct segment *segments, global const uchar *codes, global const char_vector *tables,
+                 global scores *edges, global scores *borders, global const uint *border_starts, global uint *results,
+                 global uint *next_item, struct cpu_parameters parameters)
+{
+    const uint item_count = (parameters.span_count + LANES - 1) / LANES * parameters.group_count;
     global scores *edge = edges + get_global_id(0) * 2 * parameters.edge_rows;
 
     for (uint item; (item = atomic_inc(next_item)) < item_count;) {
-        const uint batch = item / parameters.segment_count, first = batch * LANES;
+        const uint batch = item / parameters.group_count, first = batch * LANES;
         const uint count = min((uint)LANES, parameters.span_count - first);
-        const struct segment segment = segments[item % parameters.segment_count];
+        const struct segment_group group = groups[item % parameters.group_count];
         global scores *border = borders;
         uint2 spans[LANES];
-        union {
-            scores vector;
-            score lanes[LANES];
-        } best;
+        union lane_scores bests[MOST_GROUP_SEGMENTS];
 
         for (uint lane = 0; lane < LANES; lane++)
             spans[lane] = lane < count ? all_spans[parameters.first_span + first + lane] : (uint2)0;
         if (parameters.reads_border || parameters.writes_border)
             border += 2 * (size_t)border_starts[batch];
-        best.vector = sweep(letters, spans, codes + segment.first_code, segment, tables, edge, border, parameters);
+        sweep_group(letters, spans, spans[count - 1].y, group, segments + group.first_segment, codes, tables, edge,
+                    border, parameters, bests);
 
-        global uint *result = results + parameters.first_score + segment.query * parameters.score_stride + first;
-        for (uint lane = 0; lane < count; lane++)
-            result[lane] = max(result[lane], (uint)best.lanes[lane] - (uint)FLOOR);
+        for (uint s = 0; s < group.segment_count; s++) {
+            global uint *result = results + parameters.first_score +
+                                  segments[group.first_segment + s].query * parameters.score_stride + first;
+
+            for (uint lane = 0; lane < count; lane++)
+                result[lane] = max(result[lane], (uint)bests[s].lanes[lane] - (uint)FLOOR);
+        }
     }
 }

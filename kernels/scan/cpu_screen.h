@@ -4,91 +4,88 @@
  * - One gap state G stands for both E and F, so a gap may turn a corner without being opened again.
  * - The matrix is cut into tiles, and a cell at row r and column c of its tile is stored (r + c) extensions too high.
  *   Extending a gap is then no subtraction at all; the excess is taken off once, at the tile's edge.
- * - G carries values down and to the right, so the floor is fed into it at the first cell of each block, and the best
- *   score read from it at the last. Each takes the block's most favourable cell.
+ * - G carries values down and to the right, so the floor is fed into it at the first cell of each patch, and the best
+ *   score read from it at the last. Each takes the patch's most favourable cell.
  * Nothing saturates: zero is stored `bias` above the type's minimum, and the host knows from the bound whether a sum
  * could have wrapped. The host also adds two extensions to every substitution, and pads the query to whole tiles. */
-#define TILE_ROWS 8
-#define BLOCK_ROWS 2
-#define BLOCK_COLUMNS 4
-#define BLOCK_SPREAD (BLOCK_ROWS + BLOCK_COLUMNS - 2)
-/* Blocks whose first cells have the same r + c share a floor and a best score. */
-#define LEVELS ((TILE_ROWS - BLOCK_ROWS + COLUMNS - BLOCK_COLUMNS) / BLOCK_ROWS + 1)
+#define PATCH_ROWS 2
+#define PATCH_COLUMNS 4
+#define PATCH_SPREAD (PATCH_ROWS + PATCH_COLUMNS - 2)
+/* Patches whose first cells have the same r + c share a floor and a best score. */
+#define LEVELS ((TILE_ROWS - PATCH_ROWS + COLUMNS - PATCH_COLUMNS) / PATCH_ROWS + 1)
 
 /* How zero is stored where r + c is `place`. */
-INLINE scores zero_at(struct parameters parameters, int place)
+INLINE scores zero_at(struct cpu_parameters parameters, int place)
 {
     return (scores)((score)(FLOOR + (int)parameters.bias + place * (int)parameters.gap_extend));
 }
 
+INLINE void begin_edge(struct segment segment, global scores *edge, struct cpu_parameters parameters)
+{
+    for (uint i = 0; i < segment.rows; i++)
+        edge[2 * i] = edge[2 * i + 1] = zero_at(parameters, i % TILE_ROWS + COLUMNS - 1);
+}
+
+/* The first column's diagonal comes from the tile before, and its excess comes off here. */
+INLINE void adjust_profile(scores *profile, uint letters, struct cpu_parameters parameters)
+{
+    for (uint rest = letters; rest; rest &= rest - 1)
+        profile[lowest_letter(rest) * COLUMNS] -= (score)(COLUMNS * parameters.gap_extend);
+}
+
 /* `edge` holds H and G of the column last done, and `border` the same between this segment and its neighbours. */
-INLINE scores sweep(global const uchar *letters, const uint2 *spans, global const uchar *restrict codes,
-                    struct segment segment, global const char_vector *tables, global scores *restrict edge,
-                    global scores *restrict border, struct parameters parameters)
+INLINE scores sweep(struct block block, struct segment segment, global const uchar *restrict codes,
+                    global scores *restrict edge, global scores *restrict border, struct cpu_parameters parameters)
 {
     const score open = parameters.gap_open - parameters.gap_extend;
     const score tile_height = TILE_ROWS * parameters.gap_extend, tile_width = COLUMNS * parameters.gap_extend;
-    scores floors[LEVELS], bests[LEVELS], profile[LETTER_CODES * COLUMNS];
-    char_vector columns[TRANSPOSED];
+    scores floors[LEVELS], bests[LEVELS], diagonal[COLUMNS], above[COLUMNS];
 
 #pragma unroll
     for (int level = 0; level < LEVELS; level++)
-        floors[level] = bests[level] = zero_at(parameters, level * BLOCK_ROWS + BLOCK_SPREAD);
-    for (uint i = 0; i < segment.rows; i++)
-        edge[2 * i] = edge[2 * i + 1] = zero_at(parameters, i % TILE_ROWS + COLUMNS - 1);
-
-    for (uint j = 0; j < spans[0].y; j += COLUMNS) {
-        scores diagonal[COLUMNS], above[COLUMNS];
-
-        if (j % TRANSPOSED == 0)
-            load_columns(letters, spans, j, columns);
-        build_profile(columns + j % TRANSPOSED, tables, segment.letters, profile);
-        /* The first column's diagonal comes from the tile before, and its excess comes off here. */
-        for (uint rest = segment.letters; rest; rest &= rest - 1)
-            profile[lowest_letter(rest) * COLUMNS] -= tile_width;
+        floors[level] = bests[level] = zero_at(parameters, level * PATCH_ROWS + PATCH_SPREAD);
 #pragma unroll
-        for (int c = 0; c < COLUMNS; c++) {
-            diagonal[c] = parameters.reads_border ? border[2 * (j + c)] : zero_at(parameters, (c ? c : COLUMNS) - 2);
-            above[c] = parameters.reads_border ? border[2 * (j + c) + 1] : zero_at(parameters, c - 1);
-        }
-        for (size_t i = 0; i < segment.rows; i += TILE_ROWS) {
+    for (int c = 0; c < COLUMNS; c++) {
+        diagonal[c] = parameters.reads_border ? border[2 * c] : zero_at(parameters, (c ? c : COLUMNS) - 2);
+        above[c] = parameters.reads_border ? border[2 * c + 1] : zero_at(parameters, c - 1);
+    }
+    for (size_t i = 0; i < segment.rows; i += TILE_ROWS) {
 #pragma unroll
-            for (int r = 0; r < TILE_ROWS; r++) {
-                const scores *substitution = profile + codes[i + r] * COLUMNS;
-                scores left = edge[2 * (i + r)], g = edge[2 * (i + r) + 1] - tile_width;
-#pragma unroll
-                for (int c = 0; c < COLUMNS; c++) {
-                    const int level = r / BLOCK_ROWS + c / BLOCK_COLUMNS * BLOCK_COLUMNS / BLOCK_ROWS;
-                    const scores matched = diagonal[c] + substitution[c];
-                    scores opened = MAX(matched - open, above[c]);
-
-                    if (r % BLOCK_ROWS == 0 && c % BLOCK_COLUMNS == 0)
-                        opened = MAX(opened, floors[level]);
-                    above[c] = g = MAX(opened, g);
-                    diagonal[c] = left;
-                    left = MAX(matched, g);
-                    if ((r + 1) % BLOCK_ROWS == 0 && (c + 1) % BLOCK_COLUMNS == 0)
-                        bests[level] = MAX(bests[level], g);
-                }
-                edge[2 * (i + r)] = left;
-                edge[2 * (i + r) + 1] = g;
-            }
+        for (int r = 0; r < TILE_ROWS; r++) {
+            const scores *substitution = block.profile + codes[i + r] * COLUMNS;
+            scores left = edge[2 * (i + r)], g = edge[2 * (i + r) + 1] - tile_width;
 #pragma unroll
             for (int c = 0; c < COLUMNS; c++) {
-                diagonal[c] -= tile_height;
-                above[c] -= tile_height;
+                const int level = r / PATCH_ROWS + c / PATCH_COLUMNS * PATCH_COLUMNS / PATCH_ROWS;
+                const scores matched = diagonal[c] + substitution[c];
+                scores opened = MAX(matched - open, above[c]);
+
+                if (r % PATCH_ROWS == 0 && c % PATCH_COLUMNS == 0)
+                    opened = MAX(opened, floors[level]);
+                above[c] = g = MAX(opened, g);
+                diagonal[c] = left;
+                left = MAX(matched, g);
+                if ((r + 1) % PATCH_ROWS == 0 && (c + 1) % PATCH_COLUMNS == 0)
+                    bests[level] = MAX(bests[level], g);
             }
+            edge[2 * (i + r)] = left;
+            edge[2 * (i + r) + 1] = g;
         }
 #pragma unroll
-        for (int c = 0; c < COLUMNS && parameters.writes_border; c++) {
-            border[2 * (j + c)] = diagonal[c];
-            border[2 * (j + c) + 1] = above[c];
+        for (int c = 0; c < COLUMNS; c++) {
+            diagonal[c] -= tile_height;
+            above[c] -= tile_height;
         }
+    }
+#pragma unroll
+    for (int c = 0; c < COLUMNS && parameters.writes_border; c++) {
+        border[2 * c] = diagonal[c];
+        border[2 * c + 1] = above[c];
     }
 
     scores best = (scores)(FLOOR);
 #pragma unroll
     for (int level = 0; level < LEVELS; level++)
-        best = MAX(best, bests[level] - (zero_at(parameters, level * BLOCK_ROWS) - (scores)(FLOOR)) + open);
+        best = MAX(best, bests[level] - (zero_at(parameters, level * PATCH_ROWS) - (scores)(FLOOR)) + open);
     return best;
 }

@@ -3,32 +3,20 @@
  * Eight lanes sweep a target as a wavefront, each with ROWS rows in registers, and hand the strip's last row to the
  * next launch through `borders`. Any lane may start a new query, so short queries share a strip. -DPACKING says what a
  * register holds: 16-bit cells of TWO_TARGETS or of TWO_QUERIES, or ONE_CELL of 32 bits. Sums wrap; the host knows
- * from the best score whether they did. -DSWEEP picks the recurrence. In the semiglobal one every score is raised by a
- * bias, so that the floor of zero is never met, and only a query's last row counts.
+ * from the best score whether they did. -DSWEEP picks the recurrence. In SWEEP_ENDS every score is raised by a bias, so
+ * that the floor of zero is never met, and only a query's last row and a target's last column count.
  *
  * Warps take bundles of targets from a counter, longest first. A target so long that it would outlast the launch gets
  * a whole warp, whose lanes then hold a quarter of the rows each. -DBUNDLES says which of the two a build takes. */
 #include "gpu_warp.h"
 #include "letters.h"
+#include "scan/layout.h"
 
-#define TWO_TARGETS 0
-#define TWO_QUERIES 1
-#define ONE_CELL 2
-
-#define SWEEP_LOCAL 0
-#define SWEEP_SEMIGLOBAL 1
-#define SWEEP_ONE_GAP_STATE 2
-#define SEMIGLOBAL (SWEEP == SWEEP_SEMIGLOBAL)
-
-#define LONG_BUNDLES 1
-#define SHORT_BUNDLES 2
-
-#define STRIP_LANES 8
+#define ENDS (SWEEP == SWEEP_ENDS)
 #define TARGETS (PACKING == TWO_TARGETS ? 2 : 1) /* In one register. */
 /* Steps whose letters and borders a warp stages in local memory at a time, so that no step waits for global memory. */
 #define CHUNK 32
 #define UNROLLED (HAS_PTX ? 4 : 1)
-#define NO_QUERY 0xffffffffu
 
 /* The profile is [letter][part][lane] of 16 bytes: the bank depends on the lane alone, so reads never conflict. */
 #define ROWS_IN_PART (PACKING == TWO_TARGETS ? 16 : 4)
@@ -49,22 +37,6 @@
 #define cells_add_max halves_add_max
 #define cells_add_max_or_zero halves_add_max_or_zero
 #endif
-
-/* What one of the strip's eight lanes works on; as in server/engines/scan/gpu.c. */
-struct lane {
-    uint continues;  /* The bits of a register whose query goes on from the lane before. */
-    uint queries[2]; /* Which row of `results` each half of a register reports to. */
-};
-
-struct parameters {
-    uint first_score, score_stride;
-    uint first_span, span_count, long_bundles, bundle_count;
-    uint open, extend,
-        top; /* As registers hold them, with the sign that they are added with. `top` is H above a query's first row. */
-    uint least_best; /* Zero, as `best` holds it. */
-    uint writes_border;
-    struct lane lanes[STRIP_LANES];
-};
 
 struct warp_memory {
     local ushort *codes; /* [column][target]: where that letter's profile starts, in bytes. */
@@ -125,7 +97,7 @@ INLINE void look_up(const int rows, local const uchar *lane_profile, uint first_
     }
 }
 
-#if SWEEP == SWEEP_ONE_GAP_STATE
+#if SWEEP == SWEEP_BOUND
 
 /* One column of a lane's rows, with one gap state G for both E and F: a gap may turn a corner without being opened
  * again. That saves an instruction of each kind, and can only raise a score. It raises none when no pair costs more
@@ -166,26 +138,48 @@ INLINE void score_column(const int rows, uint *matched, uint *h, uint *e, uint *
             *f = cells_add_max(*f, extend, opened);
             /* A best local alignment ends in a pair. This second use of `matched` also keeps NVIDIA's assembler from
              * folding its sum into a maximum, which would move that sum onto the pipe that limits the kernel. */
-            if (!SEMIGLOBAL && (r % 2 || r + 1 == rows))
+            if (!ENDS && (r % 2 || r + 1 == rows))
                 *best = cells_max3(*best, matched[r], matched[r % 2 ? r - 1 : r]);
         }
     }
-    if (SEMIGLOBAL)
-        *best = cells_max3(*best, h[rows - 1], h[rows - 1]);
 }
 
 #endif
 
-INLINE void report(global uint *results, uint query, uint span, local const struct parameters *parameters, uint score)
+INLINE void report(global uint *results, uint query, uint span, local const struct gpu_parameters *parameters,
+                   uint score)
 {
     if (query != NO_QUERY && span < parameters->span_count)
         atomic_max(results + (parameters->first_score + query * parameters->score_stride + span), score);
 }
 
+/* Puts a lane at the matrix's left border, which `left_border` has from the row above the lane's first. */
+INLINE void start_rows(const int rows, global const uint *left_border, uint open, uint *diagonal, uint *h, uint *e)
+{
+    *diagonal = ENDS ? left_border[0] : 0;
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+        h[r] = ENDS && r < rows ? left_border[r + 1] : 0;
+        e[r] = ENDS ? cells_add(h[r], open) : 0;
+    }
+}
+
+/* The best of a lane's cells in a target's last column at which an alignment may end. */
+INLINE uint best_of_last_column(const int rows, const uint *h, uint has_last_row, uint has_free_end)
+{
+    uint best = 0;
+
+#pragma unroll
+    for (int r = 0; r < ROWS; r += 2)
+        if (r < rows)
+            best = cells_max3(best, h[r], h[r + 1 < rows ? r + 1 : r]);
+    return (best & has_free_end) | (h[rows - 1] & has_last_row & ~has_free_end);
+}
+
 /* One bundle: the spans from `first`, each swept by `width` lanes. */
 INLINE void sweep(const int width, struct warp_memory memory, global const uchar *letters, global const uint2 *spans,
-                  uint first, global uint2 *border, global const uint2 *left_border, global uint *results,
-                  local const struct parameters *parameters)
+                  uint first, global uint2 *border, global const uint *left_border, global uint *results,
+                  local const struct gpu_parameters *parameters)
 {
     const int groups = WARP / width, targets = groups * TARGETS, rows = ROWS * STRIP_LANES / width;
     const uint lane = get_local_id(0) % WARP, group = lane / width, place = lane % width;
@@ -194,19 +188,24 @@ INLINE void sweep(const int width, struct warp_memory memory, global const uchar
                steps = (spans[first].y + width - 1 + UNROLLED - 1) / UNROLLED * UNROLLED;
     const uint2 span = staged_span < parameters->span_count ? spans[staged_span] : (uint2)0;
     const uint open = parameters->open, extend = parameters->extend;
-    const uint2 fresh = (uint2)(parameters->top, SEMIGLOBAL ? cells_add(parameters->top, open) : 0);
+    const uint2 fresh = (uint2)(parameters->top, ENDS ? cells_add(parameters->top, open) : 0);
     const uint continues = first_row ? ~0u : parameters->lanes[strip_lane].continues, kept = place ? continues : 0;
     uint2 edge = fresh & ~continues;
-    uint h[ROWS], e[ROWS], best = parameters->least_best;
+    uint h[ROWS], e[ROWS], diagonal, f = 0, best = parameters->least_best;
 
-    /* Until a lane reaches its first column it sees padding, under which the left border does not change. */
+    /* A lane sees padding until it reaches its first column. Under SWEEP_ENDS it then starts anew. That, and reaching a
+     * target's last column, are its events: rare steps, after which there is more to do. */
+    const uint has_last_row = first_row + rows == ROWS ? parameters->lanes[strip_lane].has_last_row : 0;
+    const uint counts_last_row = parameters->has_free_target_end ? has_last_row : 0;
+    const uint own_span = first + group * TARGETS, other_span = own_span + TARGETS - 1;
+    const int own_end = (int)(ENDS && own_span < parameters->span_count ? spans[own_span].y : 0) + (int)place - 1;
+    const int other_end = (int)(ENDS && other_span < parameters->span_count ? spans[other_span].y : 0) + (int)place - 1;
+    int event = place ? (int)place - 1 : other_end >= 0 ? other_end : own_end;
+
     left_border += strip_lane * (ROWS + 1) + first_row;
-    uint diagonal = SEMIGLOBAL ? left_border[0].x : 0, f = SEMIGLOBAL ? left_border[rows].y : 0;
-#pragma unroll
-    for (int r = 0; r < ROWS; r++) {
-        h[r] = SEMIGLOBAL && r < rows ? left_border[r + 1].x : 0;
-        e[r] = 0;
-    }
+    start_rows(rows, left_border, open, &diagonal, h, e);
+    if (ENDS)
+        best = h[rows - 1] & counts_last_row;
 
     for (uint step = 0; step < steps; step += CHUNK) {
         const uint chunk_steps = min((uint)CHUNK, steps - step);
@@ -236,6 +235,25 @@ INLINE void sweep(const int width, struct warp_memory memory, global const uchar
                 if (place == width - 1)
                     *edges = (uint2)(h[rows - 1], f);
                 edges += groups;
+                if (!ENDS)
+                    continue;
+
+                const int now = step + done + unrolled;
+                best = cells_max3(best, best, h[rows - 1] & counts_last_row);
+                if (now != event)
+                    continue;
+                if (now < (int)place) {
+                    start_rows(rows, left_border, open, &diagonal, h, e);
+                    best = h[rows - 1] & counts_last_row;
+                } else {
+                    const uint ended =
+                        TARGETS == 1 ? ~0u : (now == own_end ? 0xffffu : 0) | (now == other_end ? 0xffff0000u : 0);
+
+                    best = cells_max3(
+                        best, best,
+                        ended & best_of_last_column(rows, h, has_last_row, parameters->lanes[strip_lane].has_free_end));
+                }
+                event = now < other_end ? other_end : own_end;
             }
         }
         warp_fence();
@@ -245,14 +263,12 @@ INLINE void sweep(const int width, struct warp_memory memory, global const uchar
                 border[step * groups + i + lane] = memory.edges[i + lane];
     }
 
-    if (SWEEP == SWEEP_ONE_GAP_STATE)
+    if (SWEEP == SWEEP_BOUND)
         best = cells_add(best, open);
     local const uint *queries = parameters->lanes[strip_lane].queries;
-    if (!SEMIGLOBAL || first_row + rows == ROWS) {
-        report(results, queries[0], first + group * TARGETS, parameters, PACKING == ONE_CELL ? best : best & 0xffff);
-        if (PACKING != ONE_CELL)
-            report(results, queries[1], first + group * TARGETS + TARGETS - 1, parameters, best >> 16);
-    }
+    report(results, queries[0], own_span, parameters, PACKING == ONE_CELL ? best : best & 0xffff);
+    if (PACKING != ONE_CELL)
+        report(results, queries[1], other_span, parameters, best >> 16);
 }
 
 /* A pass of one strip has no borders. */
@@ -266,15 +282,15 @@ INLINE uint draw_bundle(local uint *exchange, global uint *next_bundle)
     return warp_from_lane(exchange, get_local_id(0) % WARP ? 0 : atomic_inc(next_bundle), 0);
 }
 
-/* `strip` holds the parameters, the profile and the left border (for each lane, H and the F below it, from the row
- * above its first). `results`, by query and then span, only ever rises. */
+/* `strip` holds the parameters, the profile and the left border (for each lane, H from the row above
+ * its first). `results`, by query and then span, only ever rises. */
 kernel __attribute__((reqd_work_group_size(WARPS * WARP, 1, 1))) void
 scan(global const uchar *restrict letters, global const uint2 *restrict spans, global const uint4 *restrict strip,
      global uint2 *borders, global const uint *restrict border_starts, global uint *results, global uint *next_bundle)
 {
-    const uint warp = get_local_id(0) / WARP, parameter_size = (sizeof(struct parameters) + 15) / 16;
+    const uint warp = get_local_id(0) / WARP, parameter_size = (sizeof(struct gpu_parameters) + 15) / 16;
     local uint4 profile[PROFILE_SIZE];
-    local struct parameters parameters;
+    local struct gpu_parameters parameters;
     local uint2 edges[WARPS][CHUNK * WARP / STRIP_LANES];
     local ushort codes[WARPS][(CHUNK + STRIP_LANES) * WARP / STRIP_LANES * TARGETS];
     local uchar code_of[128];
@@ -289,7 +305,7 @@ scan(global const uchar *restrict letters, global const uint2 *restrict spans, g
         code_of[i] = letter_code(i);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    global const uint2 *left_border = (global const uint2 *)(strip + parameter_size + PROFILE_SIZE);
+    global const uint *left_border = (global const uint *)(strip + parameter_size + PROFILE_SIZE);
     spans += parameters.first_span;
     const uint first_bundle = BUNDLES & LONG_BUNDLES ? 0 : parameters.long_bundles;
     uint bundle = first_bundle + draw_bundle(exchange, next_bundle);

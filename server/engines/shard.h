@@ -8,7 +8,7 @@ struct range {
     uint64_t first, count;
 };
 
-#define PHASE_RATE_CLASSES 16
+#define PHASE_RATE_CLASSES 32
 
 struct phase {
     uint32_t step;       /* The kind's own label for what this phase does. */

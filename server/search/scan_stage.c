@@ -38,9 +38,8 @@ static uint32_t query_at(const struct scan_plan *plan, size_t slot)
 
 static uint32_t rate_class_of(const struct search *search, const struct planned_batch *first)
 {
-    if (!scan_has_kernels_for(search->parameters.mode))
-        return RATE_PAIRS;
-    return RATE_SCAN | (search->database.records->type == SEQUENCE_DNA ? RATE_DNA : 0) |
+    return RATE_SCAN | (search->parameters.mode != MODE_LOCAL ? RATE_ENDS : 0) |
+           (search->database.records->type == SEQUENCE_DNA ? RATE_DNA : 0) |
            (first->rows < FEW_ROWS ? RATE_FEW_ROWS : 0) |
            (first[1].first_slot * search->profiles.per_query == 1 ? RATE_ONE_PROFILE : 0);
 }

@@ -5,14 +5,14 @@
 
 /* A scan's class is RATE_SCAN with a bit for each thing that changes its rate, and by another factor on each device. */
 enum rate_class {
-    RATE_PAIRS,
     RATE_TRACE,
     RATE_RANK_ONLY,
     RATE_CALIBRATE,
-    RATE_SCAN = 8,
+    RATE_SCAN = 16,
     RATE_DNA = 1,
     RATE_FEW_ROWS = 2,
     RATE_ONE_PROFILE = 4,
+    RATE_ENDS = 8,
 };
 
 /* The place in the search's `order` of the pass's query at `slot`. */

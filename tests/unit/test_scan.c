@@ -46,9 +46,12 @@ static struct problem problem_create(json_t *fields, enum alignment_mode mode, b
         problem.queries[i] = query;
         for (size_t span = 0; span < part->count; span++) {
             const uint32_t target = part->targets[span];
-            const struct pair pair = { query.letters, sequence_letters(targets, target),
-                                       query.length,  (uint32_t)sequence_length(targets, target),
-                                       mode,          query.is_reverse };
+            const struct pair pair = { query.letters,
+                                       sequence_letters(targets, target),
+                                       query.length,
+                                       (uint32_t)sequence_length(targets, target),
+                                       alignment_mode_on_strand(mode, query.is_reverse),
+                                       query.is_reverse };
 
             problem.expected[i * part->count + span] = oracle_find_end(&problem.inputs.scoring, &pair).score;
         }
@@ -104,7 +107,7 @@ static void check_problem(struct problem problem, size_t first_span, size_t keep
 
         snprintf(label, sizeof label, "%s, %s, mode %d", rig->name, name, problem.mode);
         EXPECT_OK(run, err);
-        EXPECT(scan_suits(&job), "%s is no job for the scan", label);
+        EXPECT(scan_run_uses_kernels(run), "%s is no job for the scan", label);
         worker_set_hurried(rig->worker, true);
         while (step == STEP_PAUSED) {
             step = scan_run_step(run, rig->worker, 0, &err);
@@ -189,6 +192,40 @@ static void test_random_batches_match_the_oracle(void **state)
     }
 }
 
+/* Every set of free ends, which swap on the minus strand, under each scoring in turn. */
+static void test_free_ends_match_the_oracle(void **state)
+{
+    (void)state;
+    for (size_t seed = 0; seed < (getenv("ALIGND_TEST_MORE_SEEDS") ? 1056U : 48U); seed++) {
+        const struct scoring_case *scoring = &scorings[seed % (COUNT_OF(scorings) - 1)];
+        const bool is_dna =
+            strlen(scoring->alphabet) != strlen(PROTEIN_LETTERS) && strcmp(scoring->alphabet, ALL_PROTEIN_LETTERS) != 0;
+        struct random random = { 100 + seed };
+        const size_t queries = seed % 3 == 0 ? 1 : seed % 3 == 1 ? 3 : 40;
+        const size_t longest_query = seed % 7 == 0 ? 80 : (size_t)random_between(&random, 1, queries > 3 ? 20 : 400);
+        const size_t targets = (size_t)random_between(&random, 8, 140),
+                     longest_target = (size_t)random_between(&random, 2, 200);
+        json_t *fields = with_sequences(scoring->fields, &random, scoring->alphabet, queries, longest_query, targets,
+                                        longest_target);
+
+        check_problem(problem_create(fields, (enum alignment_mode)(seed % 16), is_dna && queries > 1), 0, SIZE_MAX,
+                      scoring->fields);
+    }
+}
+
+/* They share sweeps on a CPU, and get lower lanes on a GPU. */
+static void test_many_short_queries(void **state)
+{
+    (void)state;
+    for (size_t longest = 7; longest < 70; longest += 15) {
+        struct random random = { longest };
+
+        check_problem(
+            problem_create(with_sequences("{}", &random, PROTEIN_LETTERS, 70, longest, 300, 80), MODE_LOCAL, false), 0,
+            longest % 2 ? 2 : SIZE_MAX, "short queries");
+    }
+}
+
 /* Each target earns one score in the ten around the limit, in a run of A that scores `step` and of C that scores 1. */
 static void test_scores_around_each_lane_limit_are_exact(void **state)
 {
@@ -226,8 +263,9 @@ static void test_scores_around_each_lane_limit_are_exact(void **state)
 static void test_queries_longer_than_a_strip(void **state)
 {
     (void)state;
-    for (int mode = 0; mode < 2; mode++) {
+    for (int mode = 0; mode < 4; mode++) {
         struct random random = { 7 };
+        static const enum alignment_mode modes[] = { MODE_LOCAL, MODE_SEMIGLOBAL, MODE_OVERLAP, MODE_GLOBAL };
         json_t *fields = with_sequences("{}", &random, PROTEIN_LETTERS, 2, 8300, 9, 120);
         const char *query = json_string_value(json_array_get(json_object_get(fields, "query"), 0));
 
@@ -235,7 +273,7 @@ static void test_queries_longer_than_a_strip(void **state)
         for (size_t begin = 2700; begin < 5700; begin += 1350)
             json_array_append_new(json_object_get(fields, "target"),
                                   json_sprintf("%.60s%.100s", query + begin, query + begin + 75));
-        check_problem(problem_create(fields, mode ? MODE_SEMIGLOBAL : MODE_LOCAL, false), 0, SIZE_MAX, "long query");
+        check_problem(problem_create(fields, modes[mode], false), 0, SIZE_MAX, "long query");
     }
 }
 
@@ -281,7 +319,7 @@ static void test_tiny(void **state)
     (void)state;
     check_problem(problem_create(with_sequences("{}", &random, PROTEIN_LETTERS, 1, 130, 9, 40), MODE_LOCAL, false), 0,
                   SIZE_MAX, "tiny");
-    check_problem(problem_create(with_sequences("{}", &random, DNA_LETTERS, 1, 20, 9, 12), MODE_SEMIGLOBAL, true), 0,
+    check_problem(problem_create(with_sequences("{}", &random, DNA_LETTERS, 1, 20, 9, 12), MODE_OVERLAP, true), 0,
                   SIZE_MAX, "tiny");
 }
 
@@ -290,6 +328,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_tiny),
         cmocka_unit_test(test_random_batches_match_the_oracle),
+        cmocka_unit_test(test_free_ends_match_the_oracle),
+        cmocka_unit_test(test_many_short_queries),
         cmocka_unit_test(test_scores_around_each_lane_limit_are_exact),
         cmocka_unit_test(test_screened_searches_miss_nothing),
         cmocka_unit_test(test_queries_longer_than_a_strip),

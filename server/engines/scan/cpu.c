@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "engines/scan/pass.h"
+#include "kernels/scan/layout.h"
 
 /* A sweep's two vectors a row should stay in the second-level cache. */
 #define MOST_STRIP_ROWS 4096
@@ -9,22 +10,16 @@
 /* Vectors of cells that a launch gives each thread: about 8 ms. */
 #define LAUNCH_VECTORS 6000000
 #define MOST_SEGMENTS 64
-
-/* These mirror the kernel. */
-enum sweep { SWEEP_LOCAL, SWEEP_SEMIGLOBAL, SWEEP_SCREEN };
-#define TRANSPOSED_COLUMNS 16
-#define TILE_ROWS 8
+/* A group's two vectors a row should stay in the first-level cache. */
+#define MOST_GROUP_ROWS 256
 #define TILE_SPREAD 16 /* More than any cell's row and column in its tile. */
 
-struct segment {
-    uint32_t first_code, rows, rows_before, query, letters;
-};
-
-struct parameters {
-    uint32_t first_score, score_stride;
-    uint32_t first_span, span_count, segment_count, edge_rows;
-    uint32_t gap_open, gap_extend, bias;
-    uint32_t reads_border, writes_border;
+/* What one launch sweeps. */
+struct strip {
+    struct segment segments[MOST_SEGMENTS];
+    struct segment_group groups[MOST_SEGMENTS];
+    size_t segment_count;
+    struct bytes codes;
 };
 
 /* That makes runs of ten million letters or more, among which a screen rules out nearly all. */
@@ -56,7 +51,7 @@ static uint32_t highest_bound(const struct scoring *scoring)
     return 6 * extend <= scoring->best && -scoring->worst <= 6 * extend && highest > INT8_MAX ? (uint32_t)highest : 0;
 }
 
-static struct kernel_name kernel_for(unsigned bits, enum sweep sweep, char options[static 32])
+static struct kernel_name kernel_for(unsigned bits, int sweep, char options[static 32])
 {
     snprintf(options, 32, "-DBITS=%u -DSWEEP=%d", bits, sweep);
     return (struct kernel_name){ "scan/cpu.cl", "scan", options };
@@ -79,9 +74,9 @@ static struct buffer *upload_tables(const struct scan_pass *pass, struct worker 
         for (size_t code = 0; code < SCORING_ROW; code++) {
             uint32_t score = (uint32_t)pass->scoring->substitution[letter][code];
 
-            if (pass->is_screen)
+            if (pass->is_screen || pass->mode != MODE_LOCAL)
                 score += 2 * (uint32_t)pass->scoring->gap_extend;
-            else if (code == LETTER_PAD)
+            if (!pass->is_screen && code == LETTER_PAD)
                 score = 1u << (pass->bits - 1);
             for (size_t byte = 0; byte < score_bytes; byte++)
                 row[code * score_bytes + byte] = (uint8_t)(score >> 8 * byte);
@@ -101,7 +96,7 @@ static uint64_t count_columns(const struct scan_pass *pass, size_t lanes, uint32
     for (size_t first = 0; first < pass->span_count; first += lanes) {
         if (starts)
             starts[first / lanes] = (uint32_t)columns;
-        columns += round_up(pass->spans[first].length, TRANSPOSED_COLUMNS);
+        columns += round_up(pass->spans[first].length, TRANSPOSED);
     }
     return columns;
 }
@@ -119,9 +114,27 @@ static bool create_borders(struct scan_pass *pass, struct worker *worker, size_t
            buffer_send(worker, pass->border_starts, size, err);
 }
 
+/* The group that the strip's newest segment goes into. */
+static struct segment_group *group_for(struct strip *strip, struct cpu_parameters *parameters)
+{
+    const uint32_t index = (uint32_t)strip->segment_count - 1;
+    const struct segment *newest = &strip->segments[index];
+    struct segment_group *group = &strip->groups[MAX(parameters->group_count, 1) - 1];
+    uint32_t rows = index ? newest->first_code + newest->rows - strip->segments[group->first_segment].first_code : 0;
+
+    if (!index || rows > MOST_GROUP_ROWS || group->segment_count == MOST_GROUP_SEGMENTS) {
+        group = &strip->groups[parameters->group_count++];
+        *group = (struct segment_group){ .first_segment = index };
+        rows = newest->rows;
+    }
+    group->segment_count++;
+    parameters->edge_rows = MAX(parameters->edge_rows, rows);
+    return group;
+}
+
 /* Takes the next rows: whole queries, up to about `wanted_rows`, or one strip of a query of more than `most_rows`. */
-static void take_segments(struct scan_pass *pass, uint64_t wanted_rows, uint32_t most_rows, struct segment *segments,
-                          struct bytes *codes, struct parameters *parameters)
+static void take_segments(struct scan_pass *pass, uint64_t wanted_rows, uint32_t most_rows, struct strip *strip,
+                          struct cpu_parameters *parameters)
 {
     struct row_cursor *cursor = &pass->cursors[0];
 
@@ -132,25 +145,30 @@ static void take_segments(struct scan_pass *pass, uint64_t wanted_rows, uint32_t
         const uint32_t rows = MIN(left, (uint32_t)round_up(even_share, TILE_ROWS));
         const uint32_t padded_rows = pass->is_screen ? (uint32_t)round_up(rows, TILE_ROWS) : rows;
 
-        if (rows < left && parameters->segment_count)
+        if (rows < left && strip->segment_count)
             break;
-        struct segment *segment = &segments[parameters->segment_count++];
-        *segment = (struct segment){ (uint32_t)codes->size, padded_rows, cursor->row, (uint32_t)cursor->query, 0 };
+        strip->segments[strip->segment_count++] =
+            (struct segment){ (uint32_t)strip->codes.size,
+                              padded_rows,
+                              cursor->row,
+                              left - rows,
+                              (uint32_t)cursor->query,
+                              alignment_mode_on_strand(pass->mode, query->is_reverse) };
+        struct segment_group *group = group_for(strip, parameters);
         for (uint32_t row = 0; row < padded_rows; row++) {
             const uint8_t code = row < rows ? scan_query_code(query, cursor->row + row) : LETTER_PAD;
 
-            bytes_append_byte(codes, code);
-            segment->letters |= 1u << code;
+            bytes_append_byte(&strip->codes, code);
+            group->letters |= 1u << code;
         }
-        parameters->edge_rows = MAX(parameters->edge_rows, padded_rows);
         pass->rows_done += rows;
         parameters->reads_border = cursor->row > 0;
         parameters->writes_border = rows < left;
         *cursor = rows < left ? (struct row_cursor){ cursor->query, cursor->row + rows }
                               : (struct row_cursor){ cursor->query + 1, 0 };
     } while (!parameters->reads_border && !parameters->writes_border && cursor->query < pass->query_count &&
-             parameters->segment_count < MOST_SEGMENTS &&
-             codes->size + pass->queries[cursor->query].length / 2 <= wanted_rows);
+             strip->segment_count < MOST_SEGMENTS &&
+             strip->codes.size + pass->queries[cursor->query].length / 2 <= wanted_rows);
 }
 
 static enum step launch(struct scan_pass *pass, struct worker *worker, struct error *err)
@@ -164,41 +182,40 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
     const uint64_t fitting_rows = pass->is_hurried ? MIN(2 * wanted_rows, 2 * LAUNCH_VECTORS / pass->spans[0].length)
                                                    : MIN(8 * wanted_rows, 4 * LAUNCH_VECTORS / pass->spans[0].length);
     const uint32_t most_rows = (uint32_t)MIN(MAX(fitting_rows, LEAST_STRIP_ROWS), MOST_STRIP_ROWS);
-    struct parameters parameters = { .first_score = pass->first_score,
-                                     .score_stride = pass->score_stride,
-                                     .first_span = pass->first_span,
-                                     .span_count = (uint32_t)pass->span_count,
-                                     .gap_open = (uint32_t)pass->scoring->gap_open,
-                                     .gap_extend = (uint32_t)pass->scoring->gap_extend,
-                                     .bias = pass->is_screen ? (uint32_t)screen_bias(pass->scoring) : pass->bias };
-    struct segment segments[MOST_SEGMENTS];
-    struct buffer *segment_buffer, *code_buffer, *tables, *edges, *counter;
-    struct bytes codes = { 0 };
+    struct cpu_parameters parameters = { .first_score = pass->first_score,
+                                         .score_stride = pass->score_stride,
+                                         .first_span = pass->first_span,
+                                         .span_count = (uint32_t)pass->span_count,
+                                         .gap_open = (uint32_t)pass->scoring->gap_open,
+                                         .gap_extend = (uint32_t)pass->scoring->gap_extend,
+                                         .bias = pass->is_screen ? (uint32_t)screen_bias(pass->scoring) : pass->bias };
+    struct strip strip = { 0 };
+    struct buffer *group_buffer, *segment_buffer, *code_buffer, *tables, *edges, *counter;
     char options[32];
 
-    take_segments(pass, wanted_rows, most_rows, segments, &codes, &parameters);
-    bool ok = bytes_check(&codes, err) &&
-              (!parameters.writes_border || pass->borders || create_borders(pass, worker, lanes, err)) &&
-              (segment_buffer = scratch_upload(worker, segments, parameters.segment_count * sizeof *segments, err)) &&
-              (code_buffer = scratch_upload(worker, codes.data, codes.size, err)) &&
-              (tables = upload_tables(pass, worker, err)) &&
-              (edges = scratch_take(
-                   worker, (size_t)device->compute_units * 2 * parameters.edge_rows * device->vector_bytes, err)) &&
-              (counter = scratch_zeroed(worker, sizeof(uint32_t), err));
-    bytes_free(&codes);
+    take_segments(pass, wanted_rows, most_rows, &strip, &parameters);
+    bool ok =
+        bytes_check(&strip.codes, err) &&
+        (!parameters.writes_border || pass->borders || create_borders(pass, worker, lanes, err)) &&
+        (group_buffer = scratch_upload(worker, strip.groups, parameters.group_count * sizeof *strip.groups, err)) &&
+        (segment_buffer = scratch_upload(worker, strip.segments, strip.segment_count * sizeof *strip.segments, err)) &&
+        (code_buffer = scratch_upload(worker, strip.codes.data, strip.codes.size, err)) &&
+        (tables = upload_tables(pass, worker, err)) &&
+        (edges = scratch_take(worker, (size_t)device->compute_units * 2 * parameters.edge_rows * device->vector_bytes,
+                              err)) &&
+        (counter = scratch_zeroed(worker, sizeof(uint32_t), err));
+    bytes_free(&strip.codes);
     if (ok) {
         const struct kernel_name name = kernel_for(pass->bits,
-                                                   pass->is_screen       ? SWEEP_SCREEN
-                                                   : pass->is_semiglobal ? SWEEP_SEMIGLOBAL
-                                                                         : SWEEP_LOCAL,
+                                                   pass->is_screen            ? SWEEP_BOUND
+                                                   : pass->mode != MODE_LOCAL ? SWEEP_ENDS
+                                                                              : SWEEP_LOCAL,
                                                    options);
         const struct argument arguments[] = {
-            ARG_BUFFER(pass->letters),  ARG_BUFFER(pass->span_buffer),
-            ARG_BUFFER(segment_buffer), ARG_BUFFER(code_buffer),
-            ARG_BUFFER(tables),         ARG_BUFFER(edges),
-            ARG_BUFFER(pass->borders),  ARG_BUFFER(pass->border_starts),
-            ARG_BUFFER(pass->scores),   ARG_BUFFER(counter),
-            ARG_STRUCT(parameters),
+            ARG_BUFFER(pass->letters),  ARG_BUFFER(pass->span_buffer), ARG_BUFFER(group_buffer),
+            ARG_BUFFER(segment_buffer), ARG_BUFFER(code_buffer),       ARG_BUFFER(tables),
+            ARG_BUFFER(edges),          ARG_BUFFER(pass->borders),     ARG_BUFFER(pass->border_starts),
+            ARG_BUFFER(pass->scores),   ARG_BUFFER(counter),           ARG_STRUCT(parameters),
         };
 
         ok = worker_launch(worker, &name, device->compute_units, 1, arguments, COUNT_OF(arguments), err);
@@ -211,22 +228,21 @@ static bool warm_up(struct worker *worker, unsigned index)
 {
     static const struct {
         unsigned bits;
-        enum sweep sweep;
+        int sweep;
     } builds[] = {
-        { 8, SWEEP_SCREEN },     { 16, SWEEP_LOCAL }, { 16, SWEEP_SEMIGLOBAL },
-        { 8, SWEEP_SEMIGLOBAL }, { 32, SWEEP_LOCAL },
+        { 8, SWEEP_BOUND }, { 16, SWEEP_LOCAL }, { 16, SWEEP_ENDS }, { 8, SWEEP_ENDS }, { 32, SWEEP_LOCAL },
     };
-    const struct parameters nothing = { 0 };
+    const struct cpu_parameters nothing = { 0 };
     struct error err;
     char options[32];
 
     if (index >= COUNT_OF(builds))
         return false;
     const struct kernel_name name = kernel_for(builds[index].bits, builds[index].sweep, options);
-    const struct argument arguments[11] = {
-        [9] = ARG_BUFFER(scratch_zeroed(worker, sizeof(uint32_t), &err)), [10] = ARG_STRUCT(nothing)
+    const struct argument arguments[12] = {
+        [10] = ARG_BUFFER(scratch_zeroed(worker, sizeof(uint32_t), &err)), [11] = ARG_STRUCT(nothing)
     };
-    return arguments[9].buffer &&
+    return arguments[10].buffer &&
            worker_launch(worker, &name, worker_device(worker)->compute_units, 1, arguments, COUNT_OF(arguments), &err);
 }
 

@@ -4,28 +4,14 @@
 
 #include "engines/scan/pass.h"
 #include "engines/scan/select.h"
+#include "kernels/scan/layout.h"
 
-/* These mirror the kernel. */
-enum packing { TWO_TARGETS, TWO_QUERIES, ONE_CELL };
-enum sweep { SWEEP_LOCAL, SWEEP_SEMIGLOBAL, SWEEP_ONE_GAP_STATE };
-enum bundles { LONG_BUNDLES = 1, SHORT_BUNDLES, ALL_BUNDLES };
 #define WARP 32
-#define STRIP_LANES 8
 #define GROUPS (WARP / STRIP_LANES)
-#define NO_QUERY UINT32_MAX
 #define MOST_UNROLLED 4
-
-struct lane {
-    uint32_t continues, queries[2];
-};
-
-struct parameters {
-    uint32_t first_score, score_stride;
-    uint32_t first_span, span_count, long_bundles, bundle_count;
-    uint32_t open, extend, top, least_best;
-    uint32_t writes_border;
-    struct lane lanes[STRIP_LANES];
-};
+/* What a step costs a lane beyond its rows, in rows. */
+#define STEP_OVERHEAD_ROWS 6
+#define SHORT_QUERY_ROWS 120
 
 /* How the kernel is built for a device. A lane's rows are a multiple of `row_step`. */
 struct shape {
@@ -72,34 +58,34 @@ static uint32_t highest_bound(const struct scoring *scoring)
                : 0;
 }
 
-static enum sweep sweep_of(const struct scan_pass *pass)
+static int sweep_of(const struct scan_pass *pass)
 {
     const struct scoring *scoring = pass->scoring;
     const bool is_exact = -(int64_t)scoring->worst <= 2 * (int64_t)scoring->gap_extend &&
                           (int64_t)scoring->gap_open - scoring->worst <= INT8_MAX;
 
-    if (pass->is_semiglobal)
-        return SWEEP_SEMIGLOBAL;
-    return pass->bits == 16 && (pass->is_screen || is_exact) ? SWEEP_ONE_GAP_STATE : SWEEP_LOCAL;
+    if (pass->mode != MODE_LOCAL)
+        return SWEEP_ENDS;
+    return pass->bits == 16 && (pass->is_screen || is_exact) ? SWEEP_BOUND : SWEEP_LOCAL;
 }
 
 /* How much lower than its score the profile holds each pair. */
 static int32_t profile_offset(const struct scan_pass *pass)
 {
-    return sweep_of(pass) == SWEEP_ONE_GAP_STATE ? pass->scoring->gap_open - pass->scoring->gap_extend : 0;
+    return sweep_of(pass) == SWEEP_BOUND ? pass->scoring->gap_open - pass->scoring->gap_extend : 0;
 }
 
-/* Builds are made for each height of the last strip only where that is likely to matter. A semiglobal query's padding
- * is chosen for the rows of its first lane, so there all strips must be alike. */
-static uint32_t row_step_of(const struct device *device, enum packing packing, enum sweep sweep)
+/* Builds are made for each height of the last strip only where that is likely to matter. Outside local mode a query's
+ * padding is chosen for the rows of its first lane, so there all strips must be alike. */
+static uint32_t row_step_of(const struct device *device, int packing, int sweep)
 {
     const struct shape shape = shape_for(device);
 
-    return packing == ONE_CELL || sweep == SWEEP_SEMIGLOBAL ? shape.most_rows : shape.row_step;
+    return packing == ONE_CELL || sweep == SWEEP_ENDS ? shape.most_rows : shape.row_step;
 }
 
-static struct kernel_name kernel_for(const struct device *device, enum packing packing, uint32_t rows, enum sweep sweep,
-                                     enum bundles bundles, char options[static 128])
+static struct kernel_name kernel_for(const struct device *device, int packing, uint32_t rows, int sweep, int bundles,
+                                     char options[static 128])
 {
     /* With 168 registers, twelve warps fit a multiprocessor. */
     snprintf(options, 128, "-DPACKING=%d -DROWS=%u -DSWEEP=%d -DBUNDLES=%d -DWARPS=%u%s", packing, rows, sweep, bundles,
@@ -124,7 +110,7 @@ static bool plan_streams(struct scan_pass *pass, struct error *err)
     }
     /* Two targets cost 9 instructions for the 7 of two queries, and need scores and padding that fit a byte. */
     const bool fits_bytes = scoring->best <= INT8_MAX && scoring->worst >= INT8_MIN &&
-                            (!pass->is_semiglobal || -scoring->gap_open >= INT8_MIN);
+                            (pass->mode == MODE_LOCAL || -scoring->gap_open >= INT8_MIN);
     if (pass->bits == 32)
         pass->packing = ONE_CELL;
     else
@@ -135,6 +121,40 @@ static bool plan_streams(struct scan_pass *pass, struct error *err)
     return true;
 }
 
+/* A query is padded to whole lanes: below in local mode, where padding cannot raise the best score, and otherwise
+ * above, since its last row must be a lane's last. There a row of padding also holds the matrix's top border, if that
+ * is needed.
+ */
+static uint64_t rows_above(const struct scan_pass *pass, const struct scan_query *query, uint32_t lane_rows)
+{
+    return pass->mode == MODE_LOCAL
+               ? 0
+               : round_up(query->length + (pass->mode != MODE_SEMIGLOBAL), lane_rows) - query->length;
+}
+
+/* Many short queries fill lower lanes better. */
+static uint32_t choose_most_rows(const struct scan_pass *pass, const struct device *device)
+{
+    const struct shape shape = shape_for(device);
+    uint32_t chosen = shape.most_rows;
+    uint64_t least_cost = UINT64_MAX;
+
+    if (pass->query_count <= 2 * STRIP_LANES || pass->packing == ONE_CELL)
+        return chosen;
+    for (uint32_t rows = shape.most_rows; rows > 0; rows -= shape.row_step) {
+        uint64_t cost = 0;
+
+        for (const struct scan_query *query = pass->queries; query < pass->queries + pass->query_count; query++) {
+            if (query->length > SHORT_QUERY_ROWS)
+                return chosen;
+            cost += divide_up(query->length + rows_above(pass, query, rows), rows) * (rows + STEP_OVERHEAD_ROWS);
+        }
+        chosen = cost < least_cost ? rows : chosen;
+        least_cost = MIN(cost, least_cost);
+    }
+    return chosen;
+}
+
 /* Whether what is left of both streams fits one strip of `rows` rows a lane. */
 static bool rest_fits(const struct scan_pass *pass, uint32_t rows)
 {
@@ -142,9 +162,12 @@ static bool rest_fits(const struct scan_pass *pass, uint32_t rows)
         uint64_t lanes = 0;
 
         for (struct row_cursor at = pass->cursors[half]; at.query < pass->ends[half];
-             at = (struct row_cursor){ at.query + 1, 0 })
-            if ((lanes += divide_up(pass->queries[pass->order[at.query]].length - at.row, rows)) > STRIP_LANES)
+             at = (struct row_cursor){ at.query + 1, 0 }) {
+            const struct scan_query *query = &pass->queries[pass->order[at.query]];
+
+            if ((lanes += divide_up(rows_above(pass, query, rows) + query->length - at.row, rows)) > STRIP_LANES)
                 return false;
+        }
     }
     return true;
 }
@@ -201,9 +224,14 @@ static bool create_borders(struct scan_pass *pass, struct worker *worker, struct
            (pass->borders = buffer_create(worker, edges * 2 * sizeof(uint32_t), err));
 }
 
-/* Gives the lane the stream's next rows. A query is padded to whole lanes: below in local mode, where padding cannot
- * raise the best score, and above in semiglobal mode, where the last row must be a lane's last. */
-static struct lane_rows take_rows(struct scan_pass *pass, int half, uint32_t rows, struct lane *lane)
+/* The bits of a register that one of its streams has. */
+static uint32_t mask_of(const struct scan_pass *pass, int half)
+{
+    return pass->packing != TWO_QUERIES ? UINT32_MAX : 0xffffU << 16 * half;
+}
+
+/* Gives the lane the stream's next rows. The cursor counts the padding above a query too. */
+static struct lane_rows take_rows(struct scan_pass *pass, int half, uint32_t rows, struct strip_lane *lane)
 {
     struct row_cursor *cursor = &pass->cursors[half];
 
@@ -213,18 +241,17 @@ static struct lane_rows take_rows(struct scan_pass *pass, int half, uint32_t row
 
     const uint32_t index = pass->order[cursor->query];
     const struct scan_query *query = &pass->queries[index];
-    struct lane_rows taken = { query, cursor->row };
-    if (cursor->row > 0)
-        lane->continues |= pass->packing != TWO_QUERIES ? UINT32_MAX : 0xffffu << 16 * half;
-    else if (pass->is_semiglobal)
-        taken.first_row = (int64_t)query->length - (int64_t)round_up(query->length, rows);
+    const struct lane_rows taken = { query, (int64_t)cursor->row - (int64_t)rows_above(pass, query, rows) };
+    const bool has_last_row = taken.first_row + rows >= query->length;
 
-    const uint32_t end = (uint32_t)MIN(taken.first_row + rows, query->length);
-    if (!pass->is_semiglobal || end == query->length)
-        lane->queries[half] = index;
-    pass->rows_done += end - cursor->row;
-    *cursor =
-        end < query->length ? (struct row_cursor){ cursor->query, end } : (struct row_cursor){ cursor->query + 1, 0 };
+    lane->queries[half] = index;
+    lane->continues |= cursor->row > 0 ? mask_of(pass, half) : 0;
+    lane->has_last_row |= has_last_row ? mask_of(pass, half) : 0;
+    lane->has_free_end |=
+        alignment_mode_on_strand(pass->mode, query->is_reverse) & FREE_QUERY_END ? mask_of(pass, half) : 0;
+    pass->rows_done += (uint64_t)(MIN(taken.first_row + rows, query->length) - MAX(taken.first_row, 0));
+    *cursor = has_last_row ? (struct row_cursor){ cursor->query + 1, 0 }
+                           : (struct row_cursor){ cursor->query, cursor->row + rows };
     return taken;
 }
 
@@ -239,7 +266,9 @@ static size_t profile_parts(const struct scan_pass *pass, uint32_t rows)
     return divide_up(rows, pass->packing == TWO_TARGETS ? 16 : 4);
 }
 
-/* Writes one half of one lane into the zeroed profile. Rows of padding score 0, and columns of padding lowest. */
+/* Writes one half of one lane into the zeroed profile. Columns of padding score lowest, and rows of padding 0; but
+ * where the target's start is not free, those above score lowest, so that a gap from the left border makes the top
+ * border. */
 static void write_profile(const struct scan_pass *pass, struct lane_rows taken, int half, uint32_t rows,
                           uint8_t *lane_profile)
 {
@@ -248,19 +277,18 @@ static void write_profile(const struct scan_pass *pass, struct lane_rows taken, 
                  letter_bytes = profile_parts(pass, rows) * STRIP_LANES * 16;
     const int32_t offset = profile_offset(pass);
     /* G has no floor, and under the lowest score of all it would sink until it wrapped. */
-    const uint32_t padding = sweep_of(pass) == SWEEP_ONE_GAP_STATE ? (uint32_t)INT8_MIN : 1u << (8 * score_bytes - 1);
+    const uint32_t padding = sweep_of(pass) == SWEEP_BOUND ? (uint32_t)INT8_MIN : 1u << (8 * score_bytes - 1);
 
-    for (int64_t row = MAX(0, -taken.first_row); row < rows; row++) {
+    for (int64_t row = pass->mode & FREE_TARGET_START ? MAX(0, -taken.first_row) : 0; row < rows; row++) {
         const int64_t in_query = taken.first_row + row;
-        const int32_t *scores =
-            pass->scoring
-                ->substitution[in_query < taken.query->length ? scan_query_code(taken.query, (uint32_t)in_query)
-                                                              : LETTER_PAD];
+        const int32_t *scores = pass->scoring->substitution[in_query >= 0 && in_query < taken.query->length
+                                                                ? scan_query_code(taken.query, (uint32_t)in_query)
+                                                                : LETTER_PAD];
         const size_t at = (size_t)row * row_bytes;
         uint8_t *cell = lane_profile + at / 16 * STRIP_LANES * 16 + at % 16 + (size_t)half * score_bytes;
 
         for (size_t code = 0; code < LETTER_CODES; code++, cell += letter_bytes) {
-            const uint32_t score = code == LETTER_PAD ? padding : (uint32_t)(scores[code] - offset);
+            const uint32_t score = code == LETTER_PAD || in_query < 0 ? padding : (uint32_t)(scores[code] - offset);
 
             for (size_t byte = 0; byte < score_bytes; byte++)
                 cell[byte] = (uint8_t)(score >> 8 * byte);
@@ -268,55 +296,54 @@ static void write_profile(const struct scan_pass *pass, struct lane_rows taken, 
     }
 }
 
-/* H of the matrix's left border and the F below it, from the row above the lane's first. */
+/* H of the matrix's left border, from the row above the lane's first. */
 static void write_left_border(const struct scan_pass *pass, struct lane_rows taken, int half, uint32_t rows,
                               uint32_t *border)
 {
-    const uint32_t mask = pass->packing != TWO_QUERIES ? UINT32_MAX : 0xffffu << 16 * half;
+    const bool is_free = alignment_mode_on_strand(pass->mode, taken.query->is_reverse) & FREE_QUERY_START;
 
     for (int64_t i = 0; i <= rows; i++) {
-        const uint64_t rows_above = (uint64_t)MAX(taken.first_row + i, 0);
-        const int64_t f = pass->bias - scoring_gap_cost(pass->scoring, rows_above + 1);
+        const int64_t cost = is_free ? 0 : scoring_gap_cost(pass->scoring, (uint64_t)MAX(taken.first_row + i, 0));
 
-        border[2 * i] |= spread(pass, pass->bias - scoring_gap_cost(pass->scoring, rows_above)) & mask;
-        border[2 * i + 1] |= spread(pass, MAX(f, 0)) & mask;
+        border[i] |= spread(pass, pass->bias - cost) & mask_of(pass, half);
     }
 }
 
 static struct buffer *upload_strip(struct scan_pass *pass, uint32_t rows, struct worker *worker, struct error *err)
 {
-    const size_t profile_at = round_up(sizeof(struct parameters), 16);
+    const size_t profile_at = round_up(sizeof(struct gpu_parameters), 16);
     const size_t border_at = profile_at + LETTER_CODES * profile_parts(pass, rows) * STRIP_LANES * 16;
-    const size_t size = border_at + STRIP_LANES * 2 * (rows + 1) * sizeof(uint32_t);
+    const size_t size = border_at + STRIP_LANES * (rows + 1) * sizeof(uint32_t);
     struct buffer *buffer = scratch_take(worker, size, err);
     void *strip = buffer ? buffer_stage(worker, buffer, err) : NULL;
 
     if (!strip)
         return NULL;
-    struct parameters *parameters = memset(strip, 0, size);
+    struct gpu_parameters *parameters = memset(strip, 0, size);
     uint32_t *left_border = (uint32_t *)strip + border_at / sizeof(uint32_t);
-    *parameters = (struct parameters){
+    *parameters = (struct gpu_parameters){
         .first_score = pass->first_score,
         .score_stride = pass->score_stride,
         .first_span = pass->first_span,
         .span_count = (uint32_t)pass->span_count,
         .long_bundles = pass->long_bundles,
         .bundle_count = pass->bundle_count,
-        .open = spread(pass, sweep_of(pass) == SWEEP_ONE_GAP_STATE ? profile_offset(pass) : -pass->scoring->gap_open),
+        .open = spread(pass, sweep_of(pass) == SWEEP_BOUND ? profile_offset(pass) : -pass->scoring->gap_open),
         .least_best = spread(pass, -profile_offset(pass)),
         .extend = spread(pass, -pass->scoring->gap_extend),
-        .top = spread(pass, pass->bias)
+        .top = pass->mode & FREE_TARGET_START ? spread(pass, pass->bias) : 0,
+        .has_free_target_end = pass->mode & FREE_TARGET_END,
     };
     for (size_t index = 0; index < STRIP_LANES; index++) {
-        struct lane *lane = &parameters->lanes[index];
+        struct strip_lane *lane = &parameters->lanes[index];
 
         for (int half = 0; half < 2; half++) {
             const struct lane_rows taken = take_rows(pass, half, rows, lane);
 
             if (taken.query)
                 write_profile(pass, taken, half, rows, (uint8_t *)strip + profile_at + 16 * index);
-            if (taken.query && pass->is_semiglobal)
-                write_left_border(pass, taken, half, rows, left_border + index * 2 * (rows + 1));
+            if (taken.query && pass->mode != MODE_LOCAL)
+                write_left_border(pass, taken, half, rows, left_border + index * (rows + 1));
         }
         if (pass->packing == TWO_TARGETS)
             lane->queries[1] = lane->queries[0];
@@ -325,7 +352,7 @@ static struct buffer *upload_strip(struct scan_pass *pass, uint32_t rows, struct
     return buffer_send(worker, buffer, size, err) ? buffer : NULL;
 }
 
-static bool launch_bundles(const struct scan_pass *pass, struct buffer *strip, uint32_t rows, enum bundles bundles,
+static bool launch_bundles(const struct scan_pass *pass, struct buffer *strip, uint32_t rows, int bundles,
                            struct worker *worker, struct error *err)
 {
     const struct device *device = worker_device(worker);
@@ -355,13 +382,14 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
         if (!plan_streams(pass, err))
             return STEP_FAILED;
         plan_bundles(pass, device);
-        if (!rest_fits(pass, shape_for(device).most_rows) && !create_borders(pass, worker, err))
+        pass->most_rows = choose_most_rows(pass, device);
+        if (!rest_fits(pass, pass->most_rows) && !create_borders(pass, worker, err))
             return STEP_FAILED;
     }
 
     const uint32_t row_step = row_step_of(device, pass->packing, sweep_of(pass));
-    uint32_t rows = row_step;
-    while (rows < shape_for(device).most_rows && !rest_fits(pass, rows))
+    uint32_t rows = MIN(row_step, pass->most_rows);
+    while (rows < pass->most_rows && !rest_fits(pass, rows))
         rows += row_step;
     struct buffer *strip = upload_strip(pass, rows, worker, err);
     if (!strip)
@@ -379,15 +407,11 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
 static bool warm_up(struct worker *worker, unsigned index)
 {
     static const struct {
-        enum packing packing;
-        enum sweep sweep;
+        int packing;
+        int sweep;
     } builds[] = {
-        { TWO_TARGETS, SWEEP_ONE_GAP_STATE },
-        { TWO_QUERIES, SWEEP_ONE_GAP_STATE },
-        { TWO_TARGETS, SWEEP_LOCAL },
-        { TWO_QUERIES, SWEEP_LOCAL },
-        { TWO_TARGETS, SWEEP_SEMIGLOBAL },
-        { TWO_QUERIES, SWEEP_SEMIGLOBAL },
+        { TWO_TARGETS, SWEEP_BOUND }, { TWO_QUERIES, SWEEP_BOUND }, { TWO_TARGETS, SWEEP_LOCAL },
+        { TWO_QUERIES, SWEEP_LOCAL }, { TWO_TARGETS, SWEEP_ENDS },  { TWO_QUERIES, SWEEP_ENDS },
         { ONE_CELL, SWEEP_LOCAL },
     };
     const struct device *device = worker_device(worker);

@@ -12,8 +12,8 @@ struct row_cursor {
 
 struct scan_pass {
     const struct scoring *scoring;
-    bool is_semiglobal;
-    uint32_t bias; /* Added to every semiglobal score, so that none is negative. */
+    enum alignment_mode mode;
+    uint32_t bias; /* Added to every score outside local mode, so that none is negative. */
     unsigned bits;
     bool is_screen;  /* Scores are upper bounds; see verify.h. */
     bool is_hurried; /* The slice is short, because small jobs are about. */
@@ -36,7 +36,8 @@ struct scan_pass {
     struct row_cursor cursors[2];
     uint32_t *order;
     size_t ends[2];
-    unsigned packing;
+    int packing;
+    uint32_t most_rows;
     uint32_t long_bundles, bundle_count;
     uint64_t rows_done;
 };

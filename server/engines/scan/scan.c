@@ -9,6 +9,8 @@
 
 /* With fewer spans most lanes would idle, and lanes inside each pair are faster. */
 #define LEAST_SPANS 8
+/* A kernel may sweep so many columns past a span, and store a cell so many extensions too high. */
+#define SLACK_COLUMNS 16
 #define MOST_SCRATCH_ON_CPU ((uint64_t)128 << 20)
 /* The most that a border takes for each letter, and the letters of padding that a kernel may add to a span's. */
 #define BORDER_BYTES 8
@@ -29,7 +31,7 @@ struct overflow {
 
 struct scan_run {
     struct scan_job job;
-    uint32_t bias;
+    int64_t highest_score; /* Outside local mode. */
     uint64_t rows;
     struct best_hits *best;     /* For each query. */
     struct overflow *overflows; /* Likewise. */
@@ -65,24 +67,62 @@ static uint32_t longest_query(const struct scan_job *job)
     return longest;
 }
 
-/* A semiglobal cell is never below the cost of the whole query as one gap. */
-static int64_t bias_of(const struct scan_job *job)
+/* Outside local mode, no cell is below the cost of coming to it by a gap in each sequence. */
+static int64_t bias_of(const struct scan_job *job, uint32_t span_length)
 {
-    return job->mode == MODE_SEMIGLOBAL ? scoring_gap_cost(job->scoring, longest_query(job)) : 0;
+    if (job->mode == MODE_LOCAL)
+        return 0;
+    return scoring_gap_cost(job->scoring, longest_query(job)) +
+           (job->mode & FREE_TARGET_START ? 0 : scoring_gap_cost(job->scoring, (uint64_t)span_length + SLACK_COLUMNS));
 }
 
-bool scan_has_kernels_for(enum alignment_mode mode)
+/* The most that any of the queries can score. */
+static int64_t highest_score(const struct scan_job *job)
 {
-    return mode == MODE_LOCAL || mode == MODE_SEMIGLOBAL;
+    int32_t row_maxima[LETTER_CODES] = { 0 };
+    int64_t highest = 0;
+
+    for (size_t row = 0; row < LETTER_CODES; row++)
+        for (size_t column = 0; column < LETTER_CODES; column++)
+            row_maxima[row] = MAX(row_maxima[row], job->scoring->substitution[row][column]);
+    for (const struct scan_query *query = job->queries; query < job->queries + job->query_count; query++) {
+        int64_t score = 0;
+
+        for (uint32_t row = 0; row < query->length; row++)
+            score += row_maxima[scan_query_code(query, row)];
+        highest = MAX(highest, score);
+    }
+    return highest;
 }
 
-bool scan_suits(const struct scan_job *job)
+/* What lanes must hold to be of use for spans up to that length. A local score shows when it has overflowed; the others
+ * must be proved to fit, since few of their cells are looked at. */
+static int64_t range_needed(const struct scan_run *run, uint32_t span_length)
 {
-    const int64_t highest = bias_of(job) + (int64_t)longest_query(job) * MAX(job->scoring->best, 0);
+    const struct scan_job *job = &run->job;
+    const int64_t best = MAX(job->scoring->best, 1);
 
-    return scan_has_kernels_for(job->mode) && (job->mode == MODE_LOCAL || highest <= SCORING_MOST) &&
-           scan_gpu_family.highest_exact(job->scoring, 32) && job->part->count >= LEAST_SPANS &&
-           job->part->spans[job->first_span].length <= RESIDENT_PIECE_OVERLAP;
+    if (job->mode == MODE_LOCAL)
+        return 8 * best;
+    return bias_of(job, span_length) + MAX(MIN(run->highest_score, span_length * best), 2 * best) +
+           (int64_t)SLACK_COLUMNS * job->scoring->gap_extend;
+}
+
+/* A query may overhang only a target's true ends, which the kernels cannot tell from a window's. */
+static bool suits_kernels(const struct scan_run *run)
+{
+    const struct scan_job *job = &run->job;
+    const uint32_t longest_span = job->part->spans[job->first_span].length;
+
+    return scan_gpu_family.highest_exact(job->scoring, 32) && job->part->count >= LEAST_SPANS &&
+           longest_span <= RESIDENT_PIECE_OVERLAP &&
+           (job->mode == MODE_LOCAL || (range_needed(run, longest_span) <= SCORING_MOST &&
+                                        (job->mode == MODE_SEMIGLOBAL || !job->part->has_windows)));
+}
+
+bool scan_run_uses_kernels(const struct scan_run *run)
+{
+    return !run->is_unscanned;
 }
 
 double scan_slice_rows(const struct device *device, const struct sequence_set *targets)
@@ -110,12 +150,12 @@ struct scan_run *scan_run_create(const struct scan_job *job, struct error *err)
         return NULL;
     }
     run->job = *job;
-    run->bias = (uint32_t)bias_of(job);
+    run->highest_score = job->mode == MODE_LOCAL ? 0 : highest_score(job);
     for (size_t i = 0; i < job->query_count; i++) {
         run->best[i] = (struct best_hits){ .least_score = job->queries[i].least_score, .keep = job->keep };
         run->rows += job->queries[i].length;
     }
-    if (scan_suits(job))
+    if (suits_kernels(run))
         return run;
     run->is_unscanned = true;
     run->next_span = job->span_count;
@@ -159,17 +199,28 @@ void scan_run_destroy(struct scan_run *run)
     free(run);
 }
 
-/* The narrowest lanes from `bits` up that are of use. Semiglobal lanes must be proved wide enough, since only the
- * last row is looked at. */
-static unsigned choose_bits(const struct scan_run *run, const struct scan_family *family, unsigned bits)
+/* The narrowest lanes from `bits` up that are of use for spans up to that length. */
+static unsigned choose_bits(const struct scan_run *run, const struct scan_family *family, unsigned bits,
+                            uint32_t span_length)
 {
-    const struct scan_job *job = &run->job;
-    const int64_t letters = job->mode == MODE_SEMIGLOBAL ? longest_query(job) : 8;
-    const int64_t needed = run->bias + letters * MAX(job->scoring->best, 1);
+    const int64_t needed = range_needed(run, span_length);
 
-    for (bits = MAX(bits, family->narrowest_bits); bits < 32 && family->highest_exact(job->scoring, bits) < needed;)
+    for (bits = MAX(bits, family->narrowest_bits); bits < 32 && family->highest_exact(run->job.scoring, bits) < needed;)
         bits *= 2;
     return bits;
+}
+
+/* Ends the table where its spans have become short enough for narrower lanes. */
+static void keep_to_wide_spans(struct scan_run *run, const struct scan_family *family)
+{
+    struct scan_pass *table = &run->table;
+    size_t count = UNIT_SPANS;
+
+    if (choose_bits(run, family, 0, table->spans[table->span_count - 1].length) == table->bits)
+        return;
+    while (count < table->span_count && choose_bits(run, family, 0, table->spans[count].length) == table->bits)
+        count += UNIT_SPANS;
+    table->span_count = MIN(count, table->span_count);
 }
 
 static uint64_t working_memory(const struct device *device)
@@ -232,13 +283,12 @@ static bool begin_table(struct scan_run *run, struct worker *worker, struct erro
 
     while (query < job->query_count && !run->overflows[query].spans.size)
         query++;
-    *table =
-        (struct scan_pass){ .scoring = job->scoring, .is_semiglobal = job->mode == MODE_SEMIGLOBAL, .bias = run->bias };
+    *table = (struct scan_pass){ .scoring = job->scoring, .mode = job->mode };
     if (query < job->query_count) {
         run->table_query = query;
         run->listed_indexes = run->overflows[query].spans;
         run->overflows[query].spans = (struct bytes){ 0 };
-        table->bits = choose_bits(run, family_of(device), 2 * run->overflows[query].bits);
+        table->bits = choose_bits(run, family_of(device), 2 * run->overflows[query].bits, 0);
         table->query_count = 1;
         table->span_count = BYTES_COUNT(&run->listed_indexes, uint32_t);
         for (size_t i = 0; i < table->span_count; i++)
@@ -247,10 +297,13 @@ static bool begin_table(struct scan_run *run, struct worker *worker, struct erro
         table->spans = BYTES_ITEMS(&run->listed_spans, struct span);
     } else if (run->next_span < job->span_count) {
         run->table_query = 0;
-        table->bits = choose_bits(run, family_of(device), atomic_load(&job->hints->least_bits));
         table->query_count = job->query_count;
         table->spans = job->part->spans + job->first_span + run->next_span;
         table->span_count = MIN(job->span_count - run->next_span, most_table_spans(job, device));
+        table->bits = choose_bits(run, family_of(device), atomic_load(&job->hints->least_bits), table->spans[0].length);
+        table->bias = (uint32_t)bias_of(job, table->spans[0].length);
+        if (job->mode != MODE_LOCAL)
+            keep_to_wide_spans(run, family_of(device));
         table->is_screen = should_screen(run, device);
         run->next_span += table->span_count;
     } else {
@@ -275,7 +328,7 @@ static bool collect_exact(struct scan_run *run, const struct score_table *table,
     size_t overflowed = 0;
 
     for (size_t i = 0; least && i < table->query_count; i++)
-        least[i] = score_table_least(table, run->best[run->table_query + i].least_score + run->bias);
+        least[i] = score_table_least(table, run->best[run->table_query + i].least_score + run->table.bias);
     bool ok = least && select_scores(table, worker, run->job.keep, least, &picked, err);
     for (size_t i = 0; ok && i < BYTES_COUNT(&picked, struct picked_score); i++) {
         const struct picked_score found = BYTES_ITEMS(&picked, struct picked_score)[i];
@@ -285,7 +338,8 @@ static bool collect_exact(struct scan_run *run, const struct score_table *table,
                                   : (uint32_t)(run->table.spans - run->job.part->spans) + found.span;
 
         if (found.score <= table->highest) {
-            best_hits_offer(&run->best[query], (struct scan_hit){ span, (int32_t)((int64_t)found.score - run->bias) });
+            best_hits_offer(&run->best[query],
+                            (struct scan_hit){ span, (int32_t)((int64_t)found.score - run->table.bias) });
             continue;
         }
         run->overflows[query].bits = run->table.bits;

@@ -43,17 +43,14 @@ struct scan_hit {
     int32_t score;
 };
 
-bool scan_has_kernels_for(enum alignment_mode mode);
-/* Whether the scan kernels can do this job, and have enough spans to be worth it. If not, a run of it goes through the
- * pairwise engine. */
-bool scan_suits(const struct scan_job *job);
-
 /* A run is efficient on `device` if it has enough spans that so many query rows fill a slice of time. */
 double scan_slice_rows(const struct device *device, const struct sequence_set *targets);
 
 struct scan_run;
 
 struct scan_run *scan_run_create(const struct scan_job *job, struct error *err);
+/* If the scan kernels cannot do the job, or have too few spans to be worth it, it goes through the pairwise engine. */
+bool scan_run_uses_kernels(const struct scan_run *run);
 /* Works until clock_seconds() passes `deadline`, and always gets somewhere. Every step of a run must be on the same
  * device, by any of its workers. */
 enum step scan_run_step(struct scan_run *run, struct worker *worker, double deadline, struct error *err);

@@ -155,6 +155,7 @@ static bool fill_layout(struct span_layout *layout, const struct cutting *cuttin
 
         *part = (struct span_part){ .piece = piece,
                                     .first_unit = layout->units,
+                                    .has_windows = cutting->overlap > 0,
                                     .letters = cutting->set->letters + piece * RESIDENT_PIECE_LETTERS,
                                     .spans = allocate(count, sizeof *part->spans, err),
                                     .targets = allocate(count, sizeof *part->targets, err) };
@@ -190,7 +191,6 @@ static void *build_layout(const struct sequence_set *set, uint64_t variant, stru
     for (uint64_t target = 0; target < set->count; target++)
         layout->shortest = MIN(layout->shortest, sequence_length(set, target));
     if (variant > WHOLE_LONG_TARGETS) {
-        layout->has_windows = true;
         cutting.overlap = variant;
         cutting.stride = choose_stride(&cutting);
     }

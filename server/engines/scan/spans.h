@@ -21,6 +21,7 @@ struct span_part {
     const uint8_t *letters;         /* What the offsets of its spans count from. */
     const uint64_t *letters_before; /* The layout's, from its first unit. */
     size_t count;
+    bool has_windows;
     struct span *spans;
     uint32_t *targets; /* Whose letters each span holds. */
 };
@@ -31,7 +32,6 @@ struct span_layout {
     uint64_t units;
     uint64_t *letters_before; /* For each unit, and for the end. */
     uint64_t shortest;        /* Of all the set's sequences. */
-    bool has_windows;
 };
 
 /* Whether a target of that length is a short one. */
