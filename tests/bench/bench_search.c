@@ -4,6 +4,7 @@
 
 #include "tests/bench/search_workloads.h"
 #include "tests/oracle/alignment.h"
+#include "tests/support/random.h"
 
 #define TOP 10
 #define TARGETS_AT_ONCE 100
@@ -267,12 +268,79 @@ static void bench_growth(void)
     server_stop(searches.server);
 }
 
+static void store_family(struct server *server, const char *protein)
+{
+    struct random random = { 4 };
+    struct bytes fasta = { 0 };
+
+    for (size_t i = 0; i < 20000; i++) {
+        char *relative = random_mutant(&random, PROTEIN_LETTERS, protein, 30);
+
+        bytes_printf(&fasta, ">f%zu\n%s\n", i, relative);
+        free(relative);
+    }
+    bench_upload(server, "family", fasta.data, fasta.size);
+    bytes_free(&fasta);
+}
+
+/* Other shapes of work, beside the local protein search. */
+static void compare_shapes(const char *const *environment)
+{
+    struct server *server = bench_cpu_server(&(struct server_options){ .environment = environment });
+    char *plasmid = random_letters(&(struct random){ 5 }, DNA_LETTERS, 4000);
+    char *protein = random_letters(&(struct random){ 6 }, PROTEIN_LETTERS, 400);
+    json_t *proteins = sequences_of(EXAMPLE_QUERIES, 20), *peptides = peptides_of(200, 15);
+    struct searches local = { server, "proteins", "score", proteins, .is_one_request = true };
+    const struct {
+        const char *what, *dataset, *fields;
+        json_t *queries;
+        double target;
+    } shapes[] = {
+        { "global", "proteins", "{\"mode\":\"global\"}", proteins, 0.5 },
+        { "overlap", "proteins", "{\"mode\":\"overlap\"}", proteins, 0.5 },
+        { "peptides of 15, local", "proteins", NULL, peptides, 0.25 },
+        { "peptides of 15, global", "proteins", "{\"mode\":\"global\"}", peptides, 0.25 },
+        { "peptides of 15, semiglobal", "proteins", "{\"mode\":\"semiglobal\"}", peptides, 0.25 },
+        { "peptides of 15, overlap", "proteins", "{\"mode\":\"overlap\"}", peptides, 0.25 },
+        { "4,000 reads on a plasmid of 4 kb", "plasmid", NULL, reads_of(plasmid, 4000, 4000), 0.5 },
+        { "a protein against 20,000 relatives", "family", NULL, json_pack("[s]", protein), 0.5 },
+    };
+
+    example_search_upload(server);
+    bench_upload(server, "plasmid", plasmid, 4000);
+    store_family(server, protein);
+    const double local_gcups = searches_gcups(&local, 3);
+    bench_report("20 proteins, local", local_gcups, "GCUPS", NO_TARGET, 0);
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        struct searches searches = { server, shapes[i].dataset,         "score", shapes[i].queries,
+                                     true,   .fields = shapes[i].fields };
+
+        bench_report(shapes[i].what, searches_gcups(&searches, 1) / local_gcups, "x local", AT_LEAST, shapes[i].target);
+        json_decref(searches.results);
+    }
+    free(plasmid);
+    free(protein);
+    server_stop(server);
+}
+
+static void bench_shapes(void)
+{
+    compare_shapes(NULL);
+}
+
+static void bench_shapes_avx2(void)
+{
+    compare_shapes(LIST("POCL_KERNELLIB_NAME=avx2"));
+}
+
 int main(int argument_count, char **arguments)
 {
     static const struct bench_case cases[] = {
         { "proteins", bench_proteins, false },
         { "proteins-avx2", bench_proteins_avx2, false },
         { "reads", bench_reads, false },
+        { "shapes", bench_shapes, false },
+        { "shapes-avx2", bench_shapes_avx2, false },
         { "growth", bench_growth, false },
         { "all-queries", bench_all_queries, false },
         { 0 },

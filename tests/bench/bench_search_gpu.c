@@ -150,6 +150,61 @@ static void bench_proteins(void)
     server_stop(searches.server);
 }
 
+/* The example proteins, and then random ones of the same lengths and letters. */
+static struct bytes unrepeated_proteins(void)
+{
+    struct sequence_set *proteins = read_sequences(EXAMPLE_PROTEINS);
+    struct random random = { 3 };
+    struct bytes fasta = { 0 };
+
+    for (size_t i = 0; i < COPIES * proteins->count; i++) {
+        const uint8_t *letters = sequence_letters(proteins, i % proteins->count);
+
+        bytes_printf(&fasta, ">p%zu\n", i);
+        for (size_t at = 0; at < sequence_length(proteins, i % proteins->count); at++)
+            bytes_append_byte(&fasta, i < proteins->count
+                                          ? letters[at]
+                                          : proteins->letters[random_next(&random) % proteins->letter_count]);
+        bytes_append_byte(&fasta, '\n');
+    }
+    sequence_set_release(proteins);
+    return fasta;
+}
+
+static void bench_shapes(void)
+{
+    struct server *server = bench_gpu_server(NULL);
+    struct bytes fasta = unrepeated_proteins();
+    json_t *hundred = sequences_of(EXAMPLE_QUERIES, 100), *twenty = sequences_of(EXAMPLE_QUERIES, 20);
+    const struct {
+        const char *what, *dataset, *fields;
+        json_t *queries;
+        bool is_one_request;
+        double target;
+    } shapes[] = {
+        { "the standard queries in one request", "large", NULL, standard_queries(), true, 9000 },
+        { "100 proteins, one a request", "large", NULL, hundred, false, 6500 },
+        { "those in one request under the defaults", "large",
+          "{\"top\":null,\"hits_per_target\":null,\"composition\":null,\"detail\":null}", hundred, true, 7000 },
+        { "20 proteins, global", "large", "{\"mode\":\"global\"}", twenty, true, 4500 },
+        { "20 proteins, overlap", "large", "{\"mode\":\"overlap\"}", twenty, true, 4500 },
+        { "2,000 peptides of 15 against the 20,000", "proteins", NULL, peptides_of(2000, 15), true, 3500 },
+    };
+
+    bench_upload(server, "large", fasta.data, fasta.size);
+    example_search_upload(server);
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        struct searches searches = {
+            server, shapes[i].dataset, "score", shapes[i].queries, shapes[i].is_one_request, .fields = shapes[i].fields
+        };
+
+        bench_report(shapes[i].what, searches_gcups(&searches, 1), "GCUPS", AT_LEAST, shapes[i].target);
+        json_decref(searches.results);
+    }
+    bytes_free(&fasta);
+    server_stop(server);
+}
+
 /* Runs the searches once more on all of the CPU's threads, and requires the same hits. */
 static void compare_with_cpu(struct searches *searches, const char *what)
 {
@@ -193,6 +248,7 @@ int main(int argument_count, char **arguments)
     static const struct bench_case cases[] = {
         { "proteins", bench_proteins, true },
         { "reads", bench_reads, true },
+        { "shapes", bench_shapes, true },
         { "agreement", bench_agreement, true },
         { 0 },
     };

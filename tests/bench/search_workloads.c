@@ -43,12 +43,27 @@ json_t *reads_of(const char *genome, size_t length, size_t count)
     return reads;
 }
 
+json_t *peptides_of(size_t count, size_t length)
+{
+    struct sequence_set *queries = read_sequences(EXAMPLE_QUERIES);
+    json_t *peptides = json_array();
+
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(
+            peptides,
+            json_stringn((const char *)queries->letters + (queries->letter_count - length) / count * i, length));
+    sequence_set_release(queries);
+    return peptides;
+}
+
 static double send_search(struct searches *searches, json_t *queries)
 {
     json_t *fields =
                json_pack("{s:O,s:{s:s},s:s,s:i,s:i,s:b}", "query", queries, "target", "dataset", searches->dataset,
                          "detail", searches->detail, "top", 10, "hits_per_target", 1, "composition", false),
            *result, *hit;
+
+    json_object_update_new(fields, json_loads(searches->fields ? searches->fields : "{}", 0, NULL));
     char *body = json_dumps(fields, 0);
     struct http_response response =
         BENCH_SEND(searches->server, .path = "/v1/search", .body = body, .timeout_seconds = 300);

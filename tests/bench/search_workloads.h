@@ -11,6 +11,9 @@ struct bytes repeated_proteins(unsigned times);
 /* Reads of 150 to 1,000 bases from `genome`, with 3 changes in 100, every other one from the reverse strand. */
 json_t *reads_of(const char *genome, size_t length, size_t count);
 
+/* Stretches of the example queries. */
+json_t *peptides_of(size_t count, size_t length);
+
 /* Searches of one dataset, and what the last of them gave. */
 struct searches {
     struct server *server;
@@ -19,9 +22,10 @@ struct searches {
     bool is_one_request; /* Else one for each query. */
     json_t *results;     /* For each query, its hits without the query's id and index. */
     double cells;
+    const char *fields; /* A JSON object that overrides the usual ones, or NULL. */
 };
 
-/* A bench_run on a struct searches, top 10. */
+/* A bench_run on a struct searches, with `top` 10, one hit in a target and no bias. */
 double run_searches(void *context);
 /* The median rate of `rounds` runs. */
 double searches_gcups(struct searches *searches, unsigned rounds);
