@@ -43,7 +43,7 @@ static void end_call(struct exchange *exchange)
 
     job_watch_close(&call->watch);
     job_record_clear(&call->record);
-    stored_result_close(&call->result);
+    result_stream_close(call->result.stream);
 }
 
 static void write_formats(struct bytes *out, unsigned formats)
@@ -344,19 +344,10 @@ static enum step pull_result(struct exchange *exchange, struct bytes *out)
     return result_stream_next(call_of(exchange)->result.stream, out, &ignored);
 }
 
-static void reply_result(struct exchange *exchange, struct stored_result *result)
+static void reply_result(struct exchange *exchange, const struct stored_result *result)
 {
-    const char *media_type = format_media_type(result->format);
-
-    reply_warnings(exchange, result->stream ? result_stream_warnings(result->stream) : &result->warnings);
-    if (result->stream) {
-        reply_stream(exchange, media_type, pull_result);
-    } else if (result->text.descriptor < 0) {
-        reply_bytes(exchange, 200, media_type, &result->text.content);
-    } else {
-        reply_file(exchange, media_type, result->text.descriptor, 0, result->text.size);
-        result->text.descriptor = -1;
-    }
+    reply_warnings(exchange, result_stream_warnings(result->stream));
+    reply_stream(exchange, format_media_type(result->format), pull_result);
 }
 
 static void send_result(struct exchange *exchange)

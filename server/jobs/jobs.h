@@ -59,17 +59,13 @@ void job_watch_close(struct job_watch *watch); /* Accepts one that is not open. 
 /* A stored result, ready to be sent. */
 struct stored_result {
     enum result_format format;
-    struct result_stream *stream; /* Made from the job's hits. */
-    bool has_text;                /* In its place. */
-    struct document text;
-    struct warnings warnings;
+    struct result_stream *stream;
 };
 
-/* Opens the result of `record`, a job that has succeeded. Close `result` whether or not this succeeds.
+/* Opens the result of `record`, a job that has succeeded. The caller closes the stream.
  *
  * Store version 1 kept a huge result as JSON alone, and such a job runs again for another format when that is first
  * asked for. Then this gives STEP_PAUSED with `watch` open on that run; ask again when it has succeeded. */
 enum step jobs_open_result(struct job_runner *runner, const struct job_record *record,
                            const struct output_request *asked, struct stored_result *result, struct job_watch *watch,
                            struct error *err);
-void stored_result_close(struct stored_result *result); /* Accepts a zeroed one. */

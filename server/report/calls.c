@@ -41,10 +41,22 @@ static int compare_calls(const void *left, const void *right, void *batch)
     return order ? order : COMPARE(a->query, b->query);
 }
 
-static void sort_calls(struct call_batch *batch)
+static int compare_places(const void *left, const void *right)
 {
-    if (batch->calls.size)
-        qsort_r(batch->calls.data, BYTES_COUNT(&batch->calls, struct call), sizeof(struct call), compare_calls, batch);
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* A place near the median, and above the least. */
+static uint64_t middle_place(const struct call *calls, size_t count)
+{
+    uint64_t sample[255], least = UINT64_MAX;
+
+    for (size_t i = 0; i < COUNT_OF(sample); i++)
+        sample[i] = calls[i * count / COUNT_OF(sample)].place;
+    qsort(sample, COUNT_OF(sample), sizeof *sample, compare_places);
+    for (size_t i = 0; i < count; i++)
+        least = MIN(least, calls[i].place);
+    return MAX(sample[COUNT_OF(sample) / 2], least + 1);
 }
 
 /* Leaves the later half of the places to the next batch. The calls of one place stay together, however many. */
@@ -52,24 +64,24 @@ static void halve_batch(struct pass *pass)
 {
     struct call_batch *batch = pass->batch;
     struct call *calls = BYTES_ITEMS(&batch->calls, struct call);
-    struct bytes letters = { 0 };
-    size_t kept = 0;
+    const size_t count = BYTES_COUNT(&batch->calls, struct call);
+    size_t kept = 0, letter_bytes = 0;
 
-    sort_calls(batch);
-    batch->end = MAX(calls[BYTES_COUNT(&batch->calls, struct call) / 2].place, calls[0].place + 1);
-    for (; kept < BYTES_COUNT(&batch->calls, struct call) && calls[kept].place < batch->end; kept++) {
-        struct call *call = &calls[kept];
-        const uint64_t offset = letters.size;
+    batch->end = middle_place(calls, count);
+    for (size_t i = 0; i < count; i++) {
+        if (calls[i].place >= batch->end)
+            continue;
+        const size_t size = calls[i].query_length ? (size_t)calls[i].length + calls[i].query_length : 0;
 
-        if (call->query_length)
-            bytes_append(&letters, batch->letters.data + call->letters, (size_t)call->length + call->query_length);
-        call->letters = offset;
+        if (size)
+            memmove(batch->letters.data + letter_bytes, batch->letters.data + calls[i].letters, size);
+        calls[kept] = calls[i];
+        calls[kept++].letters = letter_bytes;
+        letter_bytes += size;
     }
     batch->calls.size = kept * sizeof *calls;
-    bytes_free(&batch->letters);
-    batch->letters = letters;
-    pass->has_failed |= letters.failed;
-    pass->most_bytes = MAX(batch->most_bytes, (batch->calls.size + letters.size) * 3 / 2);
+    batch->letters.size = letter_bytes;
+    pass->most_bytes = MAX(batch->most_bytes, (batch->calls.size + letter_bytes) * 3 / 2);
 }
 
 /* A run if `query` is empty. */
@@ -179,8 +191,8 @@ bool call_batch_next(struct call_batch *batch)
     batch->calls.size = batch->letters.size = 0;
     while (!pass.has_failed && (step = report_read(&reader)) == STEP_PAUSED)
         add_group(&pass, &reader.group, &row);
-    if (step == STEP_DONE)
-        sort_calls(batch);
+    if (step == STEP_DONE && batch->calls.size)
+        qsort_r(batch->calls.data, BYTES_COUNT(&batch->calls, struct call), sizeof(struct call), compare_calls, batch);
     variant_list_free(&pass.list);
     bytes_free(&pass.in_targets.ranges);
     bytes_free(&pass.in_query.ranges);

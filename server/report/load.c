@@ -6,6 +6,7 @@
 #include "report/excerpt.h"
 #include "report/packing.h"
 #include "report/saved.h"
+#include "report/writer.h"
 
 /* What a loaded result's report points to. */
 struct loaded {
@@ -200,6 +201,13 @@ static bool unpack_result(struct text_view saved, struct loaded *loaded, struct 
         return error_set(err, ERROR_DAMAGED, "the stored result's parts do not fit together");
     result->report.queries = loaded->queries = sequence_set_create(&queries, keep_storage, NULL, err);
     return loaded->queries && bytes_check(&loaded->datasets, err);
+}
+
+uint64_t result_writing_memory(uint64_t size, enum result_format format)
+{
+    enum { MOST_EXPANSION = 32 }; /* A hit or a call in memory, against the bytes that it is saved in. */
+
+    return MIN(MOST_EXPANSION * size, 2 * WHOLE_GROUP_BYTES + format_writer(format)->most_own_bytes);
 }
 
 bool result_load(struct text_view saved, void (*release)(void *owner), void *owner, struct result *result,

@@ -110,7 +110,7 @@ static void end_envelope(const struct result *result, struct bytes *out)
 
 enum step result_stream_next(struct result_stream *stream, struct bytes *out, struct error *err)
 {
-    const bool has_envelope = stream->output.format == FORMAT_JSON;
+    const bool has_envelope = stream->output.format == FORMAT_JSON && !stream->result.is_stored_text;
 
     if (has_envelope && !stream->has_begun)
         begin_envelope(&stream->result, out);

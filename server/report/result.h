@@ -15,6 +15,7 @@ struct result {
     void (*render)(const struct result *result, enum result_format format, struct render_cursor *cursor,
                    struct bytes *out);
     const void *task, *state;
+    bool is_stored_text; /* render() gives all of the JSON, and not only `results`. */
 
     /* Optional. `release(owner)` frees what the members above borrow. */
     void (*release)(void *owner);

@@ -17,6 +17,9 @@ typedef bool result_sink(void *context, const void *data, size_t size, struct er
 /* Gives the bytes to `sink`, part by part. `result` is that of a job of a kind with report(). */
 MUST_USE bool result_save(const struct result *result, result_sink *sink, void *context, struct error *err);
 
+/* About the most heap that writing a saved result of `size` bytes in `format` takes. */
+uint64_t result_writing_memory(uint64_t size, enum result_format format);
+
 /* Fills `result` from bytes that passed their checksum and are aligned to 8. They are read in place, until
  * `release(owner)`, which a failure calls at once. */
 MUST_USE bool result_load(struct text_view saved, void (*release)(void *owner), void *owner, struct result *result,

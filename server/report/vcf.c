@@ -7,7 +7,7 @@
 #include "report/warning_lines.h"
 #include "report/writer.h"
 
-#define BATCH_BYTES ((size_t)32 << 20)
+#define BATCH_BYTES ((size_t)24 << 20)
 
 struct sample {
     uint64_t run_end; /* The place where its latest run of the reference's letters ends. */
@@ -138,6 +138,9 @@ static void clear(struct writing *writing)
     free(state);
 }
 
-const struct writer vcf_writer = {
-    .refuse = refuse, .lists_references = true, .begin = write_header, .end = write_records, .clear = clear
-};
+const struct writer vcf_writer = { .refuse = refuse,
+                                   .lists_references = true,
+                                   .most_own_bytes = 3 * BATCH_BYTES,
+                                   .begin = write_header,
+                                   .end = write_records,
+                                   .clear = clear };

@@ -28,12 +28,12 @@ static void expect_dataset(struct server *server, const char *name, size_t count
 static void test_a_full_disk_is_a_507_and_damages_nothing(void **state)
 {
     struct server *server = *state;
-    struct bytes big = random_fasta(1, "A", 30, 100000);
+    struct bytes big = random_fasta(1, "ACGT", 30, 100000);
     const struct form_part *big_job =
         FORM({ "kind", .value = "match" }, { "patterns", .value = "AA" }, { "target", .value = bytes_text(&big) });
     const struct form_part *big_result =
-        FORM({ "kind", .value = "match" }, { "patterns", .value = "AA" }, { "target_dataset", .value = "big" },
-             { "max_positions", .value = "100000" });
+        FORM({ "kind", .value = "match" }, { "patterns", .value = "A" }, { "target_dataset", .value = "big" },
+             { "max_positions", .value = "1000000" });
 
     server_await_warm(server); /* The cap would hit POCL's cache too. */
     put_dataset(server, "small", ">s0\nACGT\n");
@@ -156,10 +156,10 @@ static void test_a_damaged_dataset_is_refused_by_name(void **state)
 static void test_a_damaged_result_is_refused_by_name(void **state)
 {
     struct server *server = *state;
-    struct bytes target = random_fasta(1, "A", 1, 3000);
+    struct bytes query = random_fasta(1, "ACGT", 1, 200000);
     const struct job_id id =
-        SUBMIT(server, .form = FORM({ "kind", .value = "match" }, { "patterns", .value = "AA" },
-                                    { "target", .value = bytes_text(&target) }, { "max_positions", .value = "3000" }));
+        SUBMIT(server, .form = FORM({ "kind", .value = "align" }, { "query", .value = bytes_text(&query) },
+                                    { "target", .value = "ACGTTGCA" }));
 
     await_job(server, id, "succeeded");
     const struct path file = folder_only_file(server->data_dir, "documents");
@@ -167,8 +167,8 @@ static void test_a_damaged_result_is_refused_by_name(void **state)
     expect_problem(HTTP(server, .path = JOB_PATH(id, "/result")), 500, "damaged", id.text);
     assert_int_equal(truncate(file.text, 1000), 0);
     expect_problem(HTTP(server, .path = JOB_PATH(id, "/result")), 500, "damaged", "cut short");
-    expect_status(HTTP(server, .path = JOB_PATH(id, "/result?format=bed")), 200);
-    bytes_free(&target);
+    expect_status(HTTP(server, .method = "DELETE", .path = JOB_PATH(id, "")), 204);
+    bytes_free(&query);
 }
 
 static void expect_refusal(const struct server *server, const char *words)

@@ -138,15 +138,17 @@ bool document_open(struct store *store, const char *job_id, const char *name, bo
     return false;
 }
 
-const uint8_t *document_map(struct document *document, struct error *err)
+bool document_map(struct document *document, struct text_view *bytes, struct error *err)
 {
-    if (document->descriptor < 0)
-        return document->content.data;
-    void *mapping = mmap(NULL, document->size, PROT_READ, MAP_PRIVATE, document->descriptor, 0);
-    if (mapping != MAP_FAILED)
-        return document->mapping = mapping;
-    error_fill_system(err, errno, "cannot map a stored result");
-    return NULL;
+    if (document->descriptor >= 0) {
+        void *mapping = mmap(NULL, document->size, PROT_READ, MAP_PRIVATE, document->descriptor, 0);
+
+        if (mapping == MAP_FAILED)
+            return error_system(err, errno, "cannot map a stored result");
+        document->mapping = mapping;
+    }
+    *bytes = (struct text_view){ document->mapping ? document->mapping : document->content.data, document->size };
+    return true;
 }
 
 void document_close(struct document *document)

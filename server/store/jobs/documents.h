@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/text_view.h"
 #include "store/files.h"
 #include "store/store.h"
 
@@ -38,6 +39,6 @@ struct document {
 /* ERROR_NOT_FOUND or ERROR_DAMAGED otherwise. With `wants_content`, a file is read into memory too. */
 MUST_USE bool document_open(struct store *store, const char *job_id, const char *name, bool wants_content,
                             struct document *document, struct error *err);
-/* All its bytes, until it is closed; NULL on failure. A file is mapped, and so takes no heap. */
-const uint8_t *document_map(struct document *document, struct error *err);
+/* All its bytes, until it is closed. A file is mapped, and so takes no heap. */
+MUST_USE bool document_map(struct document *document, struct text_view *bytes, struct error *err);
 void document_close(struct document *document);
