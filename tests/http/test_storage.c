@@ -296,6 +296,31 @@ static void test_jobs_of_version_1_give_what_they_were_accepted_for(void **state
     server_stop(server);
 }
 
+/* A protein's gene on the minus strand, and a read across the origin of a plasmid, both in a dataset that is gone. */
+static void test_a_directory_of_version_2_opens(void **state)
+{
+    enum { UNFINISHED, MATCH, TRANSLATED, ROUND, JOBS };
+    struct job_id ids[JOBS];
+    struct server *server = open_fixture(*state, "store-v2", ids, JOBS);
+
+    struct http_response across = HTTP(server, .path = "/v1/match?format=tsv",
+                                       .body = "{\"patterns\":[\"ACAGA\"],\"target\":{\"dataset\":\"ring\"}}");
+    assert_string_equal(bytes_text(&across.body), "pattern\tcount\nACAGA\t1\n");
+    expect_status(across, 200);
+    expect_body(server, "/v1/datasets/ring/sequences/r", "\"GATTACA\"");
+    expect_body(server, JOB_PATH(ids[ROUND], ""), "\"dataset\":\"gone\"");
+    expect_body(server, JOB_PATH(ids[ROUND], "/result"), "\"target_start\":91,\"target_end\":30,");
+    expect_body(server, JOB_PATH(ids[ROUND], "/result"), "has no letters");
+    expect_body(server, JOB_PATH(ids[ROUND], "/result?format=sam"), "\n@SQ\tSN:other\tLN:12\n");
+    expect_body(server, JOB_PATH(ids[ROUND], "/result?format=sam"), "\nread\t2048\tplasmid\t1\t255\t30S30=\t");
+    expect_body(server, JOB_PATH(ids[TRANSLATED], "/result?format=tsv&columns=sstart,send,sframe,sseq,stitle,dataset"),
+                "90\t31\t-1\tMKWVTFISLLHQCYDERNGP\ta plasmid\tgone\n");
+    expect_body(server, JOB_PATH(ids[MATCH], "/result?format=bed"), "other\t3\t9\tGAATTC\t0\t+\n");
+    await_job(server, ids[UNFINISHED], "succeeded");
+    expect_body(server, JOB_PATH(ids[UNFINISHED], "/result?format=tsv"), "11\n22\n");
+    server_stop(server);
+}
+
 int main(int argument_count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
@@ -307,6 +332,7 @@ int main(int argument_count, char **arguments)
         cmocka_unit_test(test_a_newer_store_is_refused_and_left_alone),
         cmocka_unit_test(test_a_directory_of_version_1_opens),
         cmocka_unit_test(test_jobs_of_version_1_give_what_they_were_accepted_for),
+        cmocka_unit_test(test_a_directory_of_version_2_opens),
     };
 
     if (argument_count > 1)
