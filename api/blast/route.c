@@ -279,7 +279,7 @@ static void end_call(struct exchange *exchange)
     cluster_end_relay(exchange);
     parameters_clear(&call->parameters);
     job_watch_close(&call->watch);
-    stored_result_close(&call->result);
+    result_stream_close(call->result.stream);
     job_record_clear(&call->record);
     bytes_free(&call->chunk);
 }

@@ -38,9 +38,9 @@ static const char *const steps[] = {
     /* A job of version 1 that runs, or runs again, keeps the defaults that it was accepted under. */
     "ALTER TABLE jobs ADD request TEXT;"
     "ALTER TABLE jobs ADD defaults TEXT NOT NULL DEFAULT '{}';"
-    "UPDATE jobs SET defaults = json_object('top', 10, 'hits_per_target', 1, 'composition', json('false'))"
-    "  WHERE kind = 'search';"
-    "UPDATE jobs SET defaults = json_object('strand', 'forward') WHERE kind = 'align';"
+    "UPDATE jobs SET defaults = json_object('preset', 'blast', 'top', 10, 'hits_per_target', 1,"
+    "  'composition', json('false')) WHERE kind = 'search';"
+    "UPDATE jobs SET defaults = json_object('preset', 'blast', 'strand', 'forward') WHERE kind = 'align';"
     "ALTER TABLE job_documents ADD warnings TEXT;"
     "UPDATE job_documents SET warnings = (SELECT warnings FROM jobs WHERE number = job) WHERE name != 'request';",
 };

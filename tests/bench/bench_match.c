@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "tests/bench/heap_watch.h"
 #include "tests/bench/match_workloads.h"
 
 struct guide_contest {
@@ -84,41 +85,20 @@ static uint64_t count_in(const struct bytes *text, const char *word, uint64_t *l
     return count;
 }
 
-struct heap_watch {
-    const struct server *server;
-    atomic_bool is_over;
-    uint64_t peak;
-};
-
-static void *watch_heap(void *context)
-{
-    struct heap_watch *watch = context;
-
-    for (; !watch->is_over; usleep(2000)) {
-        const uint64_t now = server_heap_bytes(watch->server);
-
-        watch->peak = MAX(watch->peak, now);
-    }
-    return NULL;
-}
-
 static void large_text(void)
 {
     static const char *const words[] = { "Zythum", "e", "the" };
     const unsigned times = 126;
-    struct heap_watch watch = { .server = bench_cpu_server(NULL) };
-    struct server *server = (struct server *)watch.server;
-    const uint64_t before = server_heap_bytes(server);
+    struct server *server = bench_cpu_server(NULL);
     struct bytes english = english_text();
-    pthread_t watcher;
+    struct heap_watch watch;
 
-    EXPECT(pthread_create(&watcher, NULL, watch_heap, &watch) == 0, "cannot start a thread");
+    heap_watch_begin(&watch, server);
     store_repeated(server, "text", &english, times);
     struct match_request request = match_request_create(
         server, "text", json_pack("[sss]", words[0], words[1], words[2]), json_pack("{si}", "max_positions", 10000));
     const double seconds = bench_median(match_request_run, &request, 3);
-    watch.is_over = true;
-    pthread_join(watcher, NULL);
+    const double growth = heap_watch_end(&watch);
 
     uint64_t last = 0;
     for (size_t i = COUNT_OF(words); i-- > 0;)
@@ -129,7 +109,7 @@ static void large_text(void)
     EXPECT(start > UINT32_MAX && start == (times - 1) * english.size + last + 1, "the last match is at %" PRIu64,
            start);
 
-    bench_report("heap added by storing and searching 5 GB", (double)(watch.peak - before) / 1e6, "MB", AT_MOST, 500);
+    bench_report("heap added by storing and searching 5 GB", growth / 1e6, "MB", AT_MOST, 500);
     bench_report("three words with positions in 5 GB", times * (double)english.size / seconds / 1e9, "GB/s", NO_TARGET,
                  0);
     match_request_free(&request);

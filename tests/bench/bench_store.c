@@ -1,45 +1,22 @@
 /* What storing costs: the heap while a large file is uploaded and searched, a restart with it, and a durable job. */
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 
 #include "tests/bench/harness.h"
+#include "tests/bench/heap_watch.h"
 #include "tests/support/jobs.h"
 #include "tests/support/waiting.h"
 
 #define FILE_BYTES 2000000000
 #define MOTIF "WCHWMYCWHMWCYHWMCWYHMWCHYWMCWH"
 
-struct heap_watch {
-    pthread_t thread;
-    const struct server *server;
-    uint64_t before, peak;
-    atomic_bool is_over;
-};
-
-static void *sample_heap(void *context)
-{
-    struct heap_watch *watch = context;
-
-    for (; !watch->is_over; sleep_seconds(0.005)) {
-        const uint64_t now = server_heap_bytes(watch->server);
-
-        watch->peak = MAX(watch->peak, now);
-    }
-    return NULL;
-}
-
 /* Sends the request, and gives the most that the heap grew meanwhile. */
 static struct http_response send_watched(struct server *server, const struct http_request *request, double *growth)
 {
-    struct heap_watch watch = { .server = server, .before = server_heap_bytes(server) };
+    struct heap_watch watch;
 
-    watch.peak = watch.before;
-    assert_int_equal(pthread_create(&watch.thread, NULL, sample_heap, &watch), 0);
+    heap_watch_begin(&watch, server);
     const struct http_response response = bench_send(server, request);
-    watch.is_over = true;
-    pthread_join(watch.thread, NULL);
-    *growth = (double)(watch.peak - watch.before);
+    *growth = heap_watch_end(&watch);
     return response;
 }
 
