@@ -126,7 +126,11 @@ struct calibration *calibration_create(const struct scoring *scoring, struct err
         for (size_t i = 0; i < count; i++) {
             const uint8_t *query = calibration->letters + 2 * i * length;
 
-            pairs[i] = (struct pair){ query, query + length, length, length, MODE_LOCAL, false };
+            pairs[i] = (struct pair){ .query = query,
+                                      .target = query + length,
+                                      .query_length = length,
+                                      .target_length = length,
+                                      .mode = MODE_LOCAL };
         }
         calibration->run = pair_run_create(scoring, PAIR_CIGAR, pairs, count, err);
     }

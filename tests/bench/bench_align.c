@@ -65,12 +65,11 @@ static void free_workload(struct workload *work)
 
 static struct pair pair_at(const struct workload *work, size_t index)
 {
-    return (struct pair){ (uint8_t *)work->queries + index * work->length,
-                          (uint8_t *)work->targets + index * work->length,
-                          work->length,
-                          work->length,
-                          strcmp(work->mode, "local") == 0 ? MODE_LOCAL : MODE_GLOBAL,
-                          false };
+    return (struct pair){ .query = (uint8_t *)work->queries + index * work->length,
+                          .target = (uint8_t *)work->targets + index * work->length,
+                          .query_length = work->length,
+                          .target_length = work->length,
+                          .mode = strcmp(work->mode, "local") == 0 ? MODE_LOCAL : MODE_GLOBAL };
 }
 
 static void serve_on(struct workload *work, struct server *server)
@@ -284,7 +283,11 @@ static void write_protein_request(char *request, size_t size, int *score)
     struct random random = { 150 };
     char *query = random_letters(&random, PROTEIN_LETTERS, 200),
          *target = random_mutant(&random, PROTEIN_LETTERS, query, 30);
-    const struct pair pair = { (uint8_t *)query, (uint8_t *)target, 150, 150, MODE_LOCAL, false };
+    const struct pair pair = { .query = (uint8_t *)query,
+                               .target = (uint8_t *)target,
+                               .query_length = 150,
+                               .target_length = 150,
+                               .mode = MODE_LOCAL };
     const struct scoring_terms terms = preset_terms(0, SEQUENCE_PROTEIN);
     struct scoring scoring;
 

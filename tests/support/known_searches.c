@@ -24,12 +24,11 @@ struct known_searches {
 
 static struct pair pair_of(const char *query, const char *target)
 {
-    return (struct pair){ (const uint8_t *)query,
-                          (const uint8_t *)target,
-                          (uint32_t)strlen(query),
-                          (uint32_t)strlen(target),
-                          MODE_LOCAL,
-                          false };
+    return (struct pair){ .query = (const uint8_t *)query,
+                          .target = (const uint8_t *)target,
+                          .query_length = (uint32_t)strlen(query),
+                          .target_length = (uint32_t)strlen(target),
+                          .mode = MODE_LOCAL };
 }
 
 static int compare_hits(const void *first, const void *second)

@@ -15,8 +15,11 @@ static uint32_t number_in(const json_t *row, const char *name)
 static const char *check_cigar(const struct align_task *task, const json_t *row, int32_t score)
 {
     const struct sequence_set *queries = task->inputs.queries, *targets = task->inputs.targets;
-    const struct pair pair = { queries->letters, targets->letters,   queries->longest,
-                               targets->longest, task->options.mode, false };
+    const struct pair pair = { .query = queries->letters,
+                               .target = targets->letters,
+                               .query_length = queries->longest,
+                               .target_length = targets->longest,
+                               .mode = task->options.mode };
     const char *fault = "";
 
     for (int at_end = 0; fault && at_end < 4; at_end++) {

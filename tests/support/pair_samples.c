@@ -15,7 +15,12 @@ void build_scoring(struct scoring *scoring, const struct scheme *scheme)
 
 void sample_add(struct sample *sample, char *query, char *target, unsigned mode, bool is_reverse)
 {
-    const struct pair pair = { (uint8_t *)query, (uint8_t *)target, strlen(query), strlen(target), mode, is_reverse };
+    const struct pair pair = { .query = (uint8_t *)query,
+                               .target = (uint8_t *)target,
+                               .query_length = strlen(query),
+                               .target_length = strlen(target),
+                               .mode = mode,
+                               .is_reverse = is_reverse };
 
     bytes_append(&sample->pairs, &pair, sizeof pair);
     oracle_align(&sample->scoring, &pair, &sample->expected);

@@ -64,8 +64,11 @@ static void expect_translated_row(const struct align_task *task, uint32_t query,
 
             if (*rows && *columns) {
                 hit.alignment = *oracle_align(&task->inputs.scoring,
-                                              &(struct pair){ (uint8_t *)rows, (uint8_t *)columns, strlen(rows),
-                                                              strlen(columns), task->options.mode, false },
+                                              &(struct pair){ .query = (uint8_t *)rows,
+                                                              .target = (uint8_t *)columns,
+                                                              .query_length = strlen(rows),
+                                                              .target_length = strlen(columns),
+                                                              .mode = task->options.mode },
                                               &list);
                 best = hit.alignment.score > best.alignment.score ? hit : best;
             }
@@ -90,10 +93,12 @@ static void expect_row(const struct align_task *task, uint32_t query, uint32_t t
     }
     for (int strand = 0; strand <= task->options.both_strands; strand++)
         oracle_align(&inputs->scoring,
-                     &(struct pair){ sequence_letters(inputs->queries, query),
-                                     sequence_letters(inputs->targets, target), sequence_length(inputs->queries, query),
-                                     sequence_length(inputs->targets, target),
-                                     alignment_mode_on_strand(task->options.mode, strand), strand },
+                     &(struct pair){ .query = sequence_letters(inputs->queries, query),
+                                     .target = sequence_letters(inputs->targets, target),
+                                     .query_length = sequence_length(inputs->queries, query),
+                                     .target_length = sequence_length(inputs->targets, target),
+                                     .mode = alignment_mode_on_strand(task->options.mode, strand),
+                                     .is_reverse = strand },
                      &list);
     struct alignment *best = alignment_list_at(&list, 0);
 

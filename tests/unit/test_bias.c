@@ -52,12 +52,12 @@ static struct assessment assess_traced(const struct assessor *assessor, const st
 
 static struct assessment assess(const struct assessor *assessor, const char *query, const char *target, bool is_reverse)
 {
-    const struct pair pair = { (const uint8_t *)query,
-                               (const uint8_t *)target,
-                               (uint32_t)strlen(query),
-                               (uint32_t)strlen(target),
-                               MODE_LOCAL,
-                               is_reverse };
+    const struct pair pair = { .query = (const uint8_t *)query,
+                               .target = (const uint8_t *)target,
+                               .query_length = (uint32_t)strlen(query),
+                               .target_length = (uint32_t)strlen(target),
+                               .mode = MODE_LOCAL,
+                               .is_reverse = is_reverse };
     struct alignment_list list = { 0 };
     const struct alignment *alignment = oracle_align(&assessor->scoring, &pair, &list);
     const struct assessment assessment =
@@ -170,7 +170,11 @@ static void test_a_repeat_hides_no_homologue(void **state)
 static struct assessment assess_with_itself(const char *letters)
 {
     const uint32_t length = (uint32_t)strlen(letters), operation = OPERATION(OPERATION_SAME, length);
-    const struct pair pair = { (const uint8_t *)letters, (const uint8_t *)letters, length, length, MODE_LOCAL, false };
+    const struct pair pair = { .query = (const uint8_t *)letters,
+                               .target = (const uint8_t *)letters,
+                               .query_length = length,
+                               .target_length = length,
+                               .mode = MODE_LOCAL };
     const struct alignment alignment = {
         .score = 2 * (int32_t)length, .query_end = length, .target_end = length, .operation_count = 1
     };
