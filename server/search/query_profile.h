@@ -10,6 +10,9 @@ struct query_profile {
     uint32_t length; /* 0 for a frame without a whole codon. */
     bool is_reverse; /* The rows are the reverse complement of the letters. */
     int8_t frame;    /* 0 if it is not translated. */
+    /* NULL, or a row of SCORING_ROW scores for each letter, by the target's letter_code(), in place of the matrix's.
+     * They lie between the scoring's `worst` and `best`. Local mode only, and `is_reverse` is false. */
+    const int8_t *scores;
 };
 
 /* The profiles of every query. Everything is borrowed. */
