@@ -122,6 +122,17 @@ static bool has_prose_letters(const struct line_shape *line)
            line->codes & (LETTER_BIT('O') | LETTER_BIT('U') | LETTER_BIT('B') | LETTER_BIT('J'));
 }
 
+bool line_is_words(struct text_view text)
+{
+    struct bare_state state = { 0 };
+    const struct line_shape *line = &state.line;
+
+    measure(&state, text);
+    end_word(&state, false);
+    return line->blocks > 1 && line->longest_block < 2 * BLOCK_LETTERS && line->codes & ~DNA_CODES &&
+           (line->has_capitalized_word || (line->is_uneven && has_prose_letters(line)));
+}
+
 static bool is_three_letter_code(const char *text)
 {
     static const char names[] = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL";

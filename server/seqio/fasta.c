@@ -1,4 +1,6 @@
 /* FASTA. Letters above the first header form an unnamed record. */
+#include <inttypes.h>
+
 #include "seqio/file_format.h"
 
 struct fasta_state {
@@ -38,7 +40,17 @@ static bool fasta_take(void *opaque, struct set_builder *builder, const struct l
         if (!set_builder_begin(builder, 0, text_view_of(""), text_view_of(""), err))
             return false;
     }
-    return set_builder_add_letters(builder, line, err);
+
+    const bool is_first_line = !builder->record_length;
+    if (!set_builder_add_letters(builder, line, err))
+        return false;
+    /* Mail and word processors wrap a long header. */
+    if (is_first_line && builder->record_length < line->text.size && line_is_words(line->text))
+        warnings_add(&builder->summary.warnings,
+                     "line %" PRIu64 " (\"%.*s\") looks like words, and was read as sequence letters; a header must "
+                     "stay on one line",
+                     line->number, (int)MIN(line->text.size, 60), (const char *)line->text.data);
+    return true;
 }
 
 const struct file_format fasta_format = {

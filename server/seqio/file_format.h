@@ -36,6 +36,8 @@ bool pir_is_header(struct text_view line);
 /* As in "CLUSTAL W (1.83) multiple sequence alignment". */
 bool clustal_is_title(struct text_view line);
 
+/* Whether a line of letters is surely words, and neither blocks nor stray spaces in a sequence. */
+bool line_is_words(struct text_view text);
 /* Reads `text` as one bare sequence into the builder's latest record, which its caller ends. */
 MUST_USE bool bare_sequence_add(struct set_builder *builder, struct text_view text, struct error *err);
 
