@@ -105,8 +105,12 @@ static size_t listed_left(const struct verification *verification)
 static struct pair pair_of(const struct scan_job *job, const struct scan_query *query, size_t index)
 {
     const struct span span = job->part->spans[index];
-    struct pair pair = { query->letters,   job->part->letters + span.offset, query->length, span.length, MODE_LOCAL,
-                         query->is_reverse };
+    struct pair pair = { .query = query->letters,
+                         .target = job->part->letters + span.offset,
+                         .query_length = query->length,
+                         .target_length = span.length,
+                         .mode = MODE_LOCAL,
+                         .is_reverse = query->is_reverse };
 
     if (job->mode != MODE_LOCAL) {
         const uint64_t begin = span_begin(job->targets, job->part, index);
