@@ -46,12 +46,12 @@ static struct problem problem_create(json_t *fields, enum alignment_mode mode, b
         problem.queries[i] = query;
         for (size_t span = 0; span < part->count; span++) {
             const uint32_t target = part->targets[span];
-            const struct pair pair = { query.letters,
-                                       sequence_letters(targets, target),
-                                       query.length,
-                                       (uint32_t)sequence_length(targets, target),
-                                       alignment_mode_on_strand(mode, query.is_reverse),
-                                       query.is_reverse };
+            const struct pair pair = { .query = query.letters,
+                                       .target = sequence_letters(targets, target),
+                                       .query_length = query.length,
+                                       .target_length = (uint32_t)sequence_length(targets, target),
+                                       .mode = alignment_mode_on_strand(mode, query.is_reverse),
+                                       .is_reverse = query.is_reverse };
 
             problem.expected[i * part->count + span] = oracle_find_end(&problem.inputs.scoring, &pair).score;
         }
