@@ -74,12 +74,12 @@ static uint32_t position_of(const json_t *hit, const char *name)
 static void check_cigar(const struct comparison *comparison, const json_t *query, const json_t *hit)
 {
     const json_t *target = json_array_get(comparison->targets, position_of(hit, "target_index"));
-    const struct pair pair = { (const uint8_t *)json_string_value(query),
-                               (const uint8_t *)json_string_value(target),
-                               (uint32_t)json_string_length(query),
-                               (uint32_t)json_string_length(target),
-                               MODE_LOCAL,
-                               *json_string_value(json_object_get(hit, "strand")) == '-' };
+    const struct pair pair = { .query = (const uint8_t *)json_string_value(query),
+                               .target = (const uint8_t *)json_string_value(target),
+                               .query_length = (uint32_t)json_string_length(query),
+                               .target_length = (uint32_t)json_string_length(target),
+                               .mode = MODE_LOCAL,
+                               .is_reverse = *json_string_value(json_object_get(hit, "strand")) == '-' };
     const uint32_t start = position_of(hit, "query_start"), end = position_of(hit, "query_end");
     const struct alignment alignment = { .score = (int32_t)position_of(hit, "score"),
                                          .is_reverse = pair.is_reverse,
