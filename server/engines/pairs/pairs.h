@@ -11,6 +11,9 @@ struct pair {
     uint32_t query_length, target_length; /* At least 1. */
     uint8_t mode;                         /* enum alignment_mode, of the query as it is aligned. */
     bool is_reverse;                      /* Align the query's reverse complement. */
+    /* NULL, or a row of SCORING_ROW scores for each letter of the query, by the target's letter_code(), in place of the
+     * matrix's. They lie between the scoring's `worst` and `best`. Local mode only, and never reversed. Borrowed. */
+    const int8_t *scores;
 };
 
 enum pair_detail {
