@@ -39,6 +39,12 @@ INLINE uint query_code(const struct sides *sides, uint index)
     return sides->scoring->codes[sides->job.is_reverse][sides->query[at]];
 }
 
+/* The scores of a profile's row, by the target's letter. */
+INLINE global const char *profile_row(const struct sides *sides, uint row)
+{
+    return (global const char *)sides->query + sides->job.query_length + (ulong)row * SCORING_ROW;
+}
+
 /* A base's byte in `base_scores`. */
 INLINE uint base_of(uint code)
 {
@@ -115,7 +121,7 @@ INLINE void traceback_step(struct traceback *traceback, const struct sides *side
         return;
     const uint query = query_code(sides, --walk->row), target = scoring->codes[0][sides->target[--walk->column]];
 
-    walk->score -= scoring->substitution[query][target];
+    walk->score -= scoring->has_profiles ? profile_row(sides, walk->row)[target] : scoring->substitution[query][target];
     traceback_add(traceback,
                   scoring->identity[query] == scoring->identity[target] ? OPERATION_SAME : OPERATION_DIFFERENT, 1);
 }

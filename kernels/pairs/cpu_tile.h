@@ -161,13 +161,35 @@ INLINE void build_profile(const struct stripes *stripes, global const struct pai
         ((global score *)profile)[i] = scoring->substitution[((global score *)stripes->codes)[i] >> CODE_SHIFT][code];
 }
 
+/* The same from a query's own rows. Padding scores 0 on either side. */
+INLINE void stripe_profile_rows(const struct stripes *stripes, const struct tile *tile, uint code,
+                                global scores *profile)
+{
+    global const char *row = profile_row(&tile->sides, tile->row) + code;
+
+    for (uint segment = 0; segment < stripes->segments; segment++)
+        profile[segment] = SPREAD(0);
+    for (uint lane = 0, left = code == LETTER_PAD ? 0 : tile->rows; left; lane++) {
+        global score *striped = (global score *)profile + lane;
+        const uint count = min(left, stripes->segments);
+
+#pragma clang loop vectorize(disable) unroll(disable)
+        for (size_t segment = 0; segment < count; segment++, row += SCORING_ROW)
+            striped[segment * LANES] = *row;
+        left -= count;
+    }
+}
+
 INLINE global const scores *profile_of(struct stripes *stripes, const struct tile *tile, uint code)
 {
     global scores *profile = stripes->profiles + code * stripes->segments;
 
     if (!(stripes->built_profiles >> code & 1)) {
         stripes->built_profiles |= 1u << code;
-        build_profile(stripes, tile->sides.scoring, code, profile);
+        if (tile->sides.scoring->has_profiles)
+            stripe_profile_rows(stripes, tile, code, profile);
+        else
+            build_profile(stripes, tile->sides.scoring, code, profile);
     }
     return profile;
 }

@@ -1,4 +1,5 @@
-/* Fills a tile on a GPU, in 32 bits. Built with ROWS, an even number up to 16.
+/* Fills a tile on a GPU, in 32 bits. Built with ROWS, an even number up to 16, and PROFILES if the queries have
+ * rows of scores.
  *
  * Each work-item of a warp keeps ROWS rows in registers and runs one column behind the one before it, which passes down
  * H, F and the target's letter. The tiles of a grid are a multiple of ROWS high, but for the last strip. */
@@ -10,6 +11,10 @@
 
 #define GROUP_WARPS (HAS_PTX ? 4 : 1)
 #define TABLE_ROW 64
+#ifndef PROFILES
+#define PROFILES 0
+#endif
+#define ROW_WORDS ((ROWS + 3) / 4)
 
 /* A CPU that stands in for a GPU keeps nothing in registers across barriers, and is slow to compile unrolled rows. */
 #if defined(__x86_64__) || defined(__aarch64__)
@@ -25,8 +30,9 @@
     WARP_EXCHANGE(exchange);                                                                                           \
     local int table[SCORING_ROW * TABLE_ROW];                                                                          \
     local int4 entries[GROUP_WARPS * WARP];                                                                            \
+    uint own_scores[PROFILES ? LETTER_CODES * ROW_WORDS : 1];                                                          \
     struct warp name = begin_warp(scoring, scratch + get_global_id(0) / WARP * launch.scratch_bytes,                   \
-                                  launch.most_operations, exchange, table, entries)
+                                  launch.most_operations, exchange, table, entries, own_scores)
 #define WARP_FOR_EACH(ticket)                                                                                          \
     for (uint ticket = get_global_id(0) / WARP; ticket < launch.count; ticket += get_global_size(0) / WARP)
 
@@ -36,6 +42,7 @@ struct warp {
     local uint *exchange;
     local const int *table; /* Substitutions. */
     local int4 *entries;    /* What enters the first lane in each of the next steps. */
+    uint *own_scores;       /* Of a profile: for each target letter, a byte for each of the lane's rows. */
 };
 
 /* Where a target letter's scores begin, in bytes. The skew gives each pair of A, C, G and T a bank of its own. */
@@ -45,10 +52,14 @@ INLINE uint table_offset(uint code)
 }
 
 INLINE struct warp begin_warp(global const struct pair_scoring *scoring, global uchar *scratch, uint most_operations,
-                              local uint *exchange, local int *table, local int4 *entries)
+                              local uint *exchange, local int *table, local int4 *entries, uint *own_scores)
 {
-    const struct warp warp = { scratch, (global uint2 *)(scratch + most_operations * sizeof(uint)), exchange, table,
-                               entries + get_local_id(0) / WARP * WARP };
+    const struct warp warp = { scratch,
+                               (global uint2 *)(scratch + most_operations * sizeof(uint)),
+                               exchange,
+                               table,
+                               entries + get_local_id(0) / WARP * WARP,
+                               own_scores };
 
 #pragma unroll UNROLLED
     for (uint first = 0; first < LETTER_CODES; first += GROUP_WARPS) {
@@ -187,6 +198,32 @@ INLINE bool begin_rows(struct lane_rows *own, struct warp *warp, const struct ti
     return has_bases;
 }
 
+INLINE void read_own_scores(struct warp *warp, const struct tile *tile)
+{
+#pragma unroll 1
+    for (uint word = 0; word < LETTER_CODES * ROW_WORDS; word++) {
+        const uint first = word % ROW_WORDS * 4;
+        uint packed = 0;
+
+#pragma unroll
+        for (uint byte = 0; byte < 4; byte++) {
+            const uint row = own_lane() * ROWS + first + byte;
+            const uchar found = profile_row(&tile->sides, tile->row + min(row, tile->rows - 1))[word / ROW_WORDS];
+
+            packed |= (row < tile->rows ? (uint)found : 0) << 8 * byte;
+        }
+        warp->own_scores[word] = packed;
+    }
+}
+
+/* `diagonal` plus the score of the lane's row `r` against a column. Of a profile, `words` holds the column's scores. */
+INLINE int pair_row(const struct warp *warp, const struct lane_rows *own, int diagonal, int r, uint target,
+                    const uint *words, const bool has_bases)
+{
+    return PROFILES ? diagonal + (char)(words[r / 4] >> r % 4 * 8)
+                    : add_pair(warp, diagonal, own->query[r], target, has_bases);
+}
+
 /* Which form of the inner loop a tile takes. */
 struct form {
     bool is_local, wants_ends, has_bases, keeps_bits;
@@ -196,15 +233,19 @@ struct form {
 INLINE uint2 advance(const struct warp *warp, struct lane_rows *own, const struct tile *tile, int4 entry,
                      const struct form form)
 {
-    int paired = add_pair(warp, own->diagonal, own->query[0], entry.z, form.has_bases), f = entry.y;
-    uint bits[2] = { 0, 0 };
+    uint bits[2] = { 0, 0 }, words[ROW_WORDS];
+
+#pragma unroll
+    for (uint word = 0; word < ROW_WORDS; word++)
+        words[word] = PROFILES ? warp->own_scores[entry.z + word] : 0;
+    int paired = pair_row(warp, own, own->diagonal, 0, entry.z, words, form.has_bases), f = entry.y;
 
     own->diagonal = entry.x;
 #pragma unroll UNROLLED
     for (int r = 0; r < ROWS; r++) {
         const int e = own->deletion[r];
         const int next_paired =
-            r + 1 < ROWS ? add_pair(warp, own->best[r], own->query[(r + 1) % ROWS], entry.z, form.has_bases) : 0;
+            r + 1 < ROWS ? pair_row(warp, own, own->best[r], (r + 1) % ROWS, entry.z, words, form.has_bases) : 0;
         const int opened = (own->best[r] = best_of(e, f, paired, form.is_local)) - tile->gap_open;
 
         if (form.keeps_bits) {
@@ -275,7 +316,9 @@ INLINE void fill_columns(struct warp *warp, struct lane_rows *own, const struct 
     for (uint first_step = 0; first_step < steps; first_step += WARP) {
         const uint count = min(steps - first_step, (uint)WARP), code = letter_code(coming.z);
 
-        coming.z = form.has_bases ? tile->sides.scoring->base_scores[code] : table_offset(code);
+        coming.z = PROFILES         ? code * ROW_WORDS
+                   : form.has_bases ? tile->sides.scoring->base_scores[code]
+                                    : table_offset(code);
         warp_fence();
         warp->entries[lane] = coming;
         warp_fence();
@@ -325,7 +368,7 @@ INLINE void read_last_column(const struct lane_rows *own, const struct tile *til
 INLINE void fill_in_form(struct warp *warp, struct lane_rows *own, const struct tile *tile, struct pair_end *end,
                          bool wants_ends, const bool has_bases, const bool keeps_bits)
 {
-    const bool is_local = tile->sides.job.mode == MODE_LOCAL;
+    const bool is_local = PROFILES || tile->sides.job.mode == MODE_LOCAL;
 
     if (!HAS_PTX)
         fill_columns(warp, own, tile, end, (struct form){ is_local, wants_ends, has_bases, keeps_bits });
@@ -342,8 +385,10 @@ INLINE struct pair_end warp_fill(struct warp *warp, const struct tile *tile, str
                                  const bool keeps_bits)
 {
     struct lane_rows own;
-    const bool has_bases = begin_rows(&own, warp, tile, USES_BASES && !keeps_bits);
+    const bool has_bases = begin_rows(&own, warp, tile, USES_BASES && !keeps_bits && !PROFILES);
 
+    if (PROFILES)
+        read_own_scores(warp, tile);
     if (HAS_DPX && has_bases)
         fill_in_form(warp, &own, tile, &end, wants_ends, true, keeps_bits);
     else

@@ -32,6 +32,8 @@ struct pair_scoring {
     int match, mismatch; /* Of letters in the same class, and in different ones. */
     uint32_t base_codes; /* A bit for each of A, C, G, T and U, if `base_scores` holds their scores; else 0. */
     uint32_t base_scores[SCORING_ROW]; /* A target letter's scores against A, C, T and G, a byte each. */
+    uint32_t
+        has_profiles; /* Each query's letters are followed by a row of scores for each, in place of the matrix's. */
     uint32_t has_byte_scores;
     signed char byte_scores[SCORING_ROW][SCORING_ROW]; /* [target][query], if every score fits. */
     unsigned char codes[2][128];                       /* By the letter itself: its code, and that of its complement. */

@@ -25,6 +25,8 @@ static uint8_t query_letter(const struct pair *pair, uint64_t index)
 
 static int64_t substitution(const struct scoring *scoring, const struct pair *pair, uint64_t row, uint64_t column)
 {
+    if (pair->scores)
+        return pair->scores[row * SCORING_ROW + letter_code(pair->target[column])];
     return scoring->substitution[letter_code(query_letter(pair, row))][letter_code(pair->target[column])];
 }
 

@@ -26,6 +26,16 @@ void sample_add(struct sample *sample, char *query, char *target, unsigned mode,
     oracle_align(&sample->scoring, &pair, &sample->expected);
 }
 
+void sample_add_profile(struct sample *sample, char *query, int8_t *scores, char *target)
+{
+    const struct pair pair = {
+        (uint8_t *)query, (uint8_t *)target, strlen(query), strlen(target), MODE_LOCAL, false, scores
+    };
+
+    bytes_append(&sample->pairs, &pair, sizeof pair);
+    oracle_align(&sample->scoring, &pair, &sample->expected);
+}
+
 char *reverse_complement(char *letters)
 {
     for (size_t i = 0, length = strlen(letters); i < (length + 1) / 2; i++) {
@@ -42,6 +52,7 @@ static void sample_free(struct sample *sample)
     for (size_t i = 0; i < BYTES_COUNT(&sample->pairs, struct pair); i++) {
         free((void *)BYTES_ITEMS(&sample->pairs, struct pair)[i].query);
         free((void *)BYTES_ITEMS(&sample->pairs, struct pair)[i].target);
+        free((void *)BYTES_ITEMS(&sample->pairs, struct pair)[i].scores);
     }
     bytes_free(&sample->pairs);
     alignment_list_free(&sample->expected);

@@ -19,6 +19,8 @@ struct sample {
 };
 
 void sample_add(struct sample *sample, char *query, char *target, unsigned mode, bool is_reverse);
+/* A local pair whose query has rows of scores, which the sample owns too. */
+void sample_add_profile(struct sample *sample, char *query, int8_t *scores, char *target);
 
 /* Over all runs of a sample. */
 struct sample_effort {

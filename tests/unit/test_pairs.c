@@ -225,6 +225,55 @@ static void test_penalties_near_32_bits(void **state)
     check_sample(&sample, (struct pair_sizes){ 0 });
 }
 
+/* The matrix's rows, each score moved by up to `noise`, and anything at all for the codes that no letter has. */
+static int8_t *random_rows(struct random *random, const struct scoring *scoring, const char *query, int noise)
+{
+    int8_t *scores = malloc(strlen(query) * SCORING_ROW);
+
+    for (size_t i = 0; i < strlen(query) * SCORING_ROW; i++) {
+        const int64_t score = scoring->substitution[letter_code(query[i / SCORING_ROW])][i % SCORING_ROW] +
+                              random_between(random, -noise, noise);
+
+        scores[i] =
+            (int8_t)(scoring->letter_codes >> i % SCORING_ROW & 1 ? MIN(MAX(score, scoring->worst), scoring->best)
+                                                                  : scoring->best);
+    }
+    return scores;
+}
+
+static void check_profiles(unsigned count, uint32_t longest, struct pair_sizes sizes)
+{
+    static const struct scheme in_bytes[] = {
+        { ALL_PROTEIN_LETTERS, "BLOSUM62", 0, 0, 12000, 1000 },
+        { "AC", NULL, 1000, -1000, 1000, 1000 },
+        { IUPAC_LETTERS, NULL, 127000, -128000, 300000, 70000 },
+    };
+    struct random random = { sample_seed() + count * longest };
+
+    for (const struct scheme *scheme = in_bytes; scheme < in_bytes + COUNT_OF(in_bytes); scheme++) {
+        struct sample sample = { 0 };
+
+        build_scoring(&sample.scoring, scheme);
+        for (unsigned i = 0; i < count; i++) {
+            char *query = random_letters(&random, scheme->letters, random_between(&random, 1, longest));
+
+            sample_add_profile(&sample, query,
+                               random_rows(&random, &sample.scoring, query, (int)(i % 3) * sample.scoring.best),
+                               random_partner(&random, scheme->letters, query, longest));
+        }
+        check_sample(&sample, sizes);
+    }
+}
+
+static void test_profiles(void **state)
+{
+    (void)state;
+    check_profiles(40, 60, (struct pair_sizes){ .fewest_for_lanes = 1, .anchor_cells = 1, .shortest_anchored = 1 });
+    check_profiles(5, 700, (struct pair_sizes){ 0 });
+    check_profiles(10, 120, (struct pair_sizes){ 32, 7, 20, NO_LANES });
+    check_profiles(3, 150, (struct pair_sizes){ 16, 9, 9, .letter_bytes = 4, .checkpoint_bytes = 1 });
+}
+
 static void test_tiny_cases_of_every_kernel(void **state)
 {
     (void)state;
@@ -244,6 +293,7 @@ int main(void)
         cmocka_unit_test(test_pausing_and_windows_of_the_target),
         cmocka_unit_test(test_scores_never_saturate),
         cmocka_unit_test(test_penalties_near_32_bits),
+        cmocka_unit_test(test_profiles),
         cmocka_unit_test(test_tiny_cases_of_every_kernel),
     };
 

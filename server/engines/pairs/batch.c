@@ -88,7 +88,7 @@ static void select_pairs(struct pair_run *run, struct batch *batch, size_t end)
             piece_of(run->target_set, pair->target) != batch->targets.piece)
             break;
         cells += (uint64_t)(pair->query_length + WARP_LANES) * pair->target_length;
-        letters += (run->query_set ? 0 : pair->query_length) + (run->target_set ? 0 : pair->target_length);
+        letters += (run->query_set ? 0 : pair_query_bytes(pair)) + (run->target_set ? 0 : pair->target_length);
         operations += run->detail == PAIR_CIGAR ? pair_most_operations(pair) : 0;
         *key = key_of(plan, pair, band_at(run, batch->end));
         batch->key_ends[*key]++;
@@ -139,7 +139,8 @@ static bool send_jobs(const struct pair_run *run, struct worker *worker, const s
         const struct pair *pair = &run->pairs[batch->first + order[i]];
 
         jobs[i] = pair_job_of(pair);
-        jobs[i].query = letter_source_place(&batch->queries, &pack, pair->query, pair->query_length);
+        jobs[i].query = pair->scores ? letter_pack_add_query(&pack, pair)
+                                     : letter_source_place(&batch->queries, &pack, pair->query, pair->query_length);
         jobs[i].target = letter_source_place(&batch->targets, &pack, pair->target, pair->target_length);
         if (call->route == ROUTE_BANDED_LANES)
             jobs[i].band = band_at(run, batch->first + order[i]);

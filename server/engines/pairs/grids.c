@@ -167,7 +167,7 @@ static uint64_t select_pairs(struct pair_run *run, struct grid_batch *batch, str
                       launch_cells >= sizes->launch_cells || pack->size >= 8 * sizes->letter_bytes ||
                       border_cells * sizeof(struct border_cell) >= sizes->checkpoint_bytes))
             break;
-        grid.job.query = letter_pack_add(pack, pair->query, pair->query_length);
+        grid.job.query = letter_pack_add_query(pack, pair);
         if (needs_window)
             batch->window_size = sizes->letter_bytes + (uint64_t)MAX(grid.down, MOST_TILES_IN_WALK) * grid.tile_columns;
         else

@@ -10,10 +10,13 @@
 #define SMALL_FETCH_BYTES ((uint64_t)256 << 10)
 
 /* Left alone, NVIDIA's compiler takes so many registers that a quarter fewer warps fit. */
-#define GPU_OPTIONS(device, rows)                                                                                      \
-    ((device)->has_ptx ? "-cl-nv-maxrregcount=128 -DROWS=" TEXT_OF(rows) : "-DROWS=" TEXT_OF(rows))
+#define GPU_OPTIONS(device, rows, more)                                                                                \
+    ((device)->has_ptx ? "-cl-nv-maxrregcount=128 -DROWS=" TEXT_OF(rows) more : "-DROWS=" TEXT_OF(rows) more)
+#define TILE_OPTIONS(device, route, more)                                                                              \
+    ((route) == ROUTE_LOW_TILES ? GPU_OPTIONS(device, GPU_LOW_ROWS, more) : GPU_OPTIONS(device, GPU_ROWS, more))
 
-static struct kernel_name name_of(const struct device *device, bool is_narrow, enum route route, enum pair_task task)
+static struct kernel_name name_of(const struct device *device, bool is_narrow, bool has_profiles, enum route route,
+                                  enum pair_task task)
 {
     static const char *const functions[] = { "score_pairs", "trace_pairs", "sweep_grids", "trace_grids" };
     const char *options = is_narrow ? "-DSCORE_BITS=16" : "-DSCORE_BITS=32";
@@ -22,9 +25,9 @@ static struct kernel_name name_of(const struct device *device, bool is_narrow, e
         return (struct kernel_name){ "pairs/cpu_lanes.cl", task == TASK_TRACE_PAIRS ? "trace_lanes" : "score_lanes",
                                      NULL };
     if (route >= ROUTE_HALVES_8)
-        return (struct kernel_name){ "pairs/gpu_halves.cl", "score_halves", GPU_OPTIONS(device, GPU_HALVES_ROWS) };
+        return (struct kernel_name){ "pairs/gpu_halves.cl", "score_halves", GPU_OPTIONS(device, GPU_HALVES_ROWS, "") };
     if (device->family == FAMILY_GPU)
-        options = route == ROUTE_LOW_TILES ? GPU_OPTIONS(device, GPU_LOW_ROWS) : GPU_OPTIONS(device, GPU_ROWS);
+        options = has_profiles ? TILE_OPTIONS(device, route, " -DPROFILES=1") : TILE_OPTIONS(device, route, "");
     return (struct kernel_name){ "pairs/tiles.cl", functions[task], options };
 }
 
@@ -90,7 +93,8 @@ static bool enqueue(struct worker *worker, const struct kernel_name *name, size_
 bool pair_call_launch(const struct pair_run *run, struct worker *worker, struct pair_call *call, struct error *err)
 {
     const struct device *device = worker_device(worker);
-    const struct kernel_name name = name_of(device, run->plan.is_narrow, call->route, call->task);
+    const struct kernel_name name =
+        name_of(device, run->plan.is_narrow, run->plan.scoring.has_profiles, call->route, call->task);
 
     call->launch.most_operations = round_up(call->launch.most_operations, 32);
     call->launch.scratch_bytes = scratch_of_warp(call, device);
@@ -139,7 +143,7 @@ static bool warm_up_kernel(struct worker *worker, unsigned index, struct error *
 
     if (index >= 8)
         route = is_gpu ? ROUTE_HALVES_8 : ROUTE_LANES;
-    const struct kernel_name name = name_of(worker_device(worker), !is_second_build, route, index % 4);
+    const struct kernel_name name = name_of(worker_device(worker), !is_second_build, false, route, index % 4);
     struct pair_call call = { .scoring = scratch_zeroed(worker, sizeof(struct pair_scoring), err),
                               .output = scratch_zeroed(worker, pair_output_size(0, 0), err) };
 

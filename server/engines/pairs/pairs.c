@@ -25,8 +25,13 @@ struct pair_run *pair_run_with_room(const struct scoring *scoring, enum pair_det
 struct pair_run *pair_run_create(const struct scoring *scoring, enum pair_detail detail, const struct pair *pairs,
                                  size_t count, struct error *err)
 {
-    struct pair_run *run = pair_run_with_room(scoring, detail, count, err);
+    for (const struct pair *pair = pairs; pair < pairs + count; pair++)
+        if (!pair->scores != !pairs->scores || (pair->scores && (pair->mode != MODE_LOCAL || pair->is_reverse))) {
+            error_fill(err, ERROR_INTERNAL, "", "a run of profiles has a pair that is plain, reversed or not local");
+            return NULL;
+        }
 
+    struct pair_run *run = pair_run_with_room(scoring, detail, count, err);
     for (size_t i = 0; run && i < count; i++)
         pair_run_add(run, pairs[i]);
     return run;
@@ -34,7 +39,7 @@ struct pair_run *pair_run_create(const struct scoring *scoring, enum pair_detail
 
 void pair_run_use_sets(struct pair_run *run, const struct sequence_set *queries, const struct sequence_set *targets)
 {
-    run->query_set = queries;
+    run->query_set = pair_run_has_profiles(run) ? NULL : queries;
     run->target_set = targets;
 }
 

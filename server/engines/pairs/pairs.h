@@ -12,7 +12,8 @@ struct pair {
     uint8_t mode;                         /* enum alignment_mode, of the query as it is aligned. */
     bool is_reverse;                      /* Align the query's reverse complement. */
     /* NULL, or a row of SCORING_ROW scores for each letter of the query, by the target's letter_code(), in place of the
-     * matrix's. They lie between the scoring's `worst` and `best`. Local mode only, and never reversed. Borrowed. */
+     * matrix's. They lie between the scoring's `worst` and `best`. Local mode only, and never reversed. Borrowed.
+     * All pairs of a run have them, or none does. */
     const int8_t *scores;
 };
 

@@ -183,18 +183,20 @@ void pair_plan_make(struct pair_plan *plan, const struct pair_run *run, const st
     plan->sizes = sizes_for(device, run->detail);
     override_sizes(&plan->sizes, &run->wanted_sizes);
     copy_scoring(&plan->scoring, run->scoring);
+    plan->scoring.has_profiles = pair_run_has_profiles(run);
     if (plan->is_gpu) {
         pack_base_scores(&plan->scoring, run->scoring);
     } else {
         pack_byte_scores(&plan->scoring, run->scoring);
         fit_cpu_tiles(plan, run->scoring);
     }
-    if (run->count >= plan->sizes.fewest_for_lanes)
+    if (run->count >= plan->sizes.fewest_for_lanes && !plan->scoring.has_profiles)
         plan->longest_packed =
             plan->is_gpu ? longest_in_halves(&plan->scoring, run) : longest_in_lanes(&plan->scoring, run->detail);
     if (!plan->is_gpu && plan->longest_packed)
         plan->longest_banded = longest_in_band(&plan->scoring, plan->longest_packed);
-    plan->may_transpose = plan->is_narrow && run->detail == PAIR_SCORE && is_symmetric(run->scoring);
+    plan->may_transpose =
+        plan->is_narrow && run->detail == PAIR_SCORE && !plan->scoring.has_profiles && is_symmetric(run->scoring);
 
     /* A grid finds the end without bits, and then needs them for few of its tiles. */
     plan->whole_columns = plan->sizes.wide_columns;

@@ -87,6 +87,17 @@ static inline double pair_cells(const struct pair *pair)
     return (double)pair->query_length * pair->target_length;
 }
 
+static inline bool pair_run_has_profiles(const struct pair_run *run)
+{
+    return run->count && run->pairs[0].scores;
+}
+
+/* Of its query in a pack. */
+static inline uint64_t pair_query_bytes(const struct pair *pair)
+{
+    return (uint64_t)pair->query_length * (pair->scores ? 1 + SCORING_ROW : 1);
+}
+
 /* Without the places of its letters. */
 static inline struct pair_job pair_job_of(const struct pair *pair)
 {
@@ -143,6 +154,8 @@ struct letter_pack {
 
 /* Returns the letters' offset in the buffer. */
 uint64_t letter_pack_add(struct letter_pack *pack, const uint8_t *letters, uint32_t length);
+/* The same for a query, whose scores follow its letters. */
+uint64_t letter_pack_add_query(struct letter_pack *pack, const struct pair *pair);
 /* Fills `buffer`, which may be NULL after a failure to make it. */
 MUST_USE bool letter_pack_send(const struct letter_pack *pack, struct worker *worker, struct buffer *buffer,
                                struct error *err);
