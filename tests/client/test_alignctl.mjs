@@ -75,6 +75,18 @@ await check("each kind prints what the API answers, and leaves no job behind", a
   assert.deepEqual(await jobs(), []);
 });
 
+await check("a format that the job cannot give is refused with the server's own reason", async () => {
+  const [protein, gene] = ["prot", "cds"].map((name) => join(ROOT, `tests/data/cases/${name}.fa`));
+  for (const [format, reason, ...rest] of [
+    ["sam", /sam cannot hold a translated alignment/, protein, gene],
+    ["vcf", /vcf cannot hold a translated alignment/, protein, gene],
+    ["vcf", /vcf is for DNA/, protein, protein],
+    ["vcf", /vcf needs detail cigar or full/, gene, gene, "--detail=score"],
+    ["blast-xml", /blast-xml needs E-values/, gene, gene, "--mode=global"],
+  ])
+    await expectFailure(["search", ...rest, `--format=${format}`], 1, reason);
+});
+
 await check("an input may be a file of any name, gzip, a pipe, a redirection or a dataset", async () => {
   const expected = await alignctl(["search", CLEAN, CLEAN]);
   const oddName = 'a "b";type=c,\nd é.fa';

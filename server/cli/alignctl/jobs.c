@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "report/report.h"
 
 static enum outcome send_job(struct connection *connection, const struct invocation *invocation,
                              const struct output_request *output, json_t **job)
@@ -47,6 +48,19 @@ static enum outcome follow(struct connection *connection, const char *id, json_t
     return OUTCOME_OK;
 }
 
+/* The formats of a job that aligns show what its hits are like, and so why the writers of the others refuse them. */
+static void explain_missing_formats(struct output_offer *offer)
+{
+    const bool is_traced = offer->formats & FORMAT_BIT(FORMAT_FASTA), has_sam = offer->formats & FORMAT_BIT(FORMAT_SAM);
+    const struct scoring scoring = { .alphabet = has_sam ? SEQUENCE_PROTEIN : SEQUENCE_DNA };
+    const struct report alike = { .detail = is_traced ? DETAIL_CIGAR : DETAIL_SCORE,
+                                  .has_evalues = !is_traced,
+                                  .translation.of_query = is_traced && !has_sam,
+                                  .scoring = &scoring };
+
+    memcpy((void *)offer->reasons, (const void *)report_offer(&alike).reasons, sizeof offer->reasons);
+}
+
 /* Before the job runs, so that hours are not spent on a result that cannot be printed. */
 static enum outcome check_format(const json_t *job, const struct output_request *asked)
 {
@@ -58,7 +72,9 @@ static enum outcome check_format(const json_t *job, const struct output_request 
 
     for (size_t i = 0; i < json_array_size(formats); i++)
         offer.formats |= FORMAT_BIT(format_find(json_string_value(json_array_get(formats, i))));
-    if (kind)
+    if (kind && kind->report && json_is_object(json_object_get(job, "request")))
+        explain_missing_formats(&offer);
+    else if (kind)
         memcpy((void *)offer.reasons, (const void *)kind->format_reasons, sizeof offer.reasons);
     return output_choose(asked, &offer, &unused, &err) ? OUTCOME_OK : report_error(&err);
 }
