@@ -116,6 +116,20 @@ INLINE uint halves_add_max_or_zero(uint a, uint b, uint c)
 
 #endif
 
+/* PTX's dp2a: `sum` and the products of the two unsigned halves of `factors` with a pair of signed bytes. */
+INLINE uint add_byte_products(uint sum, uint factors, uint bytes, const int pair)
+{
+#if HAS_DPX
+    if (pair)
+        __asm__("dp2a.hi.u32.s32 %0,%1,%2,%0;" : "+r"(sum) : "r"(factors), "r"(bytes));
+    else
+        __asm__("dp2a.lo.u32.s32 %0,%1,%2,%0;" : "+r"(sum) : "r"(factors), "r"(bytes));
+    return sum;
+#else
+    return sum + (factors & 0xffff) * (char)(bytes >> 16 * pair) + (factors >> 16) * (char)(bytes >> (16 * pair + 8));
+#endif
+}
+
 /* PTX's prmt: each of the low four nibbles of `selector` picks one of the eight bytes of `low` and `high`, or with
  * 8 added that byte's sign, spread over a byte. */
 INLINE uint pick_bytes(uint low, uint high, uint selector)

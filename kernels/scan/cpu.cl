@@ -1,6 +1,7 @@
 /* Scores of queries against many targets on a CPU: a target in each vector lane, -DBITS=8, 16 or 32 wide.
  *
  * -DSWEEP picks exact local scores, those of the other modes, or in 8 bits a cheaper upper bound on the local ones.
+ * With -DPROFILE=1 each query row brings its own scores, a byte for each letter code, in place of its letter.
  * Targets are read where they lie and transposed on the way, which costs about as much as two rows of the matrix. */
 #include "cpu_vectors.h"
 #include "letters.h"
@@ -27,13 +28,17 @@ typedef int score;
 /* A row of the substitution table, in parts of the 16 bytes that one look-up covers. */
 #define TABLE_PARTS (SCORING_ROW * SCORE_BYTES / 16)
 
+#define ROW_BYTES (PROFILE ? SCORING_ROW : 1)
+/* The part of a border that one block has. */
+#define BLOCK_BORDER (2 * COLUMNS + 1)
+
 #define ADD VECTOR_ADD_SATURATED
 #define SUBTRACT VECTOR_SUBTRACT_SATURATED
 #define MAX VECTOR_MAX
 
 /* COLUMNS columns of a batch of spans. */
 struct block {
-    const scores *profile;
+    const scores *profile; /* What each query letter scores; or with PROFILE, where each column's score is in a row. */
     const uint2 *spans;
     uint column, shortest; /* The first of them, and the length of the shortest span. */
 };
@@ -82,14 +87,69 @@ INLINE void load_columns(global const uchar *letters, const uint2 *spans, uint c
 #pragma unroll
     for (int i = 0; i < TRANSPOSED; i++) {
         const char_vector codes = current[i] == (char)'*' ? (char_vector)LETTER_STOP : current[i] & (char)31;
+        const char_vector padded = codes & (remaining.vector > (char)i);
 
-        columns[i] = (codes & (remaining.vector > (char)i)) * (char)SCORE_BYTES + byte_of_score.vector;
+        columns[i] = PROFILE ? padded | (byte_of_score.vector != (char)(SCORE_BYTES - 1))
+                             : padded * (char)SCORE_BYTES + byte_of_score.vector;
     }
 }
 
 INLINE uint lowest_letter(uint letters)
 {
     return 31 - clz(letters & -letters);
+}
+
+#if PROFILE
+
+struct row {
+    const scores *indexes;
+    char_vector low, high;
+};
+
+/* Each column gets an index into the first half of a row, and one into the second; one of the two is negative. */
+INLINE void build_profile(const char_vector *columns, global const char_vector *tables, uint letters, scores *profile)
+{
+#pragma unroll
+    for (int c = 0; c < COLUMNS; c++) {
+        const char_vector is_high = (columns[c] & (char)16) != (char)0;
+
+        profile[c] = VECTOR_AS(scores, VECTOR_BYTES == 64 ? columns[c] : columns[c] | is_high);
+        profile[COLUMNS + c] = VECTOR_AS(scores, columns[c] | ~is_high);
+    }
+}
+
+INLINE struct row row_at(struct block block, global const uchar *codes, size_t i)
+{
+    global const char *row = (global const char *)codes + i * ROW_BYTES;
+
+    return (struct row){ block.profile, vector_load_table(row), vector_load_table(row + 16) };
+}
+
+/* The score is looked up into a lane's top byte. AVX-512 merges the second look-up under a mask, at no cost. */
+INLINE scores substitution(struct row row, int c)
+{
+    const char_vector index = VECTOR_AS(char_vector, row.indexes[c]), low = vector_look_up(row.low, index);
+    const char_vector found = VECTOR_BYTES == 64
+                                  ? ((index & (char)16) != (char)0 ? vector_look_up(row.high, index) : low)
+                                  : low | vector_look_up(row.high, VECTOR_AS(char_vector, row.indexes[COLUMNS + c]));
+
+    return VECTOR_AS(scores, found) >> (score)(BITS - 8);
+}
+
+#else
+
+struct row {
+    const scores *substitutions;
+};
+
+INLINE struct row row_at(struct block block, global const uchar *codes, size_t i)
+{
+    return (struct row){ block.profile + codes[i] * COLUMNS };
+}
+
+INLINE scores substitution(struct row row, int c)
+{
+    return row.substitutions[c];
 }
 
 /* profile[letter * COLUMNS + c] is what that query letter scores against column c. */
@@ -118,7 +178,18 @@ INLINE void build_profile(const char_vector *columns, global const char_vector *
     }
 }
 
-#if SWEEP == SWEEP_BOUND
+#endif
+
+/* What a segment has found so far. A screen's scores count from a base for each lane; see cpu_screen.h. */
+struct findings {
+    union lane_scores best;
+#if SWEEP == SWEEP_SCREEN
+    scores lead; /* Of the bases over those of the segment above. */
+    uint bases[LANES];
+#endif
+};
+
+#if SWEEP == SWEEP_SCREEN
 #include "scan/cpu_screen.h"
 #elif SWEEP == SWEEP_ENDS
 #include "scan/cpu_ends.h"
@@ -126,34 +197,51 @@ INLINE void build_profile(const char_vector *columns, global const char_vector *
 #include "scan/cpu_local.h"
 #endif
 
-/* Fills `bests`, one for each of the group's segments. */
+/* Fills `found`, one for each of the group's segments. */
 INLINE void sweep_group(global const uchar *letters, const uint2 *spans, uint shortest, struct segment_group group,
                         global const struct segment *segments, global const uchar *codes,
                         global const char_vector *tables, global scores *edge, global scores *border,
-                        struct cpu_parameters parameters, union lane_scores *bests)
+                        struct cpu_parameters parameters, struct findings *found)
 {
     const uint first_code = segments[0].first_code;
-    scores profile[LETTER_CODES * COLUMNS];
+    scores profile[(PROFILE ? 2 : LETTER_CODES) * COLUMNS];
     char_vector columns[TRANSPOSED];
 
     for (uint s = 0; s < group.segment_count; s++) {
         begin_edge(segments[s], edge + 2 * (segments[s].first_code - first_code), parameters);
-        bests[s].vector = (scores)(FLOOR);
+        found[s] = (struct findings){ .best.vector = (scores)(FLOOR) };
     }
     for (uint j = 0; j < spans[0].y; j += COLUMNS) {
         if (j % TRANSPOSED == 0)
             load_columns(letters, spans, j, columns);
         build_profile(columns + j % TRANSPOSED, tables, group.letters, profile);
+#if SWEEP == SWEEP_SCREEN && !PROFILE
         adjust_profile(profile, group.letters, parameters);
+#endif
         for (uint s = 0; s < group.segment_count; s++) {
             const struct segment segment = segments[s];
-            const scores best =
-                sweep((struct block){ profile, spans, j, shortest }, segment, codes + segment.first_code,
-                      edge + 2 * (segment.first_code - first_code), border + 2 * j, parameters);
+            global scores *own_edge = edge + 2 * (segment.first_code - first_code);
+            global scores *own_border = border + j / COLUMNS * BLOCK_BORDER;
 
-            bests[s].vector = MAX(bests[s].vector, best);
+#if SWEEP == SWEEP_SCREEN
+            raise_bases(found + s, segment, own_edge, own_border, parameters);
+#endif
+            const scores best = sweep((struct block){ profile, spans, j, shortest }, segment,
+                                      codes + segment.first_code * ROW_BYTES, own_edge, own_border, parameters);
+            found[s].best.vector = MAX(found[s].best.vector, best);
         }
     }
+}
+
+INLINE uint score_of(const struct findings *found, uint lane, struct cpu_parameters parameters)
+{
+    const uint score = (uint)found->best.lanes[lane] - (uint)FLOOR;
+
+#if SWEEP == SWEEP_SCREEN
+    return (found->bases[lane] + score) | (score > parameters.highest ? SCREEN_OVERFLOW : 0);
+#else
+    return score;
+#endif
 }
 
 /* Work-items take pairs of a batch of LANES spans (offset and length, longest first) and a group from `next_item`.
@@ -172,21 +260,21 @@ kernel void scan(global const uchar *letters, global const uint2 *all_spans, glo
         const struct segment_group group = groups[item % parameters.group_count];
         global scores *border = borders;
         uint2 spans[LANES];
-        union lane_scores bests[MOST_GROUP_SEGMENTS];
+        struct findings found[MOST_GROUP_SEGMENTS];
 
         for (uint lane = 0; lane < LANES; lane++)
             spans[lane] = lane < count ? all_spans[parameters.first_span + first + lane] : (uint2)0;
         if (parameters.reads_border || parameters.writes_border)
-            border += 2 * (size_t)border_starts[batch];
+            border += border_starts[batch];
         sweep_group(letters, spans, spans[count - 1].y, group, segments + group.first_segment, codes, tables, edge,
-                    border, parameters, bests);
+                    border, parameters, found);
 
         for (uint s = 0; s < group.segment_count; s++) {
             global uint *result = results + parameters.first_score +
                                   segments[group.first_segment + s].query * parameters.score_stride + first;
 
             for (uint lane = 0; lane < count; lane++)
-                result[lane] = max(result[lane], (uint)bests[s].lanes[lane] - (uint)FLOOR);
+                result[lane] = max(result[lane], score_of(found + s, lane, parameters));
         }
     }
 }

@@ -43,24 +43,19 @@ INLINE void begin_edge(struct segment segment, global scores *edge, struct cpu_p
     }
 }
 
-INLINE void adjust_profile(scores *profile, uint letters, struct cpu_parameters parameters)
-{
-}
-
 /* With `column_bests`, each becomes the best H of its column, stored as a cell of the last row would be. */
-INLINE void sweep_rows(const scores *profile, uint rows, global const uchar *restrict codes,
-                       global scores *restrict edge, scores *diagonal, scores *f, scores *column_bests,
-                       struct cpu_parameters parameters)
+INLINE void sweep_rows(struct block block, uint rows, global const uchar *restrict codes, global scores *restrict edge,
+                       scores *diagonal, scores *f, scores *column_bests, struct cpu_parameters parameters)
 {
     const scores open = opening(parameters), block_width = extensions(parameters, COLUMNS);
 
     for (size_t i = 0; i < rows; i++) {
-        const scores *substitution = profile + codes[i] * COLUMNS;
+        const struct row row = row_at(block, codes, i);
         scores left = edge[2 * i], e = edge[2 * i + 1];
 #pragma unroll
         for (int c = 0; c < COLUMNS; c++) {
             /* E is left out of `opened`, as in the local sweep. */
-            const scores h = MAX(ADD(diagonal[c], substitution[c]), f[c]);
+            const scores h = MAX(ADD(diagonal[c], substitution(row, c)), f[c]);
             const scores opened = SUBTRACT(h, open);
 
             diagonal[c] = left;
@@ -108,13 +103,13 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
         ends[c] = parameters.reads_border ? (scores)(FLOOR) : above;
     }
     if (has_last_column && segment.mode & FREE_QUERY_END) {
-        sweep_rows(block.profile, segment.rows, codes, edge, diagonal, f, ends, parameters);
+        sweep_rows(block, segment.rows, codes, edge, diagonal, f, ends, parameters);
 #pragma unroll
         for (int c = 0; c < COLUMNS; c++)
             ends[c] = SUBTRACT(ends[c], extensions(parameters, c + 1)) + extensions(parameters, segment.rows_after);
         best = at_last_columns(block, ends);
     } else {
-        sweep_rows(block.profile, segment.rows, codes, edge, diagonal, f, 0, parameters);
+        sweep_rows(block, segment.rows, codes, edge, diagonal, f, 0, parameters);
     }
 
     if (parameters.writes_border) {

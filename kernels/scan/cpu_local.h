@@ -9,10 +9,6 @@ INLINE void begin_edge(struct segment segment, global scores *edge, struct cpu_p
         edge[i] = (scores)(FLOOR);
 }
 
-INLINE void adjust_profile(scores *profile, uint letters, struct cpu_parameters parameters)
-{
-}
-
 /* `edge` holds H and E of the column last done, and `border` H and F between this segment and its neighbours. */
 INLINE scores sweep(struct block block, struct segment segment, global const uchar *restrict codes,
                     global scores *restrict edge, global scores *restrict border, struct cpu_parameters parameters)
@@ -26,13 +22,13 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
         f[c] = parameters.reads_border ? border[2 * c + 1] : (scores)(FLOOR);
     }
     for (size_t i = 0; i < segment.rows; i++) {
-        const scores *substitution = block.profile + codes[i] * COLUMNS;
+        const struct row row = row_at(block, codes, i);
         scores left = edge[2 * i], e = edge[2 * i + 1];
 #pragma unroll
         for (int c = 0; c < COLUMNS; c++) {
             /* E is left out of `opened`: that shortens the chain of dependencies, and a gap in one sequence next to a
              * gap in the other scores the same in either order. */
-            const scores h = MAX(ADD(diagonal[c], substitution[c]), f[c]);
+            const scores h = MAX(ADD(diagonal[c], substitution(row, c)), f[c]);
             const scores opened = SUBTRACT(h, open);
 
             best = MAX(best, h);

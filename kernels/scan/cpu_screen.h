@@ -6,8 +6,21 @@
  *   Extending a gap is then no subtraction at all; the excess is taken off once, at the tile's edge.
  * - G carries values down and to the right, so the floor is fed into it at the first cell of each patch, and the best
  *   score read from it at the last. Each takes the patch's most favourable cell.
- * Nothing saturates: zero is stored `bias` above the type's minimum, and the host knows from the bound whether a sum
- * could have wrapped. The host also adds two extensions to every substitution, and pads the query to whole tiles. */
+ * The host adds two extensions to every substitution, and pads the query to whole tiles.
+ *
+ * Zero is stored `bias` above the type's minimum, and a score above `highest` shows that a sum may have wrapped. So
+ * that high scores fit too, they count from a base for each lane, which follows the best score at a distance. The floor
+ * rises with the base. That cannot lower a score either, and an alignment that keeps ahead of it gains nothing. */
+
+/* A profile's finer units leave no room for sums to wrap in, so there they saturate, which fewer ports can do. */
+#if PROFILE
+#define PLUS ADD
+#define MINUS SUBTRACT
+#else
+#define PLUS(a, b) ((a) + (b))
+#define MINUS(a, b) ((a) - (b))
+#endif
+
 #define PATCH_ROWS 2
 #define PATCH_COLUMNS 4
 #define PATCH_SPREAD (PATCH_ROWS + PATCH_COLUMNS - 2)
@@ -33,12 +46,49 @@ INLINE void adjust_profile(scores *profile, uint letters, struct cpu_parameters 
         profile[lowest_letter(rest) * COLUMNS] -= (score)(COLUMNS * parameters.gap_extend);
 }
 
+INLINE bool is_any_positive(scores values)
+{
+    return vector_sign_bits(values > (score)0) != 0;
+}
+
+/* Before each block. A border's last vector has how far the segment above raised its bases for it, and this one's must
+ * be no lower. */
+INLINE void raise_bases(struct findings *found, struct segment segment, global scores *edge, global scores *border,
+                        struct cpu_parameters parameters)
+{
+    const scores above = parameters.reads_border ? border[2 * COLUMNS] : (scores)0;
+    const scores excess = SUBTRACT(found->best.vector, (scores)((score)(FLOOR + (int)parameters.most_kept)));
+    const union lane_scores rise = { MAX(MAX(excess, above - found->lead), (scores)0) };
+
+    found->lead = ADD(found->lead - above, rise.vector);
+    if (is_any_positive(rise.vector)) {
+        for (int lane = 0; lane < LANES; lane++)
+            found->bases[lane] = (found->bases[lane] + rise.lanes[lane]) |
+                                 (found->best.lanes[lane] - FLOOR > (int)parameters.highest ? SCREEN_OVERFLOW : 0);
+        found->best.vector = SUBTRACT(found->best.vector, rise.vector);
+        for (size_t i = 0; i < 2 * segment.rows; i += 2 * TILE_ROWS)
+#pragma unroll
+            for (int k = 0; k < 2 * TILE_ROWS; k++)
+                edge[i + k] = MAX(SUBTRACT(edge[i + k], rise.vector), zero_at(parameters, k / 2 + COLUMNS - 1));
+    }
+    if (parameters.reads_border && is_any_positive(found->lead)) {
+#pragma unroll
+        for (int c = 0; c < COLUMNS; c++) {
+            border[2 * c] = MAX(SUBTRACT(border[2 * c], found->lead), zero_at(parameters, (c ? c : COLUMNS) - 2));
+            border[2 * c + 1] = MAX(SUBTRACT(border[2 * c + 1], found->lead), zero_at(parameters, c - 1));
+        }
+    }
+    if (parameters.writes_border)
+        border[2 * COLUMNS] = rise.vector;
+}
+
 /* `edge` holds H and G of the column last done, and `border` the same between this segment and its neighbours. */
 INLINE scores sweep(struct block block, struct segment segment, global const uchar *restrict codes,
                     global scores *restrict edge, global scores *restrict border, struct cpu_parameters parameters)
 {
-    const score open = parameters.gap_open - parameters.gap_extend;
-    const score tile_height = TILE_ROWS * parameters.gap_extend, tile_width = COLUMNS * parameters.gap_extend;
+    const scores open = (scores)((score)(parameters.gap_open - parameters.gap_extend));
+    const scores tile_height = (scores)((score)(TILE_ROWS * parameters.gap_extend));
+    const scores tile_width = (scores)((score)(COLUMNS * parameters.gap_extend));
     scores floors[LEVELS], bests[LEVELS], diagonal[COLUMNS], above[COLUMNS];
 
 #pragma unroll
@@ -52,13 +102,14 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
     for (size_t i = 0; i < segment.rows; i += TILE_ROWS) {
 #pragma unroll
         for (int r = 0; r < TILE_ROWS; r++) {
-            const scores *substitution = block.profile + codes[i + r] * COLUMNS;
-            scores left = edge[2 * (i + r)], g = edge[2 * (i + r) + 1] - tile_width;
+            const struct row row = row_at(block, codes, i + r);
+            scores left = edge[2 * (i + r)], g = MINUS(edge[2 * (i + r) + 1], tile_width);
 #pragma unroll
             for (int c = 0; c < COLUMNS; c++) {
                 const int level = r / PATCH_ROWS + c / PATCH_COLUMNS * PATCH_COLUMNS / PATCH_ROWS;
-                const scores matched = diagonal[c] + substitution[c];
-                scores opened = MAX(matched - open, above[c]);
+                const scores matched =
+                    PLUS(PROFILE && c == 0 ? MINUS(diagonal[c], tile_width) : diagonal[c], substitution(row, c));
+                scores opened = MAX(MINUS(matched, open), above[c]);
 
                 if (r % PATCH_ROWS == 0 && c % PATCH_COLUMNS == 0)
                     opened = MAX(opened, floors[level]);
@@ -73,8 +124,8 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
         }
 #pragma unroll
         for (int c = 0; c < COLUMNS; c++) {
-            diagonal[c] -= tile_height;
-            above[c] -= tile_height;
+            diagonal[c] = MINUS(diagonal[c], tile_height);
+            above[c] = MINUS(above[c], tile_height);
         }
     }
 #pragma unroll
@@ -86,6 +137,6 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
     scores best = (scores)(FLOOR);
 #pragma unroll
     for (int level = 0; level < LEVELS; level++)
-        best = MAX(best, bests[level] - (zero_at(parameters, level * PATCH_ROWS) - (scores)(FLOOR)) + open);
+        best = MAX(best, PLUS(bests[level] - (zero_at(parameters, level * PATCH_ROWS) - (scores)(FLOOR)), open));
     return best;
 }

@@ -13,13 +13,14 @@
 #include "scan/layout.h"
 
 #define ENDS (SWEEP == SWEEP_ENDS)
+#define SCREEN (SWEEP == SWEEP_SCREEN)
 #define TARGETS (PACKING == TWO_TARGETS ? 2 : 1) /* In one register. */
 /* Steps whose letters and borders a warp stages in local memory at a time, so that no step waits for global memory. */
 #define CHUNK 32
-#define UNROLLED (HAS_PTX ? 4 : 1)
+#define UNROLLED (HAS_PTX ? STEP_MULTIPLE : 1)
 
 /* The profile is [letter][part][lane] of 16 bytes: the bank depends on the lane alone, so reads never conflict. */
-#define ROWS_IN_PART (PACKING == TWO_TARGETS ? 16 : 4)
+#define ROWS_IN_PART (PACKING == TWO_TARGETS ? 16 : SCREEN ? 8 : 4)
 #define PARTS ((ROWS + ROWS_IN_PART - 1) / ROWS_IN_PART)
 #define LETTER_BYTES (PARTS * STRIP_LANES * 16)
 #define PROFILE_SIZE (LETTER_CODES * PARTS * STRIP_LANES)
@@ -46,9 +47,17 @@ struct warp_memory {
     local const uint4 *profile;
 };
 
+#if SCREEN
+#include "scan/gpu_screen.h"
+#else
+#include "scan/gpu_exact.h"
+#define top_excess(step, extend) 0
+#define bottom_excess(width, step, extend) 0
+#endif
+
 /* Fetches what a chunk's steps need. Lane l of a group is at column step - l. */
 INLINE void stage_chunk(const int width, struct warp_memory memory, global const uchar *letters, uint length,
-                        global const uint2 *border, uint step, uint steps, uint2 fresh, uint continues)
+                        global const uint2 *border, uint step, uint steps, uint2 fresh, uint continues, uint extend)
 {
     const int groups = WARP / width, targets = groups * TARGETS;
     const uint lane = get_local_id(0) % WARP, first_column = step - (width - 1) + lane / targets;
@@ -62,89 +71,12 @@ INLINE void stage_chunk(const int width, struct warp_memory memory, global const
 #pragma unroll
     for (int i = 0; i < CHUNK * groups; i += WARP) {
         const uint written_at = (step + width - 1) * groups + i + lane;
-        const uint2 edge = continues && written_at < steps * groups ? border[written_at] : (uint2)0;
+        const uint2 edge = continues && written_at < steps * groups ? border[written_at] : SCREEN ? fresh : (uint2)0;
 
-        memory.edges[i + lane] = (edge & continues) | (fresh & ~continues);
+        memory.edges[i + lane] =
+            ((edge & continues) | (fresh & ~continues)) + top_excess(step + (i + lane) / groups, extend);
     }
 }
-
-/* What `rows` rows, from `first_row` of a lane of the strip, score against the group's letters. */
-INLINE void look_up(const int rows, local const uchar *lane_profile, uint first_row, uint2 codes, uint *substitution)
-{
-    local const uint4 *first = (local const uint4 *)(lane_profile + codes.x);
-    local const uint4 *second = (local const uint4 *)(lane_profile + codes.y);
-
-    if (rows == ROWS) {
-#pragma unroll
-        for (int part = 0; part < PARTS; part++) {
-            const uint4 a = first[part * STRIP_LANES], b = second[part * STRIP_LANES];
-            const uint a_words[] = { a.x, a.y, a.z, a.w }, b_words[] = { b.x, b.y, b.z, b.w };
-#pragma unroll
-            for (int r = 0; r < ROWS_IN_PART; r++)
-                substitution[part * ROWS_IN_PART + r] =
-                    TARGETS == 2 ? pick_bytes(a_words[r / 4], b_words[r / 4], 0xc480 + 0x1111 * (r % 4))
-                                 : a_words[r % 4];
-        }
-        return;
-    }
-#pragma unroll
-    for (int r = 0; r < ROWS * STRIP_LANES / WARP; r++) {
-        const uint row = first_row + r, at = row / ROWS_IN_PART * STRIP_LANES * ROWS_IN_PART + row % ROWS_IN_PART;
-
-        substitution[r] = TARGETS == 2
-                              ? pick_bytes(((local const uchar *)first)[at], ((local const uchar *)second)[at], 0xc480)
-                              : ((local const uint *)first)[at];
-    }
-}
-
-#if SWEEP == SWEEP_BOUND
-
-/* One column of a lane's rows, with one gap state G for both E and F: a gap may turn a corner without being opened
- * again. That saves an instruction of each kind, and can only raise a score. It raises none when no pair costs more
- * than the two extensions that would go round it.
- *
- * `e` and `f` hold G as the cells to the right and below see it. The profile, and so `matched` and `best`, are lower
- * by `open`, which here is what opening a gap costs beyond extending one. */
-INLINE void score_column(const int rows, uint *matched, uint *h, uint *e, uint *f, uint *best, uint open, uint extend)
-{
-#pragma unroll
-    for (int r = 0; r < ROWS; r++) {
-        if (r < rows) {
-            if (r + 1 < rows)
-                matched[r + 1] = cells_add(h[r], matched[r + 1]);
-            const uint g = cells_max3(e[r], *f, matched[r]);
-            h[r] = cells_add_max_or_zero(matched[r], open, g);
-            e[r] = *f = cells_add(g, extend);
-            if (r % 2 || r + 1 == rows)
-                *best = cells_max3(*best, matched[r], matched[r % 2 ? r - 1 : r]);
-        }
-    }
-}
-
-#else
-
-/* One column of a lane's rows. `matched` comes in as the substitutions, the first with its diagonal added. */
-INLINE void score_column(const int rows, uint *matched, uint *h, uint *e, uint *f, uint *best, uint open, uint extend)
-{
-#pragma unroll
-    for (int r = 0; r < ROWS; r++) {
-        if (r < rows) {
-            /* Reading h[r] before it is overwritten saves a register move in each cell. */
-            if (r + 1 < rows)
-                matched[r + 1] = cells_add(h[r], matched[r + 1]);
-            h[r] = cells_max3_or_zero(e[r], *f, matched[r]);
-            const uint opened = cells_add(h[r], open);
-            e[r] = cells_add_max(e[r], extend, opened);
-            *f = cells_add_max(*f, extend, opened);
-            /* A best local alignment ends in a pair. This second use of `matched` also keeps NVIDIA's assembler from
-             * folding its sum into a maximum, which would move that sum onto the pipe that limits the kernel. */
-            if (!ENDS && (r % 2 || r + 1 == rows))
-                *best = cells_max3(*best, matched[r], matched[r % 2 ? r - 1 : r]);
-        }
-    }
-}
-
-#endif
 
 INLINE void report(global uint *results, uint query, uint span, local const struct gpu_parameters *parameters,
                    uint score)
@@ -185,10 +117,12 @@ INLINE void sweep(const int width, struct warp_memory memory, global const uchar
     const uint lane = get_local_id(0) % WARP, group = lane / width, place = lane % width;
     const uint strip_lane = place * STRIP_LANES / width, first_row = place * rows % ROWS;
     const uint staged_span = first + lane % targets,
-               steps = (spans[first].y + width - 1 + UNROLLED - 1) / UNROLLED * UNROLLED;
+               steps = (spans[first].y + width - 1 + STEP_MULTIPLE - 1) / STEP_MULTIPLE * STEP_MULTIPLE;
     const uint2 span = staged_span < parameters->span_count ? spans[staged_span] : (uint2)0;
     const uint open = parameters->open, extend = parameters->extend;
-    const uint2 fresh = (uint2)(parameters->top, ENDS ? cells_add(parameters->top, open) : 0);
+    const uint2 fresh = (uint2)(parameters->top, ENDS     ? cells_add(parameters->top, open)
+                                                 : SCREEN ? parameters->top
+                                                          : 0);
     const uint continues = first_row ? ~0u : parameters->lanes[strip_lane].continues, kept = place ? continues : 0;
     uint2 edge = fresh & ~continues;
     uint h[ROWS], e[ROWS], diagonal, f = 0, best = parameters->least_best;
@@ -206,12 +140,20 @@ INLINE void sweep(const int width, struct warp_memory memory, global const uchar
     start_rows(rows, left_border, open, &diagonal, h, e);
     if (ENDS)
         best = h[rows - 1] & counts_last_row;
+#if SCREEN
+    uint zero = parameters->top + place * (rows - 1) * extend;
+    edge.x = (zero - extend) & ~continues;
+    diagonal = zero - 2 * extend;
+#pragma unroll
+    for (int r = 0; r < ROWS; r++)
+        h[r] = zero + (r - 1) * extend;
+#endif
 
     for (uint step = 0; step < steps; step += CHUNK) {
         const uint chunk_steps = min((uint)CHUNK, steps - step);
 
-        stage_chunk(width, memory, letters + span.x, span.y, border, step, steps, fresh,
-                    parameters->lanes[0].continues);
+        stage_chunk(width, memory, letters + span.x, span.y, border, step, steps, fresh, parameters->lanes[0].continues,
+                    extend);
         warp_fence();
         local const ushort *codes = memory.codes + (width - 1 - place) * targets + group * TARGETS;
         local uint2 *edges = memory.edges + group;
@@ -221,17 +163,25 @@ INLINE void sweep(const int width, struct warp_memory memory, global const uchar
         for (uint done = 0; done < chunk_steps; done += UNROLLED) {
 #pragma unroll
             for (int unrolled = 0; unrolled < UNROLLED; unrolled++) {
-                uint matched[PARTS * ROWS_IN_PART + 1];
+                const uint above_left = diagonal;
+                struct substitutions found;
 
-                look_up(rows, (local const uchar *)(memory.profile + strip_lane), first_row, next_codes, matched);
+                look_up(rows, (local const uchar *)(memory.profile + strip_lane), first_row, next_codes, &found);
                 codes += targets;
                 next_codes = (uint2)(codes[0], codes[TARGETS - 1]);
                 if (place == 0)
                     edge = *edges;
-                matched[0] = cells_add(diagonal, matched[0]);
                 diagonal = (warp_from_previous(memory.exchange, h[rows - 1], width) & kept) | edge.x;
                 f = (warp_from_previous(memory.exchange, f, width) & kept) | edge.y;
-                score_column(rows, matched, h, e, &f, &best, open, extend);
+#if SCREEN
+                screen_column(rows, (UNROLLED > 1 ? unrolled : done) % 2, &found, above_left, h, e, &f, &best, zero,
+                              open, extend);
+                zero += extend;
+                edge.x += extend & ~continues;
+#else
+                found.rows[0] = cells_add(above_left, found.rows[0]);
+                score_column(rows, found.rows, h, e, &f, &best, open, extend);
+#endif
                 if (place == width - 1)
                     *edges = (uint2)(h[rows - 1], f);
                 edges += groups;
@@ -260,13 +210,28 @@ INLINE void sweep(const int width, struct warp_memory memory, global const uchar
 #pragma unroll
         for (int i = 0; i < CHUNK * groups; i += WARP)
             if (parameters->writes_border && i + lane < chunk_steps * groups)
-                border[step * groups + i + lane] = memory.edges[i + lane];
+                border[step * groups + i + lane] =
+                    memory.edges[i + lane] - bottom_excess(width, step + (i + lane) / groups, extend);
+#if SCREEN
+        if ((step + CHUNK) % SCREEN_PERIOD == 0) {
+            const uint excess = SCREEN_PERIOD * extend;
+#pragma unroll
+            for (int r = 0; r < ROWS; r++) {
+                h[r] -= excess;
+                e[r] -= excess;
+            }
+            diagonal -= excess;
+            f -= excess;
+            zero -= excess;
+            edge.x -= excess & ~continues;
+        }
+#endif
     }
 
-    if (SWEEP == SWEEP_BOUND)
+    if (SCREEN || SWEEP == SWEEP_ONE_GAP)
         best = cells_add(best, open);
     local const uint *queries = parameters->lanes[strip_lane].queries;
-    report(results, queries[0], own_span, parameters, PACKING == ONE_CELL ? best : best & 0xffff);
+    report(results, queries[0], own_span, parameters, PACKING == ONE_CELL ? best : (best & 0xffff) >> SCREEN);
     if (PACKING != ONE_CELL)
         report(results, queries[1], other_span, parameters, best >> 16);
 }

@@ -12,14 +12,17 @@ enum { FREE_QUERY_START = 1, FREE_QUERY_END = 2, FREE_TARGET_START = 4, FREE_TAR
 
 /* The recurrences, for -DSWEEP. */
 #define SWEEP_LOCAL 0
-#define SWEEP_ENDS 1  /* Every mode but local. */
-#define SWEEP_BOUND 2 /* One gap state, which can only raise a local score. */
+#define SWEEP_ENDS 1    /* Every mode but local. */
+#define SWEEP_SCREEN 2  /* An upper bound on the local score. */
+#define SWEEP_ONE_GAP 3 /* On a GPU: local, where one gap state gives the exact score. */
 
 /* The CPU family. */
 
 #define TRANSPOSED 16 /* Columns that are loaded at a time. */
 #define TILE_ROWS 8
 #define MOST_GROUP_SEGMENTS 32
+#define BORDER_VECTORS 36 /* For TRANSPOSED columns: two for each, and one for each block of them. */
+#define SCREEN_OVERFLOW 0x40000000U
 
 /* Some rows of one query. */
 struct segment {
@@ -38,6 +41,7 @@ struct cpu_parameters {
     uint32_t first_score, score_stride;
     uint32_t first_span, span_count, group_count, edge_rows;
     uint32_t gap_open, gap_extend, bias;
+    uint32_t most_kept, highest; /* Of a screen's scores above their base. */
     uint32_t reads_border, writes_border;
 };
 
@@ -54,7 +58,10 @@ struct cpu_parameters {
 #define ALL_BUNDLES 3
 
 #define STRIP_LANES 8
+#define STEP_MULTIPLE 4
 #define NO_QUERY 0xffffffffU
+#define SCREEN_ZERO 128   /* How a screen stores zero in a strip's first cell. */
+#define SCREEN_PERIOD 256 /* Steps after which it takes the excess off. */
 
 /* What one of a strip's lanes works on. Each mask has the bits of a register for which it is so. */
 struct strip_lane {

@@ -155,7 +155,8 @@ static void add_profiles(const struct search *search, const struct scan_plan *pl
         const int32_t least = assessor_least_score(&assessor, &profile);
 
         stretch->queries[stretch->job.query_count] =
-            (struct scan_query){ profile.letters, profile.length, profile.is_reverse, MAX(least, reached) };
+            (struct scan_query){ profile.letters, profile.length, profile.is_reverse, MAX(least, reached),
+                                 profile.scores };
         stretch->profiles[stretch->job.query_count] = (struct scanned_profile){ slot, index, reached > least };
         stretch->job.query_count += profile.length > 0;
     }

@@ -15,7 +15,33 @@ struct problem {
     const struct span_part *part;
     struct scan_query *queries;
     int32_t *expected; /* By query and then span. */
+    bool screens_always;
 };
+
+static size_t query_count_of(const struct problem *problem)
+{
+    return problem->inputs.queries->count * problem->strands;
+}
+
+static void find_expected(struct problem *problem)
+{
+    const struct sequence_set *targets = problem->inputs.targets;
+    int32_t *expected = problem->expected;
+
+    for (const struct scan_query *query = problem->queries; query < problem->queries + query_count_of(problem); query++)
+        for (size_t span = 0; span < problem->part->count; span++) {
+            const uint32_t target = problem->part->targets[span];
+            const struct pair pair = { query->letters,
+                                       sequence_letters(targets, target),
+                                       query->length,
+                                       (uint32_t)sequence_length(targets, target),
+                                       alignment_mode_on_strand(problem->mode, query->is_reverse),
+                                       query->is_reverse,
+                                       query->scores };
+
+            *expected++ = oracle_find_end(&problem->inputs.scoring, &pair).score;
+        }
+}
 
 /* Takes over `fields`, which holds the sequences and the scoring as a request would. */
 static struct problem problem_create(json_t *fields, enum alignment_mode mode, bool both_strands)
@@ -40,22 +66,42 @@ static struct problem problem_create(json_t *fields, enum alignment_mode mode, b
     EXPECT_OK(problem.queries && problem.expected, err);
     for (size_t i = 0; i < queries->count * problem.strands; i++) {
         const size_t index = i / problem.strands;
-        const struct scan_query query = { sequence_letters(queries, index), (uint32_t)sequence_length(queries, index),
-                                          i % problem.strands, -INT32_MAX };
 
-        problem.queries[i] = query;
-        for (size_t span = 0; span < part->count; span++) {
-            const uint32_t target = part->targets[span];
-            const struct pair pair = { .query = query.letters,
-                                       .target = sequence_letters(targets, target),
-                                       .query_length = query.length,
-                                       .target_length = (uint32_t)sequence_length(targets, target),
-                                       .mode = alignment_mode_on_strand(mode, query.is_reverse),
-                                       .is_reverse = query.is_reverse };
-
-            problem.expected[i * part->count + span] = oracle_find_end(&problem.inputs.scoring, &pair).score;
-        }
+        problem.queries[i] =
+            (struct scan_query){ sequence_letters(queries, index), (uint32_t)sequence_length(queries, index),
+                                 i % problem.strands, .least_score = -INT32_MAX };
     }
+    return problem;
+}
+
+/* Makes profiles of the queries, in units that are `factor` times as fine: the matrix's rows, each score moved by up to
+ * `noise`. */
+static struct problem with_profiles(struct problem problem, int factor, int noise, struct random *random)
+{
+    struct scoring *scoring = &problem.inputs.scoring;
+
+    for (size_t i = 0; i < (size_t)SCORING_ROW * SCORING_ROW; i++)
+        scoring->substitution[i / SCORING_ROW][i % SCORING_ROW] *= factor;
+    scoring->gap_open *= factor;
+    scoring->gap_extend *= factor;
+    scoring->best = scoring->best * factor + noise;
+    scoring->worst = scoring->worst * factor - noise;
+    for (size_t i = 0; i < query_count_of(&problem); i++) {
+        struct scan_query *query = &problem.queries[i];
+        int8_t *scores = malloc((size_t)query->length * SCORING_ROW);
+
+        for (size_t at = 0; at < (size_t)query->length * SCORING_ROW; at++)
+            scores[at] =
+                (int8_t)(scoring->substitution[letter_code(query->letters[at / SCORING_ROW])][at % SCORING_ROW] +
+                         random_between(random, -noise, noise));
+        query->scores = scores;
+    }
+    return problem;
+}
+
+static struct problem screened(struct problem problem)
+{
+    problem.screens_always = true;
     return problem;
 }
 
@@ -88,12 +134,13 @@ static void check_query(const struct problem *problem, const struct scan_job *jo
 /* Runs every rig on the spans from `first_span`, pausing after each launch, and frees the problem. */
 static void check_problem(struct problem problem, size_t first_span, size_t keep, const char *name)
 {
+    find_expected(&problem);
     FOR_EACH_RIG (rig) {
-        struct scan_hints hints = { 0 };
+        struct scan_hints hints = { .screens_always = problem.screens_always };
         const struct scan_job job = { &problem.inputs.scoring,
                                       problem.mode,
                                       problem.queries,
-                                      problem.inputs.queries->count * problem.strands,
+                                      query_count_of(&problem),
                                       problem.inputs.targets,
                                       problem.part,
                                       first_span,
@@ -118,6 +165,8 @@ static void check_problem(struct problem problem, size_t first_span, size_t keep
             check_query(&problem, &job, run, query, label);
         scan_run_destroy(run);
     }
+    for (size_t query = 0; query < query_count_of(&problem); query++)
+        free((void *)problem.queries[query].scores);
     alignment_inputs_clear(&problem.inputs);
     free(problem.queries);
     free(problem.expected);
@@ -250,8 +299,9 @@ static void test_scores_around_each_lane_limit_are_exact(void **state)
         for (int mode = 0; mode < 2; mode++) {
             json_t *fields = json_pack("{s:s,s:O,s:s,s:i,s:i}", "query", bytes_text(&letters), "target", targets,
                                        "matrix", matrix, "gap_open", 4, "gap_extend", 1);
-            const struct problem problem = problem_create(fields, mode ? MODE_SEMIGLOBAL : MODE_LOCAL, false);
+            struct problem problem = problem_create(fields, mode ? MODE_SEMIGLOBAL : MODE_LOCAL, false);
 
+            find_expected(&problem);
             assert_int_equal(problem.expected[0], limits[i].limit + 5);
             check_problem(problem, 0, SIZE_MAX, matrix);
         }
@@ -295,20 +345,77 @@ static void test_every_height_of_the_last_strip(void **state)
  * that bounds crowd the last place kept. */
 static void test_screened_searches_miss_nothing(void **state)
 {
-    static const char *const screened[] = { "{}", "{\"preset\":\"ssearch\"}", "{\"preset\":\"emboss\"}",
-                                            "{\"matrix\":\"BLOSUM62\",\"gap_open\":1,\"gap_extend\":1}",
-                                            "{\"matrix\":\"BLOSUM45\",\"gap_open\":40,\"gap_extend\":1}" };
+    static const char *const fitting[] = { "{}", "{\"preset\":\"ssearch\"}", "{\"preset\":\"emboss\"}",
+                                           "{\"matrix\":\"BLOSUM62\",\"gap_open\":1,\"gap_extend\":1}",
+                                           "{\"matrix\":\"BLOSUM45\",\"gap_open\":40,\"gap_extend\":1}" };
     size_t span_count = 1000;
 
     (void)state;
     FOR_EACH_RIG (rig)
         span_count = MAX(span_count, 512 * (size_t)worker_device(rig->worker)->compute_units);
-    for (size_t seed = 0; seed < 2 * COUNT_OF(screened); seed++) {
+    for (size_t seed = 0; seed < 2 * COUNT_OF(fitting); seed++) {
         struct random random = { seed };
-        json_t *fields = with_sequences(screened[seed / 2], &random, ALL_PROTEIN_LETTERS, 1 + seed % 2 * 2,
+        json_t *fields = with_sequences(fitting[seed / 2], &random, ALL_PROTEIN_LETTERS, 1 + seed % 2 * 2,
                                         seed % 4 ? 21 + 9 * seed : 140, span_count, 70);
 
-        check_problem(problem_create(fields, MODE_LOCAL, false), 0, 1 + seed, screened[seed / 2]);
+        check_problem(screened(problem_create(fields, MODE_LOCAL, false)), 0, 1 + seed, fitting[seed / 2]);
+    }
+}
+
+/* With every span kept, each is aligned after its screen, and a score above its bound fails the run. The scores pass
+ * what the lanes hold, in one strip and in several, and the targets outlast a GPU's period. */
+static void test_bounds_hold_for_every_span(void **state)
+{
+    static const struct scoring_case cases[] = {
+        { "{\"alphabet\":\"protein\"}", ALL_PROTEIN_LETTERS },
+        { "{\"alphabet\":\"protein\"}", "WWWC" },
+        { "{\"preset\":\"ssearch\"}", PROTEIN_LETTERS },
+        { "{\"alphabet\":\"dna\"}", DNA_LETTERS },
+        { "{\"alphabet\":\"dna\",\"match\":20,\"mismatch\":-9,\"gap_open\":3,\"gap_extend\":0}", DNA_LETTERS },
+    };
+
+    (void)state;
+    for (size_t seed = 0; seed < (getenv("ALIGND_TEST_MORE_SEEDS") ? 30 : 3) * COUNT_OF(cases); seed++) {
+        const struct scoring_case *scoring = &cases[seed % COUNT_OF(cases)];
+        struct random random = { seed };
+        const size_t shape = seed % 3, longest = shape == 2 ? 30 : (size_t)random_between(&random, 300, 900);
+        json_t *fields = with_sequences(scoring->fields, &random, scoring->alphabet, shape == 2 ? 40 : shape + 1,
+                                        longest, 20, longest + 50);
+
+        check_problem(screened(problem_create(fields, MODE_LOCAL, false)), 0, SIZE_MAX, scoring->fields);
+    }
+    for (size_t queries = 1; queries <= 2; queries++) {
+        struct random random = { queries };
+        json_t *fields = with_sequences("{}", &random, PROTEIN_LETTERS, queries, 4200, 8, 40);
+        const char *query = json_string_value(json_array_get(json_object_get(fields, "query"), 0));
+
+        json_array_append_new(json_object_get(fields, "target"), json_string(query));
+        json_array_append_new(json_object_get(fields, "target"), json_sprintf("%.300s%.300s", query, query + 2200));
+        json_array_append_new(json_object_get(fields, "target"), json_sprintf("%.300s%.300s", query + 2200, query));
+        json_array_append_new(json_object_get(fields, "target"),
+                              json_sprintf("%.300s%.300s", query + 1850, query + 2160));
+        check_problem(screened(problem_create(fields, MODE_LOCAL, false)), 0, SIZE_MAX, "strips");
+    }
+}
+
+/* Without noise the rows are the matrix's, so the scores are those of the plain queries. */
+static void test_profiles_match_the_oracle(void **state)
+{
+    (void)state;
+    for (size_t seed = 0; seed < (getenv("ALIGND_TEST_MORE_SEEDS") ? 240U : 16U); seed++) {
+        struct random random = { seed };
+        const bool is_dna = seed % 8 == 7, is_wide = seed % 8 == 5;
+        const size_t longest = is_wide ? 700 : (size_t)random_between(&random, 1, 500);
+        json_t *fields = with_sequences(is_dna ? "{\"alphabet\":\"dna\"}" : "{\"alphabet\":\"protein\"}", &random,
+                                        is_dna    ? IUPAC_LETTERS
+                                        : is_wide ? "W"
+                                                  : ALL_PROTEIN_LETTERS,
+                                        seed % 3 == 0 ? 1 : 6, longest, is_wide ? 9 : 70, longest + 9);
+        struct problem problem =
+            with_profiles(problem_create(fields, MODE_LOCAL, false), is_wide ? 10 : 3, seed % 4 ? 5 : 0, &random);
+
+        problem.screens_always = seed % 2 == 0;
+        check_problem(problem, 0, seed % 5 ? SIZE_MAX : 3, "profiles");
     }
 }
 
@@ -321,6 +428,10 @@ static void test_tiny(void **state)
                   SIZE_MAX, "tiny");
     check_problem(problem_create(with_sequences("{}", &random, DNA_LETTERS, 1, 20, 9, 12), MODE_OVERLAP, true), 0,
                   SIZE_MAX, "tiny");
+    check_problem(screened(with_profiles(
+                      problem_create(with_sequences("{}", &random, PROTEIN_LETTERS, 1, 20, 8, 12), MODE_LOCAL, false),
+                      3, 2, &random)),
+                  0, 1, "tiny");
 }
 
 int main(void)
@@ -332,6 +443,8 @@ int main(void)
         cmocka_unit_test(test_many_short_queries),
         cmocka_unit_test(test_scores_around_each_lane_limit_are_exact),
         cmocka_unit_test(test_screened_searches_miss_nothing),
+        cmocka_unit_test(test_bounds_hold_for_every_span),
+        cmocka_unit_test(test_profiles_match_the_oracle),
         cmocka_unit_test(test_queries_longer_than_a_strip),
         cmocka_unit_test(test_every_height_of_the_last_strip),
     };

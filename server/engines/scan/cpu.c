@@ -13,13 +13,15 @@
 /* A group's two vectors a row should stay in the first-level cache. */
 #define MOST_GROUP_ROWS 256
 #define TILE_SPREAD 16 /* More than any cell's row and column in its tile. */
+#define BLOCK_GROWTH 6 /* In best pairs: about the most that a block's columns add to a score. */
 
 /* What one launch sweeps. */
 struct strip {
     struct segment segments[MOST_SEGMENTS];
     struct segment_group groups[MOST_SEGMENTS];
     size_t segment_count;
-    struct bytes codes;
+    uint32_t rows;
+    struct bytes codes; /* For each row its letter's code, or in a pass with profiles its scores. */
 };
 
 /* That makes runs of ten million letters or more, among which a screen rules out nearly all. */
@@ -35,25 +37,45 @@ static uint32_t highest_exact(const struct scoring *scoring, unsigned bits)
     return scoring->best <= most && scoring->worst >= -most && scoring->gap_open <= most ? (uint32_t)(2 * most) : 0;
 }
 
-/* Room below zero for a screen's lowest sum: a gap opened after the worst pair, at the start of a tile. */
-static int64_t screen_bias(const struct scoring *scoring)
+/* Room below zero for a screen's lowest sum: a gap opened after the worst pair, at the start of a tile. Where sums
+ * saturate, only the cells before a tile's first lie below. */
+static int64_t screen_bias(const struct scan_pass *pass)
 {
-    return (int64_t)scoring->gap_open + MAX(-scoring->worst, 0) + (int64_t)TILE_SPREAD * scoring->gap_extend;
+    const struct scoring *scoring = pass->scoring;
+
+    return pass->has_profiles
+               ? 2 * (int64_t)scoring->gap_extend
+               : (int64_t)scoring->gap_open + MAX(-scoring->worst, 0) + (int64_t)TILE_SPREAD * scoring->gap_extend;
 }
 
-/* A bound is too high by some extensions, and by the bad pairs that a gap skips by turning corners. Both must be
- * small beside a good pair for it to rule out much, as they are with protein matrices at their usual penalties. */
-static uint32_t highest_bound(const struct scoring *scoring)
+/* The highest score above its base that a screen holds. */
+static int64_t screen_range(const struct scan_pass *pass)
 {
-    const int64_t extend = scoring->gap_extend;
-    const int64_t highest = UINT8_MAX - screen_bias(scoring) - TILE_SPREAD * extend - scoring->best;
-
-    return 6 * extend <= scoring->best && -scoring->worst <= 6 * extend && highest > INT8_MAX ? (uint32_t)highest : 0;
+    return UINT8_MAX - screen_bias(pass) - (int64_t)TILE_SPREAD * pass->scoring->gap_extend -
+           (pass->has_profiles ? 1 : MAX(pass->scoring->best, 0));
 }
 
-static struct kernel_name kernel_for(unsigned bits, int sweep, char options[static 32])
+/* How far a base stays below the best score, which must have room to grow in the next block. Too near, it would lift
+ * chance alignments to the top, and then it stays at zero. */
+static uint32_t most_kept(const struct scan_pass *pass)
 {
-    snprintf(options, 32, "-DBITS=%u -DSWEEP=%d", bits, sweep);
+    const int64_t range = screen_range(pass), kept = range - BLOCK_GROWTH * (int64_t)MAX(pass->scoring->best, 0);
+
+    return 2 * kept >= range ? (uint32_t)kept : UINT8_MAX;
+}
+
+static uint32_t highest_bound(const struct scan_pass *pass)
+{
+    const struct scoring *scoring = pass->scoring;
+    const bool fits = screen_range(pass) > INT8_MAX && highest_exact(scoring, 8) &&
+                      scoring->best + 2 * (int64_t)scoring->gap_extend <= INT8_MAX;
+
+    return fits ? SCREEN_OVERFLOW - 1 : 0;
+}
+
+static struct kernel_name kernel_for(unsigned bits, int sweep, bool has_profiles, char options[static 64])
+{
+    snprintf(options, 64, "-DBITS=%u -DSWEEP=%d -DPROFILE=%d", bits, sweep, has_profiles);
     return (struct kernel_name){ "scan/cpu.cl", "scan", options };
 }
 
@@ -88,14 +110,14 @@ static struct buffer *upload_tables(const struct scan_pass *pass, struct worker 
     return buffer_send(worker, buffer, size, err) ? buffer : NULL;
 }
 
-/* Counts the columns of all batches, and notes where each batch's begin if `starts` is given. */
+/* Counts the columns of all batches, and notes where each batch's border begins if `starts` is given. */
 static uint64_t count_columns(const struct scan_pass *pass, size_t lanes, uint32_t *starts)
 {
     uint64_t columns = 0;
 
     for (size_t first = 0; first < pass->span_count; first += lanes) {
         if (starts)
-            starts[first / lanes] = (uint32_t)columns;
+            starts[first / lanes] = (uint32_t)(columns / TRANSPOSED * BORDER_VECTORS);
         columns += round_up(pass->spans[first].length, TRANSPOSED);
     }
     return columns;
@@ -109,8 +131,10 @@ static bool create_borders(struct scan_pass *pass, struct worker *worker, size_t
                            : NULL;
 
     return starts &&
-           (pass->borders = buffer_create(
-                worker, count_columns(pass, lanes, starts) * 2 * worker_device(worker)->vector_bytes, err)) &&
+           (pass->borders = buffer_create(worker,
+                                          count_columns(pass, lanes, starts) / TRANSPOSED * BORDER_VECTORS *
+                                              worker_device(worker)->vector_bytes,
+                                          err)) &&
            buffer_send(worker, pass->border_starts, size, err);
 }
 
@@ -132,6 +156,29 @@ static struct segment_group *group_for(struct strip *strip, struct cpu_parameter
     return group;
 }
 
+/* In a profile, columns of padding score 0, and so do the rows that a screen adds past the query's end. */
+static void add_row(const struct scan_pass *pass, const struct scan_query *query, uint32_t row, struct strip *strip,
+                    struct segment_group *group)
+{
+    const int32_t added = pass->is_screen ? 2 * pass->scoring->gap_extend : 0;
+    const uint8_t letter = row < query->length ? scan_query_code(query, row) : LETTER_PAD;
+
+    strip->rows++;
+    group->letters |= 1u << letter;
+    if (!pass->has_profiles) {
+        bytes_append_byte(&strip->codes, letter);
+        return;
+    }
+    int32_t scores[SCORING_ROW] = { 0 };
+    int8_t narrow[SCORING_ROW];
+    if (row < query->length)
+        scan_query_row(pass->scoring, query, row, scores);
+    scores[LETTER_PAD] = 0;
+    for (size_t code = 0; code < SCORING_ROW; code++)
+        narrow[code] = (int8_t)(scores[code] + added);
+    bytes_append(&strip->codes, narrow, sizeof narrow);
+}
+
 /* Takes the next rows: whole queries, up to about `wanted_rows`, or one strip of a query of more than `most_rows`. */
 static void take_segments(struct scan_pass *pass, uint64_t wanted_rows, uint32_t most_rows, struct strip *strip,
                           struct cpu_parameters *parameters)
@@ -148,19 +195,15 @@ static void take_segments(struct scan_pass *pass, uint64_t wanted_rows, uint32_t
         if (rows < left && strip->segment_count)
             break;
         strip->segments[strip->segment_count++] =
-            (struct segment){ (uint32_t)strip->codes.size,
+            (struct segment){ strip->rows,
                               padded_rows,
                               cursor->row,
                               left - rows,
                               (uint32_t)cursor->query,
                               alignment_mode_on_strand(pass->mode, query->is_reverse) };
         struct segment_group *group = group_for(strip, parameters);
-        for (uint32_t row = 0; row < padded_rows; row++) {
-            const uint8_t code = row < rows ? scan_query_code(query, cursor->row + row) : LETTER_PAD;
-
-            bytes_append_byte(&strip->codes, code);
-            group->letters |= 1u << code;
-        }
+        for (uint32_t row = 0; row < padded_rows; row++)
+            add_row(pass, query, cursor->row + row, strip, group);
         pass->rows_done += rows;
         parameters->reads_border = cursor->row > 0;
         parameters->writes_border = rows < left;
@@ -168,7 +211,7 @@ static void take_segments(struct scan_pass *pass, uint64_t wanted_rows, uint32_t
                               : (struct row_cursor){ cursor->query + 1, 0 };
     } while (!parameters->reads_border && !parameters->writes_border && cursor->query < pass->query_count &&
              strip->segment_count < MOST_SEGMENTS &&
-             strip->codes.size + pass->queries[cursor->query].length / 2 <= wanted_rows);
+             strip->rows + pass->queries[cursor->query].length / 2 <= wanted_rows);
 }
 
 static enum step launch(struct scan_pass *pass, struct worker *worker, struct error *err)
@@ -188,10 +231,12 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
                                          .span_count = (uint32_t)pass->span_count,
                                          .gap_open = (uint32_t)pass->scoring->gap_open,
                                          .gap_extend = (uint32_t)pass->scoring->gap_extend,
-                                         .bias = pass->is_screen ? (uint32_t)screen_bias(pass->scoring) : pass->bias };
+                                         .bias = pass->is_screen ? (uint32_t)screen_bias(pass) : pass->bias,
+                                         .most_kept = most_kept(pass),
+                                         .highest = (uint32_t)screen_range(pass) };
     struct strip strip = { 0 };
     struct buffer *group_buffer, *segment_buffer, *code_buffer, *tables, *edges, *counter;
-    char options[32];
+    char options[64];
 
     take_segments(pass, wanted_rows, most_rows, &strip, &parameters);
     bool ok =
@@ -207,10 +252,10 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
     bytes_free(&strip.codes);
     if (ok) {
         const struct kernel_name name = kernel_for(pass->bits,
-                                                   pass->is_screen            ? SWEEP_BOUND
+                                                   pass->is_screen            ? SWEEP_SCREEN
                                                    : pass->mode != MODE_LOCAL ? SWEEP_ENDS
                                                                               : SWEEP_LOCAL,
-                                                   options);
+                                                   pass->has_profiles, options);
         const struct argument arguments[] = {
             ARG_BUFFER(pass->letters),  ARG_BUFFER(pass->span_buffer), ARG_BUFFER(group_buffer),
             ARG_BUFFER(segment_buffer), ARG_BUFFER(code_buffer),       ARG_BUFFER(tables),
@@ -230,15 +275,15 @@ static bool warm_up(struct worker *worker, unsigned index)
         unsigned bits;
         int sweep;
     } builds[] = {
-        { 8, SWEEP_BOUND }, { 16, SWEEP_LOCAL }, { 16, SWEEP_ENDS }, { 8, SWEEP_ENDS }, { 32, SWEEP_LOCAL },
+        { 8, SWEEP_SCREEN }, { 16, SWEEP_LOCAL }, { 16, SWEEP_ENDS }, { 8, SWEEP_ENDS }, { 32, SWEEP_LOCAL },
     };
     const struct cpu_parameters nothing = { 0 };
     struct error err;
-    char options[32];
+    char options[64];
 
     if (index >= COUNT_OF(builds))
         return false;
-    const struct kernel_name name = kernel_for(builds[index].bits, builds[index].sweep, options);
+    const struct kernel_name name = kernel_for(builds[index].bits, builds[index].sweep, false, options);
     const struct argument arguments[12] = {
         [10] = ARG_BUFFER(scratch_zeroed(worker, sizeof(uint32_t), &err)), [11] = ARG_STRUCT(nothing)
     };

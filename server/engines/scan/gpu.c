@@ -8,10 +8,10 @@
 
 #define WARP 32
 #define GROUPS (WARP / STRIP_LANES)
-#define MOST_UNROLLED 4
 /* What a step costs a lane beyond its rows, in rows. */
 #define STEP_OVERHEAD_ROWS 6
 #define SHORT_QUERY_ROWS 120
+#define MOST_LANE_ROWS 40
 
 /* How the kernel is built for a device. A lane's rows are a multiple of `row_step`. */
 struct shape {
@@ -27,7 +27,7 @@ struct lane_rows {
 static struct shape shape_for(const struct device *device)
 {
     if (device->has_ptx)
-        return (struct shape){ .most_rows = 40, .row_step = 4, .warps_in_group = 4, .warps_per_unit = 12 };
+        return (struct shape){ .most_rows = MOST_LANE_ROWS, .row_step = 4, .warps_in_group = 4, .warps_per_unit = 12 };
     return (struct shape){
         .most_rows = 16, .row_step = 16, .warps_in_group = 1, .warps_per_unit = device->is_cpu ? 1 : 16
     };
@@ -48,31 +48,37 @@ static uint32_t highest_exact(const struct scoring *scoring, unsigned bits)
     return (uint32_t)(bits == 32 ? most : most - MAX(scoring->best, 0));
 }
 
-/* With one gap state, a gap skips bad pairs at two extensions each; see the kernel. */
-static uint32_t highest_bound(const struct scoring *scoring)
+/* What opening a gap costs beyond extending one. */
+static int64_t opening_of(const struct scoring *scoring)
 {
-    const int64_t worst_cost = -(int64_t)scoring->worst, extend = scoring->gap_extend;
+    return (int64_t)scoring->gap_open - scoring->gap_extend;
+}
 
-    return worst_cost > 2 * extend && worst_cost <= 6 * extend && worst_cost + scoring->gap_open <= INT8_MAX
-               ? highest_exact(scoring, 16)
-               : 0;
+static bool has_one_gap_state(const struct scoring *scoring)
+{
+    return -(int64_t)scoring->worst <= 2 * (int64_t)scoring->gap_extend &&
+           (int64_t)scoring->gap_open - scoring->worst <= INT8_MAX;
+}
+
+/* A screen's profile holds doubled scores in bytes, and the low half of a register counts in them. */
+static uint32_t highest_bound(const struct scan_pass *pass)
+{
+    const struct scoring *scoring = pass->scoring;
+    const int64_t extend = scoring->gap_extend, added = 2 * extend - opening_of(scoring);
+    const int64_t best = MAX(scoring->best, 0), worst = MIN(scoring->worst, 0);
+    const int64_t excess = SCREEN_ZERO + (MOST_LANE_ROWS * STRIP_LANES + SCREEN_PERIOD + 8) * extend;
+
+    if (2 * (best + added) > INT8_MAX || 2 * (worst + added) < INT8_MIN || excess > INT16_MAX / 4)
+        return 0;
+    return (uint32_t)(INT16_MAX / 2 - excess - 4 * best - 2 * scoring->gap_open);
 }
 
 static int sweep_of(const struct scan_pass *pass)
 {
-    const struct scoring *scoring = pass->scoring;
-    const bool is_exact = -(int64_t)scoring->worst <= 2 * (int64_t)scoring->gap_extend &&
-                          (int64_t)scoring->gap_open - scoring->worst <= INT8_MAX;
-
-    if (pass->mode != MODE_LOCAL)
-        return SWEEP_ENDS;
-    return pass->bits == 16 && (pass->is_screen || is_exact) ? SWEEP_BOUND : SWEEP_LOCAL;
-}
-
-/* How much lower than its score the profile holds each pair. */
-static int32_t profile_offset(const struct scan_pass *pass)
-{
-    return sweep_of(pass) == SWEEP_BOUND ? pass->scoring->gap_open - pass->scoring->gap_extend : 0;
+    return pass->mode != MODE_LOCAL                               ? SWEEP_ENDS
+           : pass->is_screen                                      ? SWEEP_SCREEN
+           : pass->bits == 16 && has_one_gap_state(pass->scoring) ? SWEEP_ONE_GAP
+                                                                  : SWEEP_LOCAL;
 }
 
 /* Builds are made for each height of the last strip only where that is likely to matter. Outside local mode a query's
@@ -217,7 +223,7 @@ static bool create_borders(struct scan_pass *pass, struct worker *worker, struct
         const size_t groups = bundle < pass->long_bundles ? 1 : GROUPS;
 
         starts[bundle] = (uint32_t)edges;
-        edges += round_up(pass->spans[first].length + WARP / groups - 1, MOST_UNROLLED) * groups;
+        edges += round_up(pass->spans[first].length + WARP / groups - 1, STEP_MULTIPLE) * groups;
         first += targets_in_register(pass) * groups;
     }
     return buffer_send(worker, pass->border_starts, size, err) &&
@@ -258,12 +264,18 @@ static struct lane_rows take_rows(struct scan_pass *pass, int half, uint32_t row
 /* `value` in each cell of a register. */
 static uint32_t spread(const struct scan_pass *pass, int64_t value)
 {
-    return pass->packing == ONE_CELL ? (uint32_t)value : (uint16_t)value * 0x10001u;
+    return pass->packing == ONE_CELL ? (uint32_t)value : (uint16_t)value * (pass->is_screen ? 0x10002u : 0x10001u);
+}
+
+/* In the profile. */
+static size_t row_bytes_of(const struct scan_pass *pass)
+{
+    return pass->packing == TWO_TARGETS ? 1 : pass->is_screen ? 2 : 4;
 }
 
 static size_t profile_parts(const struct scan_pass *pass, uint32_t rows)
 {
-    return divide_up(rows, pass->packing == TWO_TARGETS ? 16 : 4);
+    return divide_up(rows * row_bytes_of(pass), 16);
 }
 
 /* Writes one half of one lane into the zeroed profile. Columns of padding score lowest, and rows of padding 0; but
@@ -272,23 +284,27 @@ static size_t profile_parts(const struct scan_pass *pass, uint32_t rows)
 static void write_profile(const struct scan_pass *pass, struct lane_rows taken, int half, uint32_t rows,
                           uint8_t *lane_profile)
 {
-    const size_t score_bytes = pass->packing == TWO_TARGETS ? 1 : pass->packing == TWO_QUERIES ? 2 : 4;
-    const size_t row_bytes = pass->packing == TWO_TARGETS ? 1 : 4,
-                 letter_bytes = profile_parts(pass, rows) * STRIP_LANES * 16;
-    const int32_t offset = profile_offset(pass);
+    const struct scoring *scoring = pass->scoring;
+    const int sweep = sweep_of(pass);
+    const size_t row_bytes = row_bytes_of(pass), score_bytes = row_bytes / (pass->packing == TWO_QUERIES ? 2 : 1);
+    const size_t letter_bytes = profile_parts(pass, rows) * STRIP_LANES * 16;
+    const bool has_one_gap = sweep == SWEEP_SCREEN || sweep == SWEEP_ONE_GAP;
+    const int64_t added = (pass->is_screen ? 2 * scoring->gap_extend : 0) - (has_one_gap ? opening_of(scoring) : 0);
     /* G has no floor, and under the lowest score of all it would sink until it wrapped. */
-    const uint32_t padding = sweep_of(pass) == SWEEP_BOUND ? (uint32_t)INT8_MIN : 1u << (8 * score_bytes - 1);
+    const uint32_t padding = has_one_gap ? (uint32_t)INT8_MIN : 1u << (8 * score_bytes - 1);
 
     for (int64_t row = pass->mode & FREE_TARGET_START ? MAX(0, -taken.first_row) : 0; row < rows; row++) {
         const int64_t in_query = taken.first_row + row;
-        const int32_t *scores = pass->scoring->substitution[in_query >= 0 && in_query < taken.query->length
-                                                                ? scan_query_code(taken.query, (uint32_t)in_query)
-                                                                : LETTER_PAD];
+        const bool is_letter = in_query >= 0 && in_query < taken.query->length;
         const size_t at = (size_t)row * row_bytes;
         uint8_t *cell = lane_profile + at / 16 * STRIP_LANES * 16 + at % 16 + (size_t)half * score_bytes;
+        int32_t scores[SCORING_ROW] = { 0 };
 
+        if (is_letter)
+            scan_query_row(scoring, taken.query, (uint32_t)in_query, scores);
         for (size_t code = 0; code < LETTER_CODES; code++, cell += letter_bytes) {
-            const uint32_t score = code == LETTER_PAD || in_query < 0 ? padding : (uint32_t)(scores[code] - offset);
+            const uint32_t score =
+                code == LETTER_PAD || in_query < 0 ? padding : (uint32_t)(scores[code] + added) << pass->is_screen;
 
             for (size_t byte = 0; byte < score_bytes; byte++)
                 cell[byte] = (uint8_t)(score >> 8 * byte);
@@ -311,6 +327,8 @@ static void write_left_border(const struct scan_pass *pass, struct lane_rows tak
 
 static struct buffer *upload_strip(struct scan_pass *pass, uint32_t rows, struct worker *worker, struct error *err)
 {
+    const struct scoring *scoring = pass->scoring;
+    const int sweep = sweep_of(pass);
     const size_t profile_at = round_up(sizeof(struct gpu_parameters), 16);
     const size_t border_at = profile_at + LETTER_CODES * profile_parts(pass, rows) * STRIP_LANES * 16;
     const size_t size = border_at + STRIP_LANES * (rows + 1) * sizeof(uint32_t);
@@ -328,10 +346,13 @@ static struct buffer *upload_strip(struct scan_pass *pass, uint32_t rows, struct
         .span_count = (uint32_t)pass->span_count,
         .long_bundles = pass->long_bundles,
         .bundle_count = pass->bundle_count,
-        .open = spread(pass, sweep_of(pass) == SWEEP_BOUND ? profile_offset(pass) : -pass->scoring->gap_open),
-        .least_best = spread(pass, -profile_offset(pass)),
-        .extend = spread(pass, -pass->scoring->gap_extend),
-        .top = pass->mode & FREE_TARGET_START ? spread(pass, pass->bias) : 0,
+        .open =
+            spread(pass, sweep == SWEEP_SCREEN || sweep == SWEEP_ONE_GAP ? opening_of(scoring) : -scoring->gap_open),
+        .least_best = spread(pass, sweep == SWEEP_ONE_GAP ? -opening_of(scoring) : 0),
+        .extend = spread(pass, pass->is_screen ? scoring->gap_extend : -scoring->gap_extend),
+        .top = spread(pass, pass->is_screen                  ? SCREEN_ZERO
+                            : pass->mode & FREE_TARGET_START ? pass->bias
+                                                             : 0),
         .has_free_target_end = pass->mode & FREE_TARGET_END,
     };
     for (size_t index = 0; index < STRIP_LANES; index++) {
@@ -410,9 +431,9 @@ static bool warm_up(struct worker *worker, unsigned index)
         int packing;
         int sweep;
     } builds[] = {
-        { TWO_TARGETS, SWEEP_BOUND }, { TWO_QUERIES, SWEEP_BOUND }, { TWO_TARGETS, SWEEP_LOCAL },
-        { TWO_QUERIES, SWEEP_LOCAL }, { TWO_TARGETS, SWEEP_ENDS },  { TWO_QUERIES, SWEEP_ENDS },
-        { ONE_CELL, SWEEP_LOCAL },
+        { TWO_TARGETS, SWEEP_SCREEN }, { TWO_QUERIES, SWEEP_SCREEN }, { TWO_QUERIES, SWEEP_ONE_GAP },
+        { TWO_TARGETS, SWEEP_LOCAL },  { TWO_QUERIES, SWEEP_LOCAL },  { TWO_TARGETS, SWEEP_ENDS },
+        { TWO_QUERIES, SWEEP_ENDS },   { ONE_CELL, SWEEP_LOCAL },
     };
     const struct device *device = worker_device(worker);
     struct error err;

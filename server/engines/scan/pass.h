@@ -15,7 +15,8 @@ struct scan_pass {
     enum alignment_mode mode;
     uint32_t bias; /* Added to every score outside local mode, so that none is negative. */
     unsigned bits;
-    bool is_screen;  /* Scores are upper bounds; see verify.h. */
+    bool is_screen; /* Scores are upper bounds; see verify.h. */
+    bool has_profiles;
     bool is_hurried; /* The slice is short, because small jobs are about. */
     const struct scan_query *queries;
     size_t query_count;
@@ -48,8 +49,8 @@ struct scan_family {
     /* The highest score that lanes of `bits` hold exactly, or 0 if the scoring does not fit them. A pass reports a
      * higher one, which is a lower bound, exactly when the true score is higher. */
     uint32_t (*highest_exact)(const struct scoring *scoring, unsigned bits);
-    /* The highest bound that a screening pass gives reliably, or 0 if it is of no use for this scoring. */
-    uint32_t (*highest_bound)(const struct scoring *scoring);
+    /* The highest bound that a screening pass gives reliably, or 0 if the scoring does not fit one. */
+    uint32_t (*highest_bound)(const struct scan_pass *pass);
     /* Queues the next launch. STEP_DONE after the last. */
     enum step (*launch)(struct scan_pass *pass, struct worker *worker, struct error *err);
     bool (*warm_up)(struct worker *worker, unsigned index);
@@ -61,4 +62,14 @@ static inline uint8_t scan_query_code(const struct scan_query *query, uint32_t r
 {
     return letter_code(query->is_reverse ? letter_complement(query->letters[query->length - 1 - row])
                                          : query->letters[row]);
+}
+
+/* Fills in what that row scores against each letter code. */
+static inline void scan_query_row(const struct scoring *scoring, const struct scan_query *query, uint32_t row,
+                                  int32_t scores[SCORING_ROW])
+{
+    if (!query->scores)
+        memcpy(scores, scoring->substitution[scan_query_code(query, row)], SCORING_ROW * sizeof *scores);
+    for (size_t code = 0; query->scores && code < SCORING_ROW; code++)
+        scores[code] = query->scores[(size_t)row * SCORING_ROW + code];
 }

@@ -15,10 +15,10 @@
 /* The most that a border takes for each letter, and the letters of padding that a kernel may add to a span's. */
 #define BORDER_BYTES 8
 #define BORDER_PADDING 40
-/* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. On a GPU those
- * few alignments leave it nearly idle for some milliseconds, which only a long scan earns back. */
 /* Every span of a table may tie for the last place, and is then listed on the host. */
 #define MOST_TABLE_SPANS_ON_CPU ((uint64_t)1 << 18)
+/* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. On a GPU those
+ * few alignments leave it nearly idle for some milliseconds, which only a long scan earns back. */
 #define MOST_VERIFIED_SHARE 0.08
 #define LEAST_SCREENED_CELLS_PER_GPU_UNIT 6e8
 #define LEAST_SPANS_PER_SCREENED_HIT 100
@@ -79,17 +79,19 @@ static int64_t bias_of(const struct scan_job *job, uint32_t span_length)
 /* The most that any of the queries can score. */
 static int64_t highest_score(const struct scan_job *job)
 {
-    int32_t row_maxima[LETTER_CODES] = { 0 };
     int64_t highest = 0;
 
-    for (size_t row = 0; row < LETTER_CODES; row++)
-        for (size_t column = 0; column < LETTER_CODES; column++)
-            row_maxima[row] = MAX(row_maxima[row], job->scoring->substitution[row][column]);
     for (const struct scan_query *query = job->queries; query < job->queries + job->query_count; query++) {
         int64_t score = 0;
 
-        for (uint32_t row = 0; row < query->length; row++)
-            score += row_maxima[scan_query_code(query, row)];
+        for (uint32_t row = 0; row < query->length; row++) {
+            int32_t scores[SCORING_ROW], best = 0;
+
+            scan_query_row(job->scoring, query, row, scores);
+            for (size_t code = 0; code < LETTER_CODES; code++)
+                best = MAX(best, scores[code]);
+            score += best;
+        }
         highest = MAX(highest, score);
     }
     return highest;
@@ -259,6 +261,13 @@ static void begin_pass(struct scan_run *run, size_t first, const struct device *
     run->pass.first_score = (uint32_t)first;
 }
 
+/* A bound is too high by some extensions, and by the bad pairs that a gap skips by turning corners. Both must be small
+ * beside a good pair for it to tell chance scores apart, as they are with protein matrices at their usual penalties. */
+static bool is_screen_tight(const struct scoring *scoring)
+{
+    return 6 * (int64_t)scoring->gap_extend <= scoring->best && -scoring->worst <= 8 * (int64_t)scoring->gap_extend;
+}
+
 static bool should_screen(const struct scan_run *run, const struct device *device)
 {
     const struct scan_family *family = family_of(device);
@@ -266,7 +275,11 @@ static bool should_screen(const struct scan_run *run, const struct device *devic
     const struct scan_pass *table = &run->table;
     const double cells = (double)run->rows * (double)spans_estimate_letters(table->spans, table->span_count);
 
-    return job->mode == MODE_LOCAL && table->bits == family->narrowest_bits && family->highest_bound(job->scoring) &&
+    if (job->mode != MODE_LOCAL || table->bits != family->narrowest_bits || !family->highest_bound(table))
+        return false;
+    if (job->hints->screens_always)
+        return true;
+    return is_screen_tight(job->scoring) &&
            job->span_count / LEAST_SPANS_PER_SCREENED_HIT >=
                MIN(job->keep, job->likely_hits ? job->likely_hits : SIZE_MAX) &&
            !atomic_load(looseness_on(job, device)) &&
@@ -283,7 +296,8 @@ static bool begin_table(struct scan_run *run, struct worker *worker, struct erro
 
     while (query < job->query_count && !run->overflows[query].spans.size)
         query++;
-    *table = (struct scan_pass){ .scoring = job->scoring, .mode = job->mode };
+    *table =
+        (struct scan_pass){ .scoring = job->scoring, .mode = job->mode, .has_profiles = job->queries->scores != NULL };
     if (query < job->query_count) {
         run->table_query = query;
         run->listed_indexes = run->overflows[query].spans;
@@ -360,7 +374,7 @@ static bool collect_scores(struct scan_run *run, struct worker *worker, struct e
     const struct scan_family *family = family_of(worker_device(worker));
     struct scan_pass *whole = &run->table;
     const struct score_table table = { whole->scores, whole->query_count, whole->span_count,
-                                       whole->is_screen ? family->highest_bound(whole->scoring)
+                                       whole->is_screen ? family->highest_bound(whole)
                                                         : family->highest_exact(whole->scoring, whole->bits) };
 
     if (!whole->is_screen)

@@ -16,12 +16,15 @@ struct scan_query {
     uint32_t length;
     bool is_reverse;     /* Scan its reverse complement. */
     int32_t least_score; /* Lower ones are not reported. */
+    /* As in struct pair. All of a job's queries have them, or none. */
+    const int8_t *scores;
 };
 
 /* What the runs of one search learn for each other. It changes no result. Starts as zeros. */
 struct scan_hints {
     atomic_uint least_bits;         /* Narrower scores mostly overflow. */
     atomic_bool is_screen_loose[2]; /* Bounds rule out too little, in the CPU family and in the GPU family. */
+    bool screens_always;            /* Wherever the scoring fits a screen, whether or not that pays. */
 };
 
 /* Everything it points to is borrowed until the run is destroyed. */

@@ -110,7 +110,8 @@ static struct pair pair_of(const struct scan_job *job, const struct scan_query *
                          .query_length = query->length,
                          .target_length = span.length,
                          .mode = MODE_LOCAL,
-                         .is_reverse = query->is_reverse };
+                         .is_reverse = query->is_reverse,
+                         .scores = query->scores };
 
     if (job->mode != MODE_LOCAL) {
         const uint64_t begin = span_begin(job->targets, job->part, index);

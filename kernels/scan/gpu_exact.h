@@ -1,0 +1,84 @@
+/* The exact sweeps of scan/gpu.cl. */
+
+struct substitutions {
+    uint rows[PARTS * ROWS_IN_PART + 1];
+};
+
+/* What `rows` rows, from `first_row` of a lane of the strip, score against the group's letters. */
+INLINE void look_up(const int rows, local const uchar *lane_profile, uint first_row, uint2 codes,
+                    struct substitutions *found)
+{
+    local const uint4 *first = (local const uint4 *)(lane_profile + codes.x);
+    local const uint4 *second = (local const uint4 *)(lane_profile + codes.y);
+
+    if (rows == ROWS) {
+#pragma unroll
+        for (int part = 0; part < PARTS; part++) {
+            const uint4 a = first[part * STRIP_LANES], b = second[part * STRIP_LANES];
+            const uint a_words[] = { a.x, a.y, a.z, a.w }, b_words[] = { b.x, b.y, b.z, b.w };
+#pragma unroll
+            for (int r = 0; r < ROWS_IN_PART; r++)
+                found->rows[part * ROWS_IN_PART + r] =
+                    TARGETS == 2 ? pick_bytes(a_words[r / 4], b_words[r / 4], 0xc480 + 0x1111 * (r % 4))
+                                 : a_words[r % 4];
+        }
+        return;
+    }
+#pragma unroll
+    for (int r = 0; r < ROWS * STRIP_LANES / WARP; r++) {
+        const uint row = first_row + r, at = row / ROWS_IN_PART * STRIP_LANES * ROWS_IN_PART + row % ROWS_IN_PART;
+
+        found->rows[r] = TARGETS == 2
+                             ? pick_bytes(((local const uchar *)first)[at], ((local const uchar *)second)[at], 0xc480)
+                             : ((local const uint *)first)[at];
+    }
+}
+
+#if SWEEP == SWEEP_ONE_GAP
+
+/* One column of a lane's rows, with one gap state G for both E and F: a gap may turn a corner without being opened
+ * again. That saves an instruction of each kind, and raises no score when no pair costs more than the two extensions
+ * that would go round it.
+ *
+ * `e` and `f` hold G as the cells to the right and below see it. The profile, and so `matched` and `best`, are lower
+ * by `open`, which here is what opening a gap costs beyond extending one. */
+INLINE void score_column(const int rows, uint *matched, uint *h, uint *e, uint *f, uint *best, uint open, uint extend)
+{
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+        if (r < rows) {
+            if (r + 1 < rows)
+                matched[r + 1] = cells_add(h[r], matched[r + 1]);
+            const uint g = cells_max3(e[r], *f, matched[r]);
+            h[r] = cells_add_max_or_zero(matched[r], open, g);
+            e[r] = *f = cells_add(g, extend);
+            if (r % 2 || r + 1 == rows)
+                *best = cells_max3(*best, matched[r], matched[r % 2 ? r - 1 : r]);
+        }
+    }
+}
+
+#else
+
+/* One column of a lane's rows. `matched` comes in as the substitutions, the first with its diagonal added. */
+INLINE void score_column(const int rows, uint *matched, uint *h, uint *e, uint *f, uint *best, uint open, uint extend)
+{
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+        if (r < rows) {
+            /* Reading h[r] before it is overwritten saves a register move in each cell. */
+            if (r + 1 < rows)
+                matched[r + 1] = cells_add(h[r], matched[r + 1]);
+            h[r] = cells_max3_or_zero(e[r], *f, matched[r]);
+            const uint opened = cells_add(h[r], open);
+            e[r] = cells_add_max(e[r], extend, opened);
+            *f = cells_add_max(*f, extend, opened);
+            /* A best local alignment ends in a pair. This second use of `matched` also keeps NVIDIA's assembler from
+             * folding its sum into a maximum, which would move that sum onto the pipe that limits the kernel. */
+            if (!ENDS && (r % 2 || r + 1 == rows))
+                *best = cells_max3(*best, matched[r], matched[r % 2 ? r - 1 : r]);
+        }
+    }
+}
+
+#endif

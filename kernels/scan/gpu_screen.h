@@ -1,0 +1,93 @@
+/* The screening sweep of scan/gpu.cl: the upper bound of cpu_screen.h, for 2.25 instructions on the pipe of maxima and
+ * one on that of products, for the two cells of a register.
+ *
+ * - One gap state G stands for both E and F.
+ * - A cell is stored an extension too high for each row and each step before it, so extending a gap is no subtraction.
+ * - The floor is fed into G at the first cell of each patch of PATCH_ROWS rows and two steps, and the best score read
+ *   from it at the last.
+ * - Every cell is positive, so one dot product can add a byte of the profile to each half of a register. Its factors
+ *   are 1 and 2^15, so the profile holds doubled scores, and the low half counts in doubled units.
+ * The profile is also two extensions higher, and lower by `open`: what opening a gap costs beyond extending one. */
+#define PATCH_ROWS 4
+#define ROWS_IN_WORD (ROWS_IN_PART / 4)
+
+/* Words of the profile for a column's rows, for the letter of each target. */
+struct substitutions {
+    uint first[PARTS * ROWS_IN_PART], second[PARTS * ROWS_IN_PART];
+};
+
+INLINE void look_up(const int rows, local const uchar *lane_profile, uint first_row, uint2 codes,
+                    struct substitutions *found)
+{
+    local const uint4 *first = (local const uint4 *)(lane_profile + codes.x);
+    local const uint4 *second = (local const uint4 *)(lane_profile + codes.y);
+
+    if (rows == ROWS) {
+#pragma unroll
+        for (int part = 0; part < PARTS; part++) {
+            const uint4 a = first[part * STRIP_LANES], b = second[part * STRIP_LANES];
+            const uint a_words[] = { a.x, a.y, a.z, a.w }, b_words[] = { b.x, b.y, b.z, b.w };
+#pragma unroll
+            for (int r = 0; r < ROWS_IN_PART; r++) {
+                found->first[part * ROWS_IN_PART + r] = a_words[r / ROWS_IN_WORD];
+                found->second[part * ROWS_IN_PART + r] = b_words[r / ROWS_IN_WORD];
+            }
+        }
+        return;
+    }
+#pragma unroll
+    for (int r = 0; r < ROWS * STRIP_LANES / WARP; r++) {
+        const uint row = first_row + r, at = row / ROWS_IN_PART * STRIP_LANES * ROWS_IN_PART + row % ROWS_IN_PART;
+
+        found->first[r] = TARGETS == 2 ? ((local const uchar *)first)[at] : ((local const ushort *)first)[at];
+        found->second[r] = TARGETS == 2 ? ((local const uchar *)second)[at] : 0;
+    }
+}
+
+INLINE uint add_substitution(const int rows, uint diagonal, const struct substitutions *found, int r)
+{
+    const int place = rows == ROWS ? r % ROWS_IN_WORD : 0;
+
+    if (TARGETS == 1)
+        return add_byte_products(diagonal, 0x80000001, found->first[r], place);
+    return add_byte_products(add_byte_products(diagonal, 1u << place % 2 * 16, found->first[r], place / 2),
+                             0x8000u << place % 2 * 16, found->second[r], place / 2);
+}
+
+/* One column of a lane's rows. `zero` is how the first of them stores zero, and `e` and `f` hold G. */
+INLINE void screen_column(const int rows, bool is_second_step, const struct substitutions *found, uint diagonal,
+                          uint *h, uint *e, uint *f, uint *best, uint zero, uint open, uint extend)
+{
+    const uint patch_height = PATCH_ROWS * extend;
+    uint matched = add_substitution(rows, diagonal, found, 0), floor = zero, column_best = 0;
+
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+        if (r < rows) {
+            const uint next = r + 1 < rows ? add_substitution(rows, h[r], found, r + 1) : 0;
+
+            if (!is_second_step && r % PATCH_ROWS == 0) {
+                e[r] = halves_add_max(floor, patch_height, e[r]);
+                floor += patch_height;
+            }
+            e[r] = *f = halves_max3(e[r], *f, matched);
+            h[r] = halves_add_max(matched, open, *f);
+            if (is_second_step && ((r + 1) % PATCH_ROWS == 0 || r + 1 == rows))
+                column_best = r < PATCH_ROWS ? *f : halves_add_max(column_best, patch_height, *f);
+            matched = next;
+        }
+    }
+    if (is_second_step)
+        *best = halves_max3(*best, *best, column_best - (zero - extend + (rows - 1) / PATCH_ROWS * patch_height));
+}
+
+/* What is added to a strip's top border as it is staged, and taken off its bottom border, at that step. */
+INLINE uint top_excess(uint step, uint extend)
+{
+    return (step % SCREEN_PERIOD - 1) * extend;
+}
+
+INLINE uint bottom_excess(const int width, uint step, uint extend)
+{
+    return (ROWS * STRIP_LANES - width + step % SCREEN_PERIOD) * extend;
+}
