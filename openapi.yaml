@@ -768,6 +768,7 @@ components:
         positions. The others are for alignments with a CIGAR: `fasta` has the targets' letters in each; `blast-xml` is
         BLAST's `-outfmt 5` and needs E-values; `sam`, `pair`, `paf` and `vcf` cannot hold a translated alignment; and
         `vcf`, which is for DNA, has each query's differences from the targets, left-aligned, as a haploid sample.
+        `a3m` and `stockholm` are for search: each query with its hits, as a multiple alignment anchored on the query.
       schema: { $ref: "#/components/schemas/Format" }
     columns:
       name: columns
@@ -861,7 +862,7 @@ components:
     Sha256: { type: string, pattern: "^[0-9a-f]{64}$" }
     Warnings: { type: array, items: { type: string } }
     Kind: { type: string, enum: [align, search, gapmis, match, pcr, nbody, vector-add] }
-    Format: { type: string, enum: [json, tsv, sam, pair, bed, fasta, blast-xml, blast-text, paf, vcf], default: json }
+    Format: { type: string, enum: [json, tsv, sam, pair, bed, fasta, blast-xml, blast-text, paf, vcf, a3m, stockholm], default: json }
     Strand: { type: string, enum: ["+", "-"], description: "`-`: the query's or pattern's reverse complement." }
     Strands: { type: string, enum: [forward, both] }
     Alphabet: { type: string, enum: [dna, protein] }
@@ -910,9 +911,8 @@ components:
     AlignmentFields:
       type: object
       description: A gap of length k costs gap_open + (k - 1) * gap_extend. Scores are multiples of 0.001.
-      required: [query, target]
+      required: [target]
       properties:
-        query: { $ref: "#/components/schemas/Sequences" }
         target:
           oneOf: [{ $ref: "#/components/schemas/Sequences" }, { $ref: "#/components/schemas/DatasetsReference" }]
         alphabet: { $ref: "#/components/schemas/AlphabetChoice" }
@@ -930,8 +930,10 @@ components:
       allOf:
         - { $ref: "#/components/schemas/AlignmentFields" }
         - type: object
+          required: [query]
           properties:
             kind: { type: string, enum: [align] }
+            query: { $ref: "#/components/schemas/Sequences" }
             mode: { $ref: "#/components/schemas/Mode" }
             free_ends: { $ref: "#/components/schemas/FreeEnds" }
             pairing: { type: string, enum: [all, zip], default: all }
@@ -961,8 +963,29 @@ components:
       allOf:
         - { $ref: "#/components/schemas/AlignmentFields" }
         - type: object
+          description: Give either `query` or `query_alignment`.
           properties:
             kind: { type: string, enum: [search] }
+            query: { $ref: "#/components/schemas/Sequences" }
+            query_alignment:
+              description: >-
+                One multiple alignment in aligned FASTA, A3M, Stockholm or Clustal, or a dataset of type `text` that
+                holds one. It is searched as a profile, in mode `local`.
+              oneOf: [{ type: string }, { $ref: "#/components/schemas/DatasetReference" }]
+            iterations:
+              type: integer
+              minimum: 1
+              maximum: 10
+              default: 1
+              description: >-
+                The most rounds. Each later one searches with a profile of the last one's hits, and a query stops when
+                nothing new enters. Above 1 it needs mode `local`, E-values, and a query that is not translated.
+            inclusion_evalue:
+              type: number
+              format: double
+              minimum: 0
+              default: 0.003
+              description: The highest E-value of a hit that enters the next profile, whatever the result lists.
             mode: { $ref: "#/components/schemas/Mode" }
             free_ends: { $ref: "#/components/schemas/FreeEnds" }
             strand: { $ref: "#/components/schemas/Strands" }
@@ -1004,8 +1027,10 @@ components:
       allOf:
         - { $ref: "#/components/schemas/AlignmentFields" }
         - type: object
+          required: [query]
           properties:
             kind: { type: string, enum: [gapmis] }
+            query: { $ref: "#/components/schemas/Sequences" }
             max_gap: { type: integer, format: int64, minimum: 0, default: 10 }
             pairing: { type: string, enum: [all, zip, best], default: all }
       examples: [{ query: ACGTTGCA, target: ACGTAATGCAGG, max_gap: 3 }]
@@ -1142,11 +1167,13 @@ components:
       properties:
         kind: { $ref: "#/components/schemas/Kind" }
         query: { $ref: "#/components/schemas/FileContent" }
+        query_alignment: { $ref: "#/components/schemas/FileContent" }
         target: { $ref: "#/components/schemas/FileContent" }
         patterns: { $ref: "#/components/schemas/FileContent" }
         primers: { $ref: "#/components/schemas/FileContent" }
         text: { $ref: "#/components/schemas/FileContent" }
         query_dataset: { $ref: "#/components/schemas/DatasetName" }
+        query_alignment_dataset: { $ref: "#/components/schemas/DatasetName" }
         target_dataset: { type: string, description: "A dataset's name. For search it may be repeated, or hold several with commas between." }
         patterns_dataset: { $ref: "#/components/schemas/DatasetName" }
         primers_dataset: { $ref: "#/components/schemas/DatasetName" }
@@ -1180,7 +1207,10 @@ components:
         seconds: { type: number, format: double, minimum: 0 }
         cells: { type: number, format: double, minimum: 0 }
         cells_computed:
-          { type: number, format: double, minimum: 0, description: "`cells`, less those that were proved not to matter." }
+          type: number
+          format: double
+          minimum: 0
+          description: "`cells`, less those that were proved not to matter; with `iterations`, those of every round."
         bytes: { type: number, format: double, minimum: 0 }
         interactions: { type: number, format: double, minimum: 0 }
         gcups: { type: number, format: double, minimum: 0, description: "Billions of those a second, of `cells_computed` where there is that." }
@@ -1239,6 +1269,10 @@ components:
           properties:
             dataset: { type: string, description: "The target's, in a search of several." }
             bias: { type: [number, "null"], format: double, description: The bits that composition took off. }
+            round:
+              type: integer
+              minimum: 1
+              description: The first round in which it was within `inclusion_evalue`, or else the query's last.
             description: { type: string }
             bits: { type: [number, "null"], format: double }
             evalue:
@@ -1253,6 +1287,8 @@ components:
         truncated: { type: boolean, description: A limit left out a significant hit. Results that 0.1.0 stored lack it. }
         query: { type: string }
         hits: { type: array, items: { $ref: "#/components/schemas/Hit" } }
+        rounds: { type: integer, minimum: 1, description: "With `iterations` above 1, how many ran. The hits are the last one's." }
+        converged: { type: boolean, description: "With `iterations` above 1, whether the last round added nothing to the profile." }
     GapmisAlignment:
       allOf:
         - { $ref: "#/components/schemas/Alignment" }

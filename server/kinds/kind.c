@@ -172,10 +172,10 @@ void task_result(const struct task *task, const void *state, enum result_format 
                  struct result *result)
 {
     const struct job_kind *kind = task->kind;
-    const double computed = kind->computed_cells ? kind->computed_cells(task, state) : task->work;
+    const double computed = kind->computed_cells ? kind->computed_cells(task, state) : NAN;
     json_t *stats =
         json_pack("{s:f, s:I, s:f, s:o}", "seconds", seconds, kind->work_name, (json_int_t)llrint(task->work), "gcups",
-                  seconds > 0 ? computed / seconds / 1e9 : 0, "devices", devices);
+                  seconds > 0 ? (isnan(computed) ? task->work : computed) / seconds / 1e9 : 0, "devices", devices);
     char *members = json_dumps(stats, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(6));
 
     describe_body(task, state, format, result);
@@ -184,7 +184,7 @@ void task_result(const struct task *task, const void *state, enum result_format 
     else
         bytes_append_text(&result->scoring, "null");
     bytes_printf(&result->stats, "{%s", members ? members : "");
-    if (kind->computed_cells)
+    if (!isnan(computed))
         bytes_printf(&result->stats, ",\"cells_computed\":%.0f", computed);
     if (kind->write_stats)
         kind->write_stats(task, state, &result->stats);

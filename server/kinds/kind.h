@@ -94,7 +94,8 @@ struct job_kind {
     void (*imply_fields)(json_t *fields, enum result_format format);
     /* Optional. Adds what the finished job has to say of its result in `format`, beyond the task's warnings. */
     void (*warn)(const struct task *task, const void *state, enum result_format format, struct warnings *warnings);
-    /* Optional. The cells that were filled, where a proof may spare some of the task's `work`. */
+    /* Optional. The cells that were filled, where a proof may spare some of the task's `work`, or rounds repeat it. NAN
+     * for a task that does not count them. */
     double (*computed_cells)(const struct task *task, const void *state);
     /* Optional. Appends further members of `stats`, each after a comma. */
     void (*write_stats)(const struct task *task, const void *state, struct bytes *out);

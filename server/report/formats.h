@@ -18,7 +18,9 @@
     X(FORMAT_BLAST_XML, "blast-xml", "application/xml", blast_xml_writer)                                              \
     X(FORMAT_PAF, "paf", MEDIA_TEXT, paf_writer)                                                                       \
     X(FORMAT_VCF, "vcf", MEDIA_TEXT, vcf_writer)                                                                       \
-    X(FORMAT_BLAST_TEXT, "blast-text", MEDIA_TEXT, blast_text_writer)
+    X(FORMAT_BLAST_TEXT, "blast-text", MEDIA_TEXT, blast_text_writer)                                                  \
+    X(FORMAT_A3M, "a3m", MEDIA_TEXT, a3m_writer)                                                                       \
+    X(FORMAT_STOCKHOLM, "stockholm", MEDIA_TEXT, stockholm_writer)
 
 #define FORMAT_CONSTANT(constant, name, media_type, writer) constant,
 enum result_format { FORMATS(FORMAT_CONSTANT) FORMAT_COUNT };

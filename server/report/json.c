@@ -121,7 +121,7 @@ static void write_hit(const struct row *row, struct bytes *out)
     } else {
         at = put_literal(at, ",\"bits\":null,\"evalue\":null,\"bias\":null");
     }
-    text_commit(out, at);
+    text_commit(out, put_member(at, "round", row->hit->later_rounds + 1));
 }
 
 static void write_single_gap(const struct row *row, struct bytes *out)
@@ -182,8 +182,14 @@ static void begin_query(struct writing *writing, struct bytes *out)
 
 static void end_query(struct writing *writing, struct bytes *out)
 {
-    if (writing->report->layout == LAYOUT_SEARCH)
-        bytes_append_text(out, writing->reader.group.is_truncated ? "],\"truncated\":true}" : "],\"truncated\":false}");
+    const struct hit_group *group = &writing->reader.group;
+
+    if (writing->report->layout != LAYOUT_SEARCH)
+        return;
+    bytes_append_text(out, group->is_truncated ? "],\"truncated\":true" : "],\"truncated\":false");
+    if (group->rounds)
+        bytes_printf(out, ",\"rounds\":%d,\"converged\":%s", group->rounds, group->has_converged ? "true" : "false");
+    bytes_append_byte(out, '}');
 }
 
 static bool write_bracket(struct writing *writing, struct bytes *out)

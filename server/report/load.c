@@ -38,6 +38,8 @@ static void unpack_hit(struct unpacking *in, enum report_detail detail, uint32_t
         hit.query_frame = (int8_t)unpack_signed(in);
         hit.target_frame = (int8_t)unpack_signed(in);
     }
+    if (flags & SAVED_LATER_ROUNDS)
+        hit.later_rounds = (uint8_t)unpack_number(in);
     if (detail != DETAIL_SCORE) {
         alignment->query_begin = (uint32_t)unpack_number(in);
         alignment->query_end = (uint32_t)unpack_number(in);
@@ -63,6 +65,8 @@ static bool read_group(struct report_reader *reader)
     const uint64_t flags = unpack_number(&in);
     group->is_continued = flags & SAVED_CONTINUED;
     group->is_truncated = flags & SAVED_TRUNCATED;
+    group->has_converged = flags & SAVED_CONVERGED;
+    group->rounds = flags & SAVED_ROUNDS ? (uint8_t)unpack_number(&in) : 0;
     group->query = (uint32_t)unpack_number(&in);
     uint64_t left = unpack_number(&in);
     for (group->primary = unpack_number(&in); left && !in.has_failed; left--)

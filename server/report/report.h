@@ -20,6 +20,8 @@ struct hit_group {
     uint32_t query;
     bool is_continued; /* The next group has more of this query. */
     bool is_truncated; /* A limit left out a significant hit. */
+    uint8_t rounds;    /* As in struct query_hits. */
+    bool has_converged;
     const struct hit *hits;
     size_t count;
     const uint32_t *operations; /* What the hits' `first_operation` counts from. */

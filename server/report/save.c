@@ -119,7 +119,8 @@ static void pack_hit(const struct row *row, struct bytes *out)
     const struct hit *hit = row->hit;
     const struct alignment *alignment = &hit->alignment;
     const unsigned flags = (alignment->is_reverse ? SAVED_REVERSE : 0) | (isnan(hit->bits) ? 0 : SAVED_SIGNIFICANCE) |
-                           (hit->query_frame || hit->target_frame ? SAVED_FRAMES : 0);
+                           (hit->query_frame || hit->target_frame ? SAVED_FRAMES : 0) |
+                           (hit->later_rounds ? SAVED_LATER_ROUNDS : 0);
 
     pack_number(out, flags);
     pack_number(out, alignment->target_index);
@@ -133,6 +134,8 @@ static void pack_hit(const struct row *row, struct bytes *out)
         pack_signed(out, hit->query_frame);
         pack_signed(out, hit->target_frame);
     }
+    if (flags & SAVED_LATER_ROUNDS)
+        pack_number(out, hit->later_rounds);
     if (row->report->detail == DETAIL_SCORE)
         return;
     pack_number(out, alignment->query_begin);
@@ -154,7 +157,10 @@ static void put_hits(struct saving *saving)
 
     begin_section(saving);
     while (!saving->has_failed && (step = report_read(&reader)) == STEP_PAUSED) {
-        pack_number(out, (group->is_continued ? SAVED_CONTINUED : 0) | (group->is_truncated ? SAVED_TRUNCATED : 0));
+        pack_number(out, (group->is_continued ? SAVED_CONTINUED : 0) | (group->is_truncated ? SAVED_TRUNCATED : 0) |
+                             (group->rounds ? SAVED_ROUNDS : 0) | (group->has_converged ? SAVED_CONVERGED : 0));
+        if (group->rounds)
+            pack_number(out, group->rounds);
         pack_number(out, group->query);
         pack_number(out, group->count);
         pack_number(out, MIN(group->primary, group->count));

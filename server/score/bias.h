@@ -16,6 +16,7 @@ struct bias_model {
     int32_t level_scores[LETTER_PAIRS];
     uint16_t levels[LETTER_CODES][LETTER_CODES];
     double level_odds[LETTER_PAIRS]; /* exp(ungapped lambda * score). */
+    double byte_odds[UINT8_MAX + 1]; /* The same for a profile's scores, from `worst` on. */
 };
 
 /* Borrows `scoring`. */
@@ -26,3 +27,16 @@ void bias_model_init(struct bias_model *model, const struct scoring *scoring, co
  * and up to 256 letters on each side. */
 double bias_of(const struct bias_model *model, const uint8_t *query, uint32_t query_length, const uint8_t *target,
                uint32_t target_length, const struct alignment *alignment, const uint32_t *operations);
+
+/* A query. With scores, it is in the order in which it was aligned. */
+struct scored_letters {
+    const uint8_t *letters;
+    const int8_t *scores; /* NULL, or SCORING_ROW for each letter, between the scoring's `worst` and `best`. */
+    uint32_t length;
+    double lambda;     /* Its own, with gaps. */
+    int32_t own_score; /* What the alignment earns because the profile was made from it. That is bias too. */
+};
+
+/* The same for a query that may have scores and statistics of its own. */
+double bias_of_profile(const struct bias_model *model, const struct scored_letters *profile, const uint8_t *target,
+                       uint32_t target_length, const struct alignment *alignment, const uint32_t *operations);

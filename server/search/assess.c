@@ -31,7 +31,8 @@ void assessor_init(struct assessor *assessor, const struct search *search, const
 
     const bool has_threshold = isfinite(parameters->max_evalue);
     const uint32_t length = query_profile_at(&search->profiles, query, 0).length;
-    assessor->space = search_space_of(statistics, MAX(length, 1), search->size);
+    const struct statistics *own = query_statistics(&search->profiles, query);
+    assessor->space = search_space_of(own ? own : statistics, MAX(length, 1), search->size);
 
     const int32_t significant =
         evalue_least_score(&assessor->space, has_threshold ? parameters->max_evalue : SIGNIFICANT_EVALUE);
@@ -97,12 +98,18 @@ struct assessed_hit assess_alignment(const struct assessor *assessor, const stru
                                               .target_frame = target_frame(database, first.frame_index) },
                                      .matrix = (uint8_t)matrix };
     struct hit *hit = &assessed.hit;
+    const uint8_t *letters = sequence_letters(database->records, record);
+    const uint32_t length = (uint32_t)sequence_length(database->records, record);
 
-    if (model)
-        hit->bias = bias_of(model, profile.letters, profile.length, sequence_letters(database->records, record),
-                            (uint32_t)sequence_length(database->records, record), alignment, operations);
     hit->alignment.target_begin = (uint32_t)first.position;
     hit->alignment.target_end -= (uint32_t)(place.position - first.position);
+    if (model) {
+        const struct scored_letters query = { profile.letters, profile.scores, profile.length,
+                                              assessor->space.statistics.lambda,
+                                              query_own_score(&search->profiles, hit) };
+
+        hit->bias = bias_of_profile(model, &query, letters, length, alignment, operations);
+    }
     assessed.verdict = assess_score(assessor, alignment->score, hit->bias, target_residues(database, target));
     hit->bits = search->parameters.has_evalues ? assessed.verdict.merit : NAN;
     hit->evalue = assessed.verdict.evalue;

@@ -16,7 +16,7 @@ struct assessor {
     int32_t least_significant;
 };
 
-/* `statistics` are read only if the search has E-values. */
+/* `statistics` are the matrix's. They are read only if the search has E-values, and the query none of its own. */
 void assessor_init(struct assessor *assessor, const struct search *search, const struct statistics *statistics,
                    uint32_t query);
 

@@ -3,19 +3,22 @@
 
 #include "engines/shard.h"
 #include "search/candidates.h"
+#include "search/rounds.h"
 
-enum search_stage { STAGE_PREPARE, STAGE_CALIBRATE, STAGE_SCAN, STAGE_TRACE };
+enum search_stage { STAGE_PREPARE, STAGE_CALIBRATE, STAGE_FIT, STAGE_SCAN, STAGE_INCLUDE, STAGE_TRACE };
 
 /* Starts as { 0 }. */
 struct search_state {
-    enum search_stage stage; /* The latest. */
-    struct statistics statistics;
+    enum search_stage stage;      /* The latest. */
+    struct statistics statistics; /* The matrix's. */
+    struct rounds rounds;
 
     /* The queries go through scan and trace in passes, which bounds the candidates held at once. Each is named by its
      * place in the search's `order`. */
     unsigned depth;                       /* How many scans these queries have had before. */
     struct bytes waiting, waiting_deeper; /* uint32_t: for a pass at this depth, and at the next. */
     size_t first, count;                  /* This pass's, among those waiting. */
+    struct search scanning;               /* The round's search, as the scan sees it. */
     struct candidate_limits limits;
     struct candidate_list *candidates; /* For each of them. */
     uint64_t candidate_bytes;

@@ -1,6 +1,7 @@
 /* The first stage: queries become profiles in batches, and targets a database in spans. */
 #include <stdlib.h>
 
+#include "search/decoys.h"
 #include "search/search.h"
 
 #define MOST_BATCH_ROWS 65536
@@ -14,9 +15,11 @@ static uint64_t reach_of(const struct search *search, uint32_t query)
 
     for (unsigned index = 0; index < search->profiles.per_query; index++) {
         const struct query_profile profile = query_profile_at(&search->profiles, query, index);
-        const int64_t bound = query_profile_bound(&search->profiles, &profile, 0, profile.length);
+        const int64_t bound = search->model ? (int64_t)profile.length * search->model->scoring.best
+                                            : query_profile_bound(&search->profiles, &profile, 0, profile.length);
 
-        reach = MAX(reach, alignment_reach(search->scoring, search->parameters.mode, profile.length, bound));
+        reach =
+            MAX(reach, alignment_reach(search_result_scoring(search), search->parameters.mode, profile.length, bound));
     }
     return reach;
 }
@@ -93,25 +96,43 @@ static bool make_batches(struct search *search, struct error *err)
     return ok && bytes_check(&batches, err);
 }
 
-bool search_prepare(struct search *search, const struct search_parameters *parameters, const struct scoring *scoring,
-                    const struct sequence_set *queries, const struct sequence_set *targets, struct error *err)
+static bool make_model(struct search *search, struct error *err)
 {
+    return (search->model = allocate(1, sizeof *search->model, err)) &&
+           (profile_model_init(search->model, search->scoring) ||
+            error_set(err, ERROR_INTERNAL, "the scoring allows no profiles"));
+}
+
+bool search_prepare(struct search *search, const struct search_parameters *parameters, const struct scoring *scoring,
+                    const struct sequence_set *queries, const struct msa *alignment, const struct sequence_set *targets,
+                    struct error *err)
+{
+    const size_t floor_count = queries->count * parameters->iterations;
+
     memcpy(&search->parameters, parameters, sizeof *parameters);
     search->scoring = scoring;
+    search->alignment = alignment;
+    if ((alignment || parameters->iterations > 1) && !make_model(search, err))
+        return false;
     if (!query_profiles_init(&search->profiles, queries, parameters, scoring, err) ||
-        !(search->floors = allocate(queries->count, sizeof *search->floors, err)) ||
-        !(search->hints = allocate(1, sizeof *search->hints, err)) ||
+        !(search->floors = allocate(floor_count, sizeof *search->floors, err)) ||
+        !(search->hints = allocate(2, sizeof *search->hints, err)) ||
+        !(search->places = allocate(queries->count, sizeof *search->places, err)) ||
         !(search->order = allocate(queries->count, sizeof *search->order, err)))
         return false;
-    for (uint32_t query = 0; query < queries->count; query++) {
+    for (uint32_t query = 0; query < queries->count; query++)
         search->order[query] = query;
-        atomic_init(&search->floors[query], INT32_MIN);
-    }
+    for (size_t i = 0; i < floor_count; i++)
+        atomic_init(&search->floors[i], INT32_MIN);
     qsort_r(search->order, queries->count, sizeof *search->order, compare_longest_first, (void *)queries);
+    for (uint32_t place = 0; place < queries->count; place++)
+        search->places[search->order[place]] = place;
+    search->profiles.places = search->places;
 
     const uint64_t reach = parameters->has_circles ? farthest_reach(search, 0, queries->count) : 0;
     if (!target_database_init(&search->database, targets, parameters, reach, err) ||
-        !(search->short_records = spans_of_short_targets(search->database.records, err)))
+        !(search->short_records = spans_of_short_targets(search->database.records, err)) ||
+        (search->model && !(search->decoys = decoys_of(search->database.records, scoring->alphabet, err))))
         return false;
     search->size = target_database_size(&search->database, search->profiles.per_query, search->short_records->shortest);
     return make_batches(search, err);
@@ -121,13 +142,17 @@ uint64_t search_memory(const struct search *search)
 {
     const struct target_database *database = &search->database;
 
-    return search->profiles.queries->count * (sizeof *search->order + sizeof *search->floors) +
-           query_profiles_memory(&search->profiles) + frames_memory(database->targets, database->reading);
+    return search->profiles.queries->count *
+               (2 * sizeof *search->order + search->parameters.iterations * sizeof *search->floors) +
+           (search->model ? decoys_memory() : 0) + query_profiles_memory(&search->profiles) +
+           frames_memory(database->targets, database->reading);
 }
 
 void search_clear(struct search *search)
 {
+    free(search->model);
     free(search->order);
+    free(search->places);
     free(search->batches);
     free(search->floors);
     free(search->hints);

@@ -1,8 +1,9 @@
-/* A query as the kernels score it: one strand or one frame, a row of the matrix for each letter. */
+/* A query as the kernels score it: one strand or one frame, and for each letter a row of the matrix or of its own. */
 #pragma once
 
-#include "score/scoring.h"
+#include "score/statistics.h"
 #include "search/parameters.h"
+#include "seq/hit.h"
 #include "seq/sequence_set.h"
 
 struct query_profile {
@@ -13,11 +14,33 @@ struct query_profile {
     /* NULL, or a row of SCORING_ROW scores for each letter, by the target's letter_code(), in place of the matrix's.
      * They lie between the scoring's `worst` and `best`. Local mode only, and `is_reverse` is false. */
     const int8_t *scores;
+    bool is_minus; /* The rows are those of the query's minus strand, whether or not its letters had to be reversed. */
 };
+
+/* A stretch of a target's strand or frame. */
+struct locus {
+    uint64_t track;
+    uint32_t begin, end;
+};
+
+struct locus locus_of(const struct hit *hit);
+/* The letters that lie in both. */
+uint32_t locus_overlap(struct locus a, struct locus b);
+
+/* A hit that a profile was made from. */
+struct profile_member {
+    struct locus locus;
+    int64_t own_score; /* See profile_build(). */
+};
+
+/* The scores and statistics of some queries in one round. Plain bytes, aligned to 8 and a multiple of that. */
+struct profile_table;
 
 /* The profiles of every query. Everything is borrowed. */
 struct query_profiles {
     const struct sequence_set *queries, *frames;
+    const struct profile_table *table; /* NULL where the matrix scores. */
+    const uint32_t *places;            /* Each query's in the table's order. */
     unsigned per_query;
     bool is_translated;
     int32_t row_maxima[SCORING_ROW]; /* By letter_code(); at least 0. */
@@ -31,6 +54,21 @@ uint64_t query_profiles_memory(const struct query_profiles *profiles);
 
 /* `index` counts the strands, + first, or the frames as frame_at() does. */
 struct query_profile query_profile_at(const struct query_profiles *profiles, uint32_t query, unsigned index);
+
+/* NULL where the matrix scores. */
+const struct statistics *query_statistics(const struct query_profiles *profiles, uint32_t query);
+
+/* What the hit scores because the query's profile was made from it; 0 where the matrix scores. */
+int32_t query_own_score(const struct query_profiles *profiles, const struct hit *hit);
+
+/* Makes a table in the empty `table`, for queries with these places. Add each that will be asked for. `profile` has the
+ * scores of its forward strand, and then its members in the order of their loci. */
+void profile_table_begin(struct bytes *table, uint32_t first_place, uint32_t count);
+void profile_table_add(struct bytes *table, const struct query_profiles *profiles, uint32_t query,
+                       const struct bytes *profile, const struct statistics *statistics);
+
+int32_t query_profile_score(const struct query_profile *profile, const struct scoring *scoring, uint32_t row,
+                            uint8_t letter);
 
 /* The rows of all of one query's profiles. */
 uint64_t query_rows(const struct query_profiles *profiles, uint32_t query);

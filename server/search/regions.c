@@ -55,7 +55,7 @@ void regions_add_span(struct regions *regions, struct region model, uint32_t beg
 
     model.box = (struct box){ 0, profile.length, begin, end };
     model.best.query_index = regions->assessor->query;
-    model.best.is_reverse = profile.is_reverse;
+    model.best.is_reverse = profile.is_minus;
     forget_path(&model);
     if (profile.length && begin < end && model.best.score >= assessor_least_score(regions->assessor, &profile))
         add_region(regions, &model);
@@ -78,7 +78,8 @@ struct pair region_pair(const struct regions *regions, const struct region *regi
                           .query_length = (uint32_t)(box.query_end - box.query_begin),
                           .target_length = (uint32_t)(box.target_end - box.target_begin),
                           .mode = (uint8_t)mode,
-                          .is_reverse = profile.is_reverse };
+                          .is_reverse = profile.is_reverse,
+                          .scores = profile.scores ? profile.scores + box.query_begin * SCORING_ROW : NULL };
 }
 
 bool region_set_result(struct regions *regions, struct region *region, const struct alignment *found,

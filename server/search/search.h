@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engines/scan/scan.h"
+#include "score/profile.h"
 #include "search/query_profile.h"
 #include "search/target_database.h"
 
@@ -21,26 +22,40 @@ struct search {
     struct target_database database;
     struct database_size size;
 
-    uint32_t *order; /* Query indexes, longest first. */
+    /* Of a search with profiles, whose rounds have copies of this struct; see rounds.h. */
+    struct profile_model *model;
+    const struct msa *alignment; /* That the one query stands for, or NULL. */
+    const struct sequence_set *decoys;
+    bool makes_profiles; /* Its hits become the next round's. */
+
+    uint32_t *order;  /* Query indexes, longest first. */
+    uint32_t *places; /* Each query's in that order. */
     struct query_batch *batches;
     size_t batch_count;
     const struct span_layout *short_records;
     double scan_cost; /* The cells of one scan for every query, the overlap of windows included. */
 
     /* For each query, a score that a full list of candidates has reached on this node, or INT32_MIN. Later shards need
-     * not look below it. Like the hints, it changes no result. */
+     * not look below it. Like the hints, it changes no result. Each round has its own. */
     _Atomic int32_t *floors;
-    struct scan_hints *hints;
+    struct scan_hints *hints; /* For the matrix, and then for profiles. */
 };
 
-/* Fills the zeroed `search`, and borrows the sets and the scoring. Clear it whether or not this succeeds. */
+/* Fills the zeroed `search`, and borrows the sets, the scoring and the alignment, which may be NULL. Clear it whether
+ * or not this succeeds. */
 MUST_USE bool search_prepare(struct search *search, const struct search_parameters *parameters,
                              const struct scoring *scoring, const struct sequence_set *queries,
-                             const struct sequence_set *targets, struct error *err);
+                             const struct msa *alignment, const struct sequence_set *targets, struct error *err);
 void search_clear(struct search *search);
 
 /* The bytes that the search holds beside its sets and what a stored dataset keeps for it. */
 uint64_t search_memory(const struct search *search);
+
+/* The scoring in whose units the result's scores are. */
+static inline const struct scoring *search_result_scoring(const struct search *search)
+{
+    return search->model ? &search->model->scoring : search->scoring;
+}
 
 /* A query and a target have a matrix for each of the query's profiles and each of the target's records. */
 static inline unsigned search_matrices(const struct search *search)

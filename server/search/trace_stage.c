@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "search/inclusion.h"
 #include "search/selection.h"
 #include "search/stages.h"
 
@@ -21,9 +22,10 @@ struct trace_plan {
     struct planned_query queries[];
 };
 
-/* The partial result has one for each query, and after each its hits and their operations, padded to 8 bytes. */
+/* The partial result has one for each query, and after each its hits, their operations, padded to 8 bytes, and the
+ * profile that they make, if one is wanted. */
 struct traced_query {
-    uint64_t hit_count, operation_count;
+    uint64_t hit_count, operation_count, profile_size;
     uint32_t place;
     uint16_t limit, needs_deeper_scan;
 };
@@ -44,30 +46,50 @@ static double cost_of(const struct search *search, uint32_t query, const struct 
     return cost;
 }
 
+static bool takes_slot(const struct search *search, const struct search_state *state, size_t slot)
+{
+    return rounds_has_ended(search, &state->rounds, pass_place(state, slot)) == (state->stage == STAGE_TRACE);
+}
+
+static void refill_list(struct candidate_list *list, const struct candidate *candidates, size_t count)
+{
+    *list = (struct candidate_list){ list->search, list->limits, .least_significant = list->least_significant };
+    for (size_t i = 0; i < count; i++)
+        candidate_list_add(list, &candidates[i]);
+}
+
 bool trace_stage_plan(const struct search *search, struct search_state *state, struct phase *next, struct error *err)
 {
-    const size_t head_size = sizeof(struct trace_plan) + (state->count + 1) * sizeof(struct planned_query);
+    const struct search round = rounds_search(search, &state->rounds, stage_goal(state->stage), state->depth);
     struct planned_query planned = { 0 };
 
-    *next = (struct phase){ STAGE_TRACE, selection_may_skip_tracing(&search->parameters) ? RATE_RANK_ONLY : RATE_TRACE,
-                            .units = state->count };
-    if (!bytes_extend(&next->input, head_size))
+    *next = (struct phase){ .step = state->stage,
+                            .rate_class = selection_may_skip_tracing(&round.parameters) ? RATE_RANK_ONLY : RATE_TRACE };
+    for (size_t slot = 0; slot < state->count; slot++)
+        next->units += takes_slot(search, state, slot);
+    if (!bytes_extend(&next->input, sizeof(struct trace_plan) + (next->units + 1) * sizeof planned))
         return error_no_memory(err);
     BYTES_ITEMS(&next->input, struct trace_plan)->statistics = state->statistics;
-    for (size_t slot = 0; slot < state->count; slot++) {
+    for (size_t slot = 0, unit = 0; slot < state->count; slot++) {
         const size_t start = next->input.size;
 
+        if (!takes_slot(search, state, slot))
+            continue;
         planned.place = pass_place(state, slot);
-        BYTES_ITEMS(&next->input, struct trace_plan)->queries[slot] = planned;
+        BYTES_ITEMS(&next->input, struct trace_plan)->queries[unit++] = planned;
         if (!candidate_list_finish(&state->candidates[slot], &next->input, err) || !bytes_check(&next->input, err))
             return false;
         const size_t count = (next->input.size - start) / sizeof(struct candidate);
+        const struct candidate *candidates = (const struct candidate *)(next->input.data + start);
+
         planned.first_candidate += count;
-        planned.cost_before +=
-            cost_of(search, search->order[planned.place], (const struct candidate *)(next->input.data + start), count);
+        planned.cost_before += cost_of(&round, search->order[planned.place], candidates, count);
+        if (state->stage == STAGE_INCLUDE)
+            refill_list(&state->candidates[slot], candidates, count);
     }
-    BYTES_ITEMS(&next->input, struct trace_plan)->queries[state->count] = planned;
-    state->candidate_bytes = 0;
+    BYTES_ITEMS(&next->input, struct trace_plan)->queries[next->units] = planned;
+    if (state->stage == STAGE_TRACE)
+        state->candidate_bytes = 0;
     return true;
 }
 
@@ -77,6 +99,7 @@ double trace_stage_cost(const struct phase *phase, uint64_t units)
 }
 
 struct tracing {
+    struct search search;
     struct bias_model bias_model;
     struct bytes running; /* uint32_t: the selections that have not ended. */
     struct pair_run *pairs;
@@ -100,20 +123,31 @@ static void discard_tracing(void *resume)
 /* Passes an ended selection's hits on, and frees it. */
 static bool write_query(struct shard *shard, size_t index, struct error *err)
 {
-    struct selection *selection = &((struct tracing *)shard->resume)->selections[index];
+    struct tracing *tracing = shard->resume;
+    const struct search *search = &tracing->search;
+    const uint32_t place = (uint32_t)plan_of(shard->phase)->queries[shard->range.first + index].place,
+                   query = search->order[place];
+    struct selection *selection = &tracing->selections[index];
     struct hit_list hits = { 0 };
+    struct bytes profile = { 0 };
 
     if (!selection->needs_deeper_scan)
         selection_list_hits(selection, &hits);
-    const struct traced_query head = { hit_list_count(&hits), BYTES_COUNT(&hits.operations, uint32_t),
-                                       (uint32_t)plan_of(shard->phase)->queries[shard->range.first + index].place,
-                                       (uint16_t)selection->ranking.limit, selection->needs_deeper_scan };
-    const bool ok = hit_list_check(&hits, err);
+    const bool ok = hit_list_check(&hits, err) && (!search->makes_profiles || !hit_list_count(&hits) ||
+                                                   inclusion_build_profile(search, query, &hits, &profile, err));
+    const struct traced_query head = { hit_list_count(&hits),
+                                       BYTES_COUNT(&hits.operations, uint32_t),
+                                       profile.size,
+                                       place,
+                                       (uint16_t)selection->ranking.limit,
+                                       selection->needs_deeper_scan };
 
     bytes_append(&shard->partial, &head, sizeof head);
     bytes_append(&shard->partial, hits.hits.data, hits.hits.size);
     bytes_append(&shard->partial, hits.operations.data, hits.operations.size);
     bytes_append(&shard->partial, &(uint32_t){ 0 }, hits.operations.size % 8);
+    bytes_append(&shard->partial, profile.data, profile.size);
+    bytes_free(&profile);
     hit_list_free(&hits);
     selection_clear(selection);
     return ok;
@@ -130,6 +164,7 @@ static bool begin_tracing(const struct search *search, struct shard *shard, stru
         return false;
     shard->resume = tracing;
     shard->discard = discard_tracing;
+    tracing->search = *search;
     tracing->count = shard->range.count;
     if (corrects_bias)
         bias_model_init(&tracing->bias_model, search->scoring, &plan->statistics);
@@ -137,9 +172,10 @@ static bool begin_tracing(const struct search *search, struct shard *shard, stru
         const struct planned_query *query = &plan->queries[shard->range.first + index];
         struct selection *selection = &tracing->selections[index];
 
-        if (!selection_begin(selection, search, &plan->statistics, corrects_bias ? &tracing->bias_model : NULL,
-                             search->order[query->place], candidates + query->first_candidate,
-                             query[1].first_candidate - query->first_candidate, err))
+        if (!selection_begin(selection, &tracing->search, &plan->statistics,
+                             corrects_bias ? &tracing->bias_model : NULL, search->order[query->place],
+                             candidates + query->first_candidate, query[1].first_candidate - query->first_candidate,
+                             err))
             return false;
         if (!selection_has_ended(selection))
             bytes_append(&tracing->running, &index, sizeof index);
@@ -260,20 +296,34 @@ enum step trace_stage_run(const struct search *search, struct shard *shard, stru
     return STEP_DONE;
 }
 
-static void merge_query(const struct search *search, struct search_state *state, const struct traced_query *head)
+static bool merge_query(const struct search *search, struct search_state *state, const struct traced_query *head,
+                        struct error *err)
 {
     const struct hit *hits = (const struct hit *)(head + 1);
     const uint32_t *operations = (const uint32_t *)(hits + head->hit_count), query = search->order[head->place];
 
     if (head->needs_deeper_scan) {
         bytes_append(&state->waiting_deeper, &head->place, sizeof head->place);
-        return;
+        return true;
     }
+    if (state->stage == STAGE_INCLUDE)
+        return rounds_include(search, &state->rounds, head->place, hits, head->hit_count,
+                              (const int8_t *)(operations + round_up(head->operation_count, 2)), head->profile_size,
+                              err);
     state->result.queries[query] =
-        (struct query_hits){ hit_list_count(&state->result.hits), head->hit_count, head->limit != 0 };
+        (struct query_hits){ hit_list_count(&state->result.hits), head->hit_count, .is_truncated = head->limit != 0 };
     state->cutting_limits[query] = (uint8_t)head->limit;
     for (const struct hit *hit = hits; hit < hits + head->hit_count; hit++)
         hit_list_add(&state->result.hits, hit, operations + hit->alignment.first_operation);
+    return hit_list_check(&state->result.hits, err) &&
+           rounds_finish_query(search, &state->rounds, head->place, &state->result, err);
+}
+
+static bool is_sound(const struct search *search, const struct search_state *state, const struct traced_query *head)
+{
+    return head->place - state->rounds.first_place < state->rounds.count &&
+           (!head->profile_size ||
+            head->profile_size >= sequence_length(search->profiles.queries, search->order[head->place]) * SCORING_ROW);
 }
 
 bool trace_stage_merge(const struct search *search, struct search_state *state, const struct bytes *partial,
@@ -284,10 +334,12 @@ bool trace_stage_merge(const struct search *search, struct search_state *state, 
 
         at += sizeof *head;
         if (at <= partial->size)
-            at += head->hit_count * sizeof(struct hit) + round_up(head->operation_count * sizeof(uint32_t), 8);
-        if (at > partial->size || head->place >= state->result.query_count)
+            at += head->hit_count * sizeof(struct hit) + round_up(head->operation_count * sizeof(uint32_t), 8) +
+                  head->profile_size;
+        if (at > partial->size || !is_sound(search, state, head))
             return error_set(err, ERROR_INTERNAL, "a shard's hits are not those of its queries");
-        merge_query(search, state, head);
+        if (!merge_query(search, state, head, err))
+            return false;
     }
-    return hit_list_check(&state->result.hits, err) && bytes_check(&state->waiting_deeper, err);
+    return bytes_check(&state->waiting_deeper, err);
 }

@@ -10,6 +10,7 @@ struct hit {
     double bits, evalue; /* With the bias taken off; NAN where the scoring or the mode has no statistics. */
     double bias;         /* In bits. */
     int8_t query_frame, target_frame; /* 0 on a side that is not translated. */
+    uint8_t later_rounds;             /* How many rounds after the first it entered. */
 };
 
 /* Hits with their CIGARs. Starts as { 0 }. */
@@ -46,6 +47,8 @@ void hit_list_free(struct hit_list *list);
 struct query_hits {
     size_t first, count;
     bool is_truncated; /* A limit left out a significant hit. */
+    uint8_t rounds;    /* That ran; 0 unless several were asked for. */
+    bool has_converged;
 };
 
 /* What a search found. Starts as { 0 }. */

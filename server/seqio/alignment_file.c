@@ -1,4 +1,5 @@
-/* Clustal and Stockholm: blocks of lines, each a name and a stretch of its row. Gaps are dropped.
+/* Clustal and Stockholm: blocks of lines, each a name and a stretch of its row. Gaps are dropped, but under
+ * READ_ALIGNED.
  *
  * Every block has the same names in the same order. No row is whole before the last block, so one alignment at a time
  * is held in memory. */
@@ -22,7 +23,7 @@ struct note {
 };
 
 struct alignment_state {
-    bool is_stockholm, is_open;
+    bool is_stockholm, is_open, keeps_gaps;
     uint64_t last_line;
     struct bytes names, rows, notes;
     struct bytes letters;
@@ -144,7 +145,7 @@ static bool add_stretch(struct alignment_state *state, const struct line *line, 
                                                        : "neither a letter nor a gap");
         } else {
             row->columns++;
-            bytes_append(&state->letters, &byte, is_letter);
+            bytes_append(&state->letters, is_letter ? &byte : (const uint8_t *)"-", is_letter || state->keeps_gaps);
         }
     }
     return check_memory(state, err);
@@ -263,6 +264,7 @@ static bool clustal_take(void *opaque, struct set_builder *builder, const struct
     const struct text_view text = span_trim(line->text);
     bool is_taken;
 
+    state->keeps_gaps = builder->as == READ_ALIGNED;
     if (!take_common(state, line, &is_taken, err))
         return false;
     if (is_taken)
@@ -311,6 +313,7 @@ static bool stockholm_take(void *opaque, struct set_builder *builder, const stru
     bool is_taken;
 
     state->is_stockholm = true;
+    state->keeps_gaps = builder->as == READ_ALIGNED;
     if (!take_common(state, line, &is_taken, err))
         return false;
     if (is_taken)

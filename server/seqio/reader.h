@@ -13,7 +13,8 @@ enum read_as {
     READ_DETECT, /* Sequences; DNA or protein by their letters. */
     READ_DNA,    /* Refuses a letter that DNA cannot have. */
     READ_PROTEIN,
-    READ_TEXT, /* Raw bytes. */
+    READ_TEXT,    /* Raw bytes. */
+    READ_ALIGNED, /* The rows of a multiple alignment, which keep their gaps. The set's type is text. */
 };
 
 enum read_topology {
@@ -25,9 +26,10 @@ enum read_topology {
 struct read_options {
     enum read_as as;
     enum read_topology topology;
-    const char *unnamed;        /* Records without an id are called this and their number; NULL for "sequence". */
-    struct byte_budget *budget; /* Borrowed; NULL for no bound. */
-    bool is_unzipped;           /* Take the bytes as they are, even if they start like compressed data. */
+    const char *unnamed;              /* Records without an id are called this and their number; NULL for "sequence". */
+    struct byte_budget *budget;       /* Borrowed; NULL for no bound. */
+    bool is_unzipped;                 /* Take the bytes as they are, even if they start like compressed data. */
+    uint64_t most_rows, most_columns; /* Under READ_ALIGNED. */
 };
 
 struct sequence_reader;

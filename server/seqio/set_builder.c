@@ -42,7 +42,11 @@ static void append_offset(struct set_builder *builder, enum set_section section,
 
 void set_builder_init(struct set_builder *builder, const struct read_options *options, const struct set_sink *sink)
 {
-    *builder = (struct set_builder){ .as = options->as, .topology = options->topology, .sink = sink };
+    *builder = (struct set_builder){ .as = options->as,
+                                     .topology = options->topology,
+                                     .most_rows = options->most_rows,
+                                     .most_columns = options->most_columns,
+                                     .sink = sink };
     builder->unnamed = options->unnamed ? options->unnamed : "sequence";
     append_offset(builder, SECTION_STARTS, 0);
     append_offset(builder, SECTION_NAME_STARTS, 0);
@@ -256,9 +260,12 @@ static bool is_alphabetic(struct text_view text)
 
 bool set_builder_add_letters(struct set_builder *builder, const struct line *line, struct error *err)
 {
-    const uint8_t wanted = builder->as == READ_DNA ? IS_DNA : IS_LETTER;
-    const bool needs_classes = wanted == IS_DNA || (builder->record_classes & IS_PLAIN_DNA && !builder->first_dna_record.text[0] &&
-                                                    builder->record_length < SURELY_DNA_LETTERS);
+    const uint8_t wanted = builder->as == READ_DNA       ? IS_DNA
+                           : builder->as == READ_ALIGNED ? IS_LETTER | IS_GAP
+                                                         : IS_LETTER;
+    const bool needs_classes =
+        wanted == IS_DNA || (builder->record_classes & IS_PLAIN_DNA && !builder->first_dna_record.text[0] &&
+                             builder->record_length < SURELY_DNA_LETTERS);
 
     if (needs_classes || !is_alphabetic(line->text)) {
         const uint8_t classes = classes_of_all(line->text);
@@ -320,10 +327,29 @@ static bool add_topology(struct set_builder *builder, struct error *err)
     return fill_topology(builder, index, false, err) && fill_topology(builder, index + 1, is_circular, err);
 }
 
+static bool check_row(const struct set_builder *builder, struct error *err)
+{
+    const int shown = (int)MIN(builder->id_size, SHOWN_ID_BYTES);
+    const char *id = (const char *)builder->name.data;
+
+    if (builder->record_number > builder->most_rows)
+        return error_set(err, ERROR_LIMIT,
+                         "row %" PRIu64 " (%.*s) is one too many; an alignment may have %" PRIu64 " rows",
+                         builder->record_number, shown, id, builder->most_rows);
+    if (builder->record_length > builder->most_columns)
+        return error_set(err, ERROR_LIMIT,
+                         "row %" PRIu64 " (%.*s) has %" PRIu64 " columns; the limit max_query_length is %" PRIu64,
+                         builder->record_number, shown, id, builder->record_length, builder->most_columns);
+    return builder->record_length ||
+           error_set(err, ERROR_INVALID, "row %" PRIu64 " (%.*s) is empty", builder->record_number, shown, id);
+}
+
 bool set_builder_end(struct set_builder *builder, struct error *err)
 {
     struct sequence_set *summary = &builder->summary;
 
+    if (builder->as == READ_ALIGNED && !check_row(builder, err))
+        return false;
     if (!builder->record_length && builder->as != READ_TEXT) {
         warn_of_empty_record(builder);
         return true;
@@ -402,7 +428,7 @@ static enum sequence_type type_of(const struct set_builder *builder)
 {
     if (builder->as == READ_DETECT)
         return evidence_type(composition_evidence(builder->summary.histogram));
-    return builder->as == READ_TEXT ? SEQUENCE_TEXT : builder->as == READ_DNA ? SEQUENCE_DNA : SEQUENCE_PROTEIN;
+    return builder->as == READ_DNA ? SEQUENCE_DNA : builder->as == READ_PROTEIN ? SEQUENCE_PROTEIN : SEQUENCE_TEXT;
 }
 
 /* Stop codons come singly, where an alignment has runs of dots, or dashes too. */
@@ -449,7 +475,8 @@ bool set_builder_finish(struct set_builder *builder, struct sequence_set *summar
             return false;
     builder->summary.type = type_of(builder);
     if ((builder->sink && builder->as == READ_DETECT && !check_detected_type(builder, err)) ||
-        (builder->summary.type == SEQUENCE_PROTEIN && !check_dots(builder, err)) || !warn_of_duplicates(builder, err))
+        (builder->summary.type == SEQUENCE_PROTEIN && !check_dots(builder, err)) ||
+        (builder->as != READ_ALIGNED && !warn_of_duplicates(builder, err)))
         return false;
     *summary = builder->summary;
     builder->summary.warnings = (struct warnings){ 0 };

@@ -23,6 +23,7 @@ struct set_builder {
     enum read_as as;
     enum read_topology topology;
     const char *unnamed;
+    uint64_t most_rows, most_columns;
     const struct set_sink *sink;
     struct sequence_set summary;
     struct bytes sections[SECTION_SCRATCH]; /* What has not gone to the sink. */

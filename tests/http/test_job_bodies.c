@@ -271,7 +271,7 @@ static void test_a_refused_format_names_only_what_would_work(void **state)
         { "/v1/search?format=sam", scores, "one of json; sam needs detail cigar or full" },
         { "/v1/search?format=bed", scores, "one of json" },
         { "/v1/search?format=xml", "{\"query\":\"A\",\"target\":\"A\"}",
-          "one of json, tsv, sam, pair, fasta, blast-xml, paf, vcf, blast-text" },
+          "one of json, tsv, sam, pair, fasta, blast-xml, paf, vcf, blast-text, a3m, stockholm" },
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -218,7 +218,8 @@ def test_ids_and_titles_stay_text(server):
                for i, name in enumerate(ODD_IDS)]
     fields = {"query": records[:-1] + [{"id": "no\x1bletters", "sequence": ""}], "target": records}
     texts = {}
-    for name in ["tsv&columns=std,stitle,sacc,qtitle", "sam", "pair", "paf", "fasta", "blast-xml", "blast-text", "vcf"]:
+    for name in ["tsv&columns=std,stitle,sacc,qtitle", "sam", "pair", "paf", "fasta", "blast-xml", "blast-text", "vcf",
+                 "a3m", "stockholm"]:
         status, body, said = call(server, f"/v1/{'align' if name == 'vcf' else 'search'}?format={name}", fields)
         texts[name.split("&")[0]] = body.decode()
         assert status == 200 and said and not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", body.decode() + "".join(said))
@@ -255,7 +256,7 @@ def test_warnings_come_with_every_format(server):
     for name in job["formats"]:
         status, body, said = call(server, f"/v1/search?format={name}", fields)
         assert status == 200 and said == wanted
-        assert (b"no letters" in body) == (name in ["json", "sam", "pair", "blast-xml", "blast-text", "vcf"]), name
+        assert (b"no letters" in body) == (name in ["json", "sam", "pair", "blast-xml", "blast-text", "vcf", "stockholm"]), name
     # A proxy drops an answer whose headers pass a few kilobytes.
     fields["query"] += "".join(f">{'é' * 200}{i}\n" for i in range(30))
     said = call(server, "/v1/search?format=tsv", fields)[2]
@@ -274,9 +275,10 @@ def test_a_stored_job_gives_every_format_without_its_dataset(server):
             ("align", dna | {"mode": "overlap", "preset": "emboss"}), ("align", protein), ("gapmis", dna),
             ("gapmis", protein | {"pairing": "best", "detail": "score"}), ("search", dna | {"min_score": 10000}),
             ("search", dna | {"translate": "both", "detail": "full"}), ("search", protein | {"target": dna["target"]}),
+            ("search", protein | {"iterations": 3}), ("search", dna | {"iterations": 2}),
             ("match", {"patterns": ["GATC"], "target": dna["target"], "max_positions": 3})]
-    choices = ["json", "sam", "pair", "bed", "fasta", "blast-xml", "blast-text", "paf", "vcf", "tsv", "tsv&header=true",
-               "tsv&columns=bias,cigar,scovs,dataset," + ",".join(BLAST_COLUMNS)]
+    choices = ["json", "sam", "pair", "bed", "fasta", "blast-xml", "blast-text", "paf", "vcf", "a3m", "stockholm", "tsv",
+               "tsv&header=true", "tsv&columns=bias,cigar,scovs,dataset," + ",".join(BLAST_COLUMNS)]
     for name in "dna", "protein":
         assert call(server, f"/v1/datasets/{name}", fasta(sides["target", name]).encode(), "PUT")[0] == 201
     direct = [[call(server, f"/v1/{kind}?format={choice}", fields) for choice in choices] for kind, fields in jobs]
@@ -284,7 +286,7 @@ def test_a_stored_job_gives_every_format_without_its_dataset(server):
     assert call(server, "/v1/datasets/dna", method="DELETE")[0] == 204
     assert call(server, "/v1/datasets/protein", b">other\nMKVLE\n", "PUT")[0] == 200
     for job, answers in zip(stored, direct):
-        assert sorted(job["formats"]) == sorted(name for name, each in zip(choices[:9], answers) if each[0] == 200) or \
+        assert sorted(job["formats"]) == sorted(name for name, each in zip(choices[:11], answers) if each[0] == 200) or \
             job["kind"] == "match"
         for choice, wanted in zip(choices, answers):
             found = call(server, f"/v1/jobs/{job['id']}/result?format={choice}")

@@ -197,7 +197,7 @@ static struct entry assess(const struct run *run, const struct rectangle *box, b
     const struct side *query = &run->queries[box->matrix / run->target_sides];
     const struct side *target = &run->targets[box->matrix % run->target_sides];
     const uint64_t residues = MAX(sequence_length(run->search->targets, run->target) / (target->frame ? 3 : 1), 1);
-    struct entry entry = { { box->best, NAN, NAN, 0, query->frame, target->frame },
+    struct entry entry = { { box->best, NAN, NAN, 0, query->frame, target->frame, 0 },
                            box->best.score,
                            box->matrix,
                            true,

@@ -84,7 +84,8 @@ static struct bytes expected_lists(const json_t *fields, const struct search_tas
         const bool is_truncated =
             oracle_search(&search, json_string_value(json_array_get(json_object_get(fields, "query"), query)), &hits);
 
-        describe_list(task, &hits, (struct query_hits){ 0, hit_list_count(&hits), is_truncated }, &text);
+        describe_list(task, &hits, (struct query_hits){ 0, hit_list_count(&hits), .is_truncated = is_truncated },
+                      &text);
         count_list(&hits, is_truncated, tally);
         hit_list_free(&hits);
     }

@@ -53,8 +53,9 @@ static const struct row_case {
       "'gaps':3,'gap_opens':2,'query_length':12,'target_length':14,'positives':7,'query_frame':null,'target_frame':"
       "null,'aligned_query':'UACNG--GAUU',"
       "'aligned_target':'TACNGCCGCT-','midline':'|||||  |.| "
-      "','description':'d\\\\','bits':20.222,'evalue':1.37e-04,'bias':0}" },
-    { READ ",'mode':'global','detail':'score'", &empty, FORMAT_JSON, true, "'bits':null,'evalue':null,'bias':null}" },
+      "','description':'d\\\\','bits':20.222,'evalue':1.37e-04,'bias':0,'round':1}" },
+    { READ ",'mode':'global','detail':'score'", &empty, FORMAT_JSON, true,
+      "'bits':null,'evalue':null,'bias':null,'round':1}" },
     { READ, &empty, FORMAT_JSON, false,
       "'query_start':null,'query_end':null,'target_start':null,'target_end':null,'cigar':'','length':0" },
     { "'query':'A','target':[{'id':'\\u00e9\\t\\\\','sequence':'A'}]", &empty, FORMAT_JSON, false,
@@ -73,6 +74,11 @@ static const struct row_case {
     { ROUND, &round_origin, FORMAT_SAM, false,
       "\nr\t0\tc\t7\t255\t4=4S\t*\t0\t0\tGTCAGCAT\t*\tNM:i:0\tAS:i:3\n"
       "r\t2048\tc\t1\t255\t4S1=2D1=1X1=\t*\t0\t0\tGTCAGCAT\t*\tNM:i:3\tAS:i:3\n" },
+    { READ, &minus, FORMAT_A3M, true, ">r:1 x\nGCAAUCCNGUAA\n>=t/12-3 d\\\n---AGCggCNGTA-\n" },
+    { READ, &minus, FORMAT_STOCKHOLM, true,
+      "# STOCKHOLM 1.0\n#=GF ID r:1\n\n#=GS r:1 DE x\n#=GS =t/12-3 DE d\\\n\n"
+      "r:1     GCAAUC..CNGUAA\n=t/12-3 ---AGCggCNGTA-\n#=GC RF xxxxxx..xxxxxx\n//\n" },
+    { ROUND, &round_origin, FORMAT_A3M, true, ">c/7-6\nGTCAGttCCT\n" },
     { ROUND, &round_origin, FORMAT_PAF, false, "\tcg:Z:4=\nr\t8\t4\t8\t+\tc\t10\t0\t6\t3\t6\t255\t" },
     { ROUND, &round_origin, FORMAT_FASTA, false, ">c:7-6 [query=r]\nGTCAGTTCCT\n" },
     { ROUND, &round_origin, FORMAT_VCF, false,

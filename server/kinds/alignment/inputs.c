@@ -202,7 +202,7 @@ static bool check_custom_matrix(const struct alignment_inputs *inputs, struct er
 bool alignment_inputs_parse(struct alignment_inputs *inputs, const struct request *request, const struct limits *limits,
                             const struct input_rules *rules, struct task *task, struct error *err)
 {
-    if (!(inputs->queries = sequence_field_read(request, "query", task, err)) ||
+    if ((!inputs->queries && !(inputs->queries = sequence_field_read(request, "query", task, err))) ||
         !(inputs->targets = request_target_datasets(request) ? target_datasets_read(&inputs->datasets, request, err)
                                                              : sequence_field_read(request, "target", task, err)))
         return false;

@@ -36,8 +36,9 @@ struct input_rules {
     bool translates;
 };
 
-/* Reads those fields into the zeroed `inputs` and checks the letters and the lengths' limits. Adds its warnings to
- * `task`, and the size of inline sequences to its memory. Clear `inputs` whether or not this succeeds. */
+/* Reads those fields into `inputs`, which is zeroed but for `queries` if they come from elsewhere, and checks the
+ * letters and the lengths' limits. Adds its warnings to `task`, and the size of inline sequences to its memory. Clear
+ * `inputs` whether or not this succeeds. */
 MUST_USE bool alignment_inputs_parse(struct alignment_inputs *inputs, const struct request *request,
                                      const struct limits *limits, const struct input_rules *rules, struct task *task,
                                      struct error *err);

@@ -16,7 +16,8 @@ bool search_can_join(const struct task *first, const struct task *second)
 
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the padding is zeroed. */
     return memcmp(&a->search.parameters, &b->search.parameters, sizeof a->search.parameters) == 0 &&
-           a->inputs.targets == b->inputs.targets && is_same_scoring(&a->inputs.scoring, &b->inputs.scoring);
+           a->search.alignment == b->search.alignment && a->inputs.targets == b->inputs.targets &&
+           is_same_scoring(&a->inputs.scoring, &b->inputs.scoring);
 }
 
 /* A set without names, which is enough for everything but rendering. */

@@ -24,14 +24,23 @@ static void find_statistics(struct search_task *task, struct search_parameters *
         warnings_add(&task->base.warnings, "there are no E-values, because %s", *reason);
 }
 
+/* The allowance keeps a decimal such as 0.3 from landing just above the whole number that it stands for. */
+static int32_t scaled_threshold(double score, int32_t scale)
+{
+    return (int32_t)fmax(fmin(ceil(score * scale - 1e-6), INT32_MAX), -INT32_MAX);
+}
+
 static bool parse_thresholds(struct search_task *task, const json_t *fields, struct search_parameters *parameters,
                              struct error *err)
 {
     double min_score = -INFINITY;
     bool corrects_bias = true;
+    int32_t profile_scale = 1;
     const char *reason;
 
     find_statistics(task, parameters, &reason);
+    if (!search_parse_rounds(task, fields, reason, parameters, &profile_scale, err))
+        return false;
     parameters->max_evalue = INFINITY;
     if (!field_number(fields, "min_score", &min_score, err) ||
         !field_number(fields, "max_evalue", &parameters->max_evalue, err) ||
@@ -44,9 +53,8 @@ static bool parse_thresholds(struct search_task *task, const json_t *fields, str
                         "max_evalue needs E-values, and there are none, because %s; use min_score instead", reason);
     parameters->corrects_bias = corrects_bias && parameters->has_evalues;
     parameters->has_min_score = isfinite(min_score);
-    /* The allowance keeps a decimal such as 0.3 from landing just above the whole number that it stands for. */
-    parameters->min_score =
-        (int32_t)fmax(fmin(ceil(min_score * task->inputs.scoring.scale - 1e-6), INT32_MAX), -INT32_MAX);
+    parameters->min_score = scaled_threshold(min_score, task->inputs.scoring.scale);
+    parameters->min_profile_score = scaled_threshold(min_score, profile_scale);
 
     if (parameters->has_evalues && isinf(parameters->max_evalue) && !parameters->has_min_score &&
         !field_get(fields, "top") && !field_get(fields, "max_targets")) {
@@ -134,8 +142,12 @@ static bool check_size(struct search_task *task, const struct search_parameters 
                       (translation.of_query && translation.of_target ? strands : 1);
     return (!fills_lists || check_limit(limits, max_result_rows, (double)queries->count * each, "/top",
                                         "the number of queries times the hits for each", err)) &&
-           check_limit(limits, max_cells, task->base.work, "/query",
-                       "the number of cells (query letters times target letters, on each strand)", err);
+           check_limit(
+               limits, max_cells, task->base.work * parameters->iterations, "/query",
+               parameters->iterations > 1
+                   ? "the number of cells (query letters times target letters, on each strand and in each round)"
+                   : "the number of cells (query letters times target letters, on each strand)",
+               err);
 }
 
 static bool parse_parameters(struct search_task *task, const json_t *fields, const struct limits *limits,
@@ -153,10 +165,10 @@ static bool parse_parameters(struct search_task *task, const json_t *fields, con
 
 bool search_task_prepare(struct search_task *task, const struct search_parameters *parameters, struct error *err)
 {
-    if (!search_prepare(&task->search, parameters, &task->inputs.scoring, task->inputs.queries, task->inputs.targets,
-                        err))
+    if (!search_prepare(&task->search, parameters, &task->inputs.scoring, task->inputs.queries,
+                        task->alignment.columns ? &task->alignment : NULL, task->inputs.targets, err))
         return false;
-    task->base.cost = task->search.scan_cost;
+    task->base.cost = task->search.scan_cost * parameters->iterations;
     task->base.memory += search_memory(&task->search);
     return true;
 }
@@ -169,7 +181,8 @@ struct task *search_parse(const struct request *request, const struct limits *li
 
     if (!task)
         return NULL;
-    if (alignment_inputs_parse(&task->inputs, request, limits, &rules, &task->base, err) &&
+    if (search_parse_alignment(task, request, limits, err) &&
+        alignment_inputs_parse(&task->inputs, request, limits, &rules, &task->base, err) &&
         alignment_options_parse(&task->options, request, &task->inputs, true, err) &&
         parse_parameters(task, request->fields, limits, &parameters, err) &&
         search_task_prepare(task, &parameters, err))
@@ -183,6 +196,7 @@ void search_destroy(struct task *base)
     struct search_task *task = (struct search_task *)base;
 
     search_clear(&task->search);
+    msa_free(&task->alignment);
     alignment_inputs_clear(&task->inputs);
     warnings_free(&base->warnings);
     free(task->first_queries);

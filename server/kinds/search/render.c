@@ -8,15 +8,16 @@ void search_report(const struct task *base, const void *job_state, struct report
 {
     const struct search_task *task = (const struct search_task *)base;
     const struct search_state *state = job_state;
+    const bool has_one_lambda = state && !task->search.model;
 
     *report = (struct report){ .layout = LAYOUT_SEARCH,
                                .detail = task->options.detail,
-                               .scoring = &task->inputs.scoring,
+                               .scoring = search_result_scoring(&task->search),
                                .translation = task->inputs.translation,
                                .has_evalues = task->search.parameters.has_evalues,
                                .max_evalue = task->search.parameters.max_evalue,
-                               .lambda = state ? state->statistics.lambda * task->inputs.scoring.scale : 0,
-                               .k = state ? state->statistics.k : 0,
+                               .lambda = has_one_lambda ? state->statistics.lambda * task->inputs.scoring.scale : 0,
+                               .k = has_one_lambda ? state->statistics.k : 0,
                                .queries = task->inputs.queries,
                                .targets = task->inputs.targets,
                                .datasets = task->inputs.datasets.list,

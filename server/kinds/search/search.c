@@ -1,4 +1,6 @@
 /* The search kind's table, and its calls into the pipeline. */
+#include <math.h>
+
 #include "base/fields.h"
 #include "kinds/search/task.h"
 #include "search/stages.h"
@@ -58,10 +60,26 @@ static bool merge(const struct task *base, void *opaque, const struct phase *pha
                              "with no lower top or max_targets, the number of hits so far", err);
 }
 
+static double computed_cells(const struct task *base, const void *opaque)
+{
+    const struct search *search = search_of(base);
+    const struct search_state *state = opaque;
+    double rows = 0;
+
+    if (search->parameters.iterations == 1)
+        return NAN;
+    for (size_t query = 0; query < state->result.query_count; query++)
+        rows += state->result.queries[query].rounds * (double)sequence_length(search->profiles.queries, query);
+    return base->work * rows / (double)search->profiles.queries->letter_count;
+}
+
 static const struct field_spec search_fields[] = {
     ALIGNMENT_INPUT_FIELDS,
     ALIGNMENT_OPTION_FIELDS,
     TRANSLATION_FIELDS,
+    { "query_alignment", FIELD_BYTES, "QUERY", "QUERY is one alignment: FASTA, A3M, Stockholm or Clustal" },
+    { "iterations", FIELD_NUMBER, "N", "Rounds of profile search, up to 10 (1)" },
+    { "inclusion_evalue", FIELD_NUMBER, "E", "The highest E-value that enters the next profile (0.003)" },
     { "max_evalue", FIELD_NUMBER, "E", "The highest E-value (0.05 if no top, max_targets or min_score)" },
     { "min_score", FIELD_NUMBER, "S", "Leave out hits that score less" },
     { "max_targets", FIELD_NUMBER, "N", "Targets for each query (500 if no top)" },
@@ -87,12 +105,13 @@ const struct job_kind search_kind = {
     .self_test = { .request = "{\"query\":\"MKVLHW\",\"match\":2,\"mismatch\":-4,\"gap_open\":1,\"gap_extend\":0,"
                               "\"top\":2,\"detail\":\"score\","
                               "\"target\":[\"PP\",\"MK\",\"PKVLHWP\",\"W\",\"MKVPLHW\",\"QLHQ\",\"EEE\",\"VLH\"]}",
-                   .results = "[{\"query\":\"query1\",\"hits\":["
-                              "{\"query\":\"query1\",\"target\":\"target5\",\"query_index\":0,\"target_index\":4,"
-                              "\"score\":11,\"description\":\"\",\"bits\":null,\"evalue\":null,\"bias\":null},"
-                              "{\"query\":\"query1\",\"target\":\"target3\",\"query_index\":0,\"target_index\":2,"
-                              "\"score\":10,\"description\":\"\",\"bits\":null,\"evalue\":null,\"bias\":null}],"
-                              "\"truncated\":false}]" },
+                   .results =
+                       "[{\"query\":\"query1\",\"hits\":["
+                       "{\"query\":\"query1\",\"target\":\"target5\",\"query_index\":0,\"target_index\":4,"
+                       "\"score\":11,\"description\":\"\",\"bits\":null,\"evalue\":null,\"bias\":null,\"round\":1},"
+                       "{\"query\":\"query1\",\"target\":\"target3\",\"query_index\":0,\"target_index\":2,"
+                       "\"score\":10,\"description\":\"\",\"bits\":null,\"evalue\":null,\"bias\":null,\"round\":1}],"
+                       "\"truncated\":false}]" },
     .parse = search_parse,
     .destroy = search_destroy,
     .state_size = sizeof(struct search_state),
@@ -109,5 +128,6 @@ const struct job_kind search_kind = {
     .split = search_split,
     .report = search_report,
     .warn = search_warn,
+    .computed_cells = computed_cells,
     .warm_up = scan_warm_up,
 };

@@ -9,6 +9,7 @@ struct search_task {
     struct task base;
     struct alignment_inputs inputs;
     struct alignment_options options;
+    struct msa alignment; /* Without columns unless the request has query_alignment. */
     struct search search;
     unsigned default_limits;      /* Each enum limit that the request did not set. */
     uint64_t most_top, most_rows; /* The server's limits for one query, and for the whole result. */
@@ -21,6 +22,14 @@ struct task *search_parse(const struct request *request, const struct limits *li
 MUST_USE bool search_task_prepare(struct search_task *task, const struct search_parameters *parameters,
                                   struct error *err);
 void search_destroy(struct task *base);
+
+/* profile_fields.c */
+/* Fills the task's `alignment` and its one query, if the request has query_alignment. */
+MUST_USE bool search_parse_alignment(struct search_task *task, const struct request *request,
+                                     const struct limits *limits, struct error *err);
+/* Needs the parameters' mode, translation and `has_evalues`. Sets `*profile_scale` if there will be profiles. */
+MUST_USE bool search_parse_rounds(struct search_task *task, const json_t *fields, const char *no_evalues_reason,
+                                  struct search_parameters *parameters, int32_t *profile_scale, struct error *err);
 
 /* render.c */
 void search_report(const struct task *base, const void *state, struct report *report);

@@ -1,0 +1,274 @@
+/* A column's weighted letters are mixed with pseudocounts, which the matrix gives for those letters. The more diverse
+ * the rows around it, the less the pseudocounts weigh. A score is the logarithm of the mixture's odds. */
+#include "score/profile.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "score/background.h"
+
+/* Rounding to so fine a unit costs next to nothing, and chance scores still fit 8 bits. */
+#define MOST_NATS_IN_UNIT 0.2
+#define LEAST_NATS -2.5
+#define DIVERSITY_REACH ((uint32_t)10) /* Columns on each side. */
+
+static double least_frequency(const struct background *background)
+{
+    double least = 1;
+
+    for (unsigned i = 0; i < background->count; i++)
+        least = fmin(least, background_frequency(background, i));
+    return least;
+}
+
+static bool can_refine(const struct scoring *scoring, int32_t fineness)
+{
+    return 1000 % (scoring->scale * fineness) == 0 && (int64_t)scoring->best * fineness <= INT8_MAX &&
+           (int64_t)scoring->worst * fineness >= INT8_MIN && (int64_t)scoring->gap_open * fineness <= SCORING_MOST / 4;
+}
+
+bool profile_model_init(struct profile_model *model, const struct scoring *scoring)
+{
+    const struct ungapped ungapped = background_ungapped(scoring);
+    struct scoring *fine = &model->scoring;
+    int32_t fineness = 1;
+
+    if (scoring->best > INT8_MAX || scoring->worst < INT8_MIN)
+        return false;
+    for (int32_t finer = 2; ungapped.lambda / fineness > MOST_NATS_IN_UNIT && finer <= INT8_MAX; finer++)
+        fineness = can_refine(scoring, finer) ? finer : fineness;
+    *model = (struct profile_model){ *scoring, fineness, ungapped.lambda / fineness, ungapped.entropy };
+
+    int32_t *const values[] = { &fine->match, &fine->mismatch, &fine->gap_open, &fine->gap_extend,
+                                &fine->scale, &fine->best,     &fine->worst };
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        *values[i] *= fineness;
+    for (size_t query = 0; query < LETTER_CODES; query++)
+        for (size_t target = 0; target < LETTER_CODES; target++)
+            fine->substitution[query][target] *= fineness;
+
+    const double most_nats = -log(least_frequency(background_of(scoring->alphabet)));
+    fine->best = MAX(fine->best, (int32_t)fmin(round(most_nats / model->lambda), INT8_MAX));
+    fine->worst = MIN(fine->worst, (int32_t)fmax(round(LEAST_NATS / model->lambda), INT8_MIN));
+    return true;
+}
+
+/* The arrays are by the standard letters. */
+struct column {
+    float weights[BACKGROUND_MOST_LETTERS];
+    float matrix_odds[BACKGROUND_MOST_LETTERS]; /* Each letter's against the column's letters, times their weights. */
+    float total, diversity;
+    float share; /* Of the column's own letters, in their mixture with the pseudocounts. */
+};
+
+struct building {
+    const struct profile_model *model;
+    const struct background *background;
+    int8_t places[LETTER_CODES]; /* Among the standard letters, or -1. */
+    uint32_t standard_codes;
+    double odds[BACKGROUND_MOST_LETTERS][BACKGROUND_MOST_LETTERS]; /* The matrix's. */
+    struct column *columns;
+    uint32_t length;
+};
+
+static void begin_building(struct building *building)
+{
+    const struct background *background = building->background;
+    const struct profile_model *model = building->model;
+
+    memset(building->places, -1, sizeof building->places);
+    for (unsigned a = 0; a < background->count; a++) {
+        building->places[letter_code(background->letters[a])] = (int8_t)a;
+        for (unsigned b = 0; b < background->count; b++)
+            building->odds[a][b] = exp(
+                model->lambda *
+                model->scoring.substitution[letter_code(background->letters[a])][letter_code(background->letters[b])]);
+    }
+    if (model->scoring.alphabet == SEQUENCE_DNA)
+        building->places[letter_code('U')] = building->places[letter_code('T')];
+    for (uint8_t code = 0; code < LETTER_CODES; code++)
+        building->standard_codes |= building->places[code] >= 0 ? CODE_BIT(code) : 0;
+}
+
+static void count_letters(struct building *building, const struct msa *msa, const double *weights)
+{
+    for (size_t i = 0; i < msa_row_count(msa); i++) {
+        const struct msa_row *row = msa_row_at(msa, i);
+
+        for (uint32_t column = row->begin; column < row->end; column++) {
+            const int8_t place = building->places[msa_code(msa, row, column)];
+
+            if (place >= 0)
+                building->columns[column].weights[place] += (float)weights[i];
+        }
+    }
+    for (struct column *column = building->columns; column < building->columns + building->length; column++) {
+        unsigned distinct = 0;
+
+        for (unsigned a = 0; a < building->background->count; a++)
+            distinct += column->weights[a] > 0;
+        column->diversity = (float)(MAX(distinct, 1) - 1);
+    }
+}
+
+/* How many independent letters the column is worth, beyond its first. */
+static double evidence_at(const struct building *building, uint32_t index)
+{
+    const uint32_t begin = index - MIN(index, DIVERSITY_REACH),
+                   end = index + MIN(building->length - index, DIVERSITY_REACH + 1);
+    double sum = 0;
+
+    for (uint32_t column = begin; column < end; column++)
+        sum += building->columns[column].diversity;
+    return sum / (end - begin);
+}
+
+static int8_t bounded(const struct scoring *scoring, double score)
+{
+    return (int8_t)fmin(fmax(round(score), scoring->worst), scoring->best);
+}
+
+static void add_pseudocounts(struct building *building, uint32_t index)
+{
+    struct column *column = &building->columns[index];
+    const double evidence = evidence_at(building, index);
+
+    column->share = (float)(evidence / (evidence + (building->model->scoring.alphabet == SEQUENCE_DNA ? 1 : 13)));
+    for (unsigned a = 0; a < building->background->count; a++) {
+        column->total += column->weights[a];
+        for (unsigned b = 0; column->weights[a] > 0 && b < building->background->count; b++)
+            column->matrix_odds[b] += column->weights[a] * (float)building->odds[a][b];
+    }
+}
+
+/* Of the standard letter `b`, once so much of its weight is taken out of the column. */
+static double odds_in(const struct building *building, const struct column *column, unsigned b, double taken)
+{
+    return ((1 - column->share) * (column->matrix_odds[b] - taken * building->odds[b][b]) +
+            column->share * (column->weights[b] - taken) / background_frequency(building->background, b)) /
+           (column->total - taken);
+}
+
+static double mean_score(const struct building *building, const struct column *column, uint8_t code)
+{
+    const struct background *background = building->background;
+    double sum = 0;
+
+    for (unsigned a = 0; a < background->count; a++)
+        sum += (double)column->weights[a] *
+               building->model->scoring.substitution[letter_code(background->letters[a])][code];
+    return sum / column->total;
+}
+
+static void score_column(const struct building *building, const struct column *column, uint8_t query_code,
+                         int8_t *scores)
+{
+    const struct scoring *scoring = &building->model->scoring;
+
+    memset(scores, 0, SCORING_ROW);
+    for (uint8_t code = 1; code < LETTER_CODES; code++)
+        scores[code] = bounded(scoring, column->total == 0 ? scoring->substitution[query_code][code]
+                                        : building->places[code] < 0
+                                            ? mean_score(building, column, code)
+                                            : log(odds_in(building, column, (unsigned)building->places[code], 0)) /
+                                                  building->model->lambda);
+}
+
+static int32_t own_score_of(const struct building *building, const struct msa *msa, const struct msa_row *row,
+                            double weight)
+{
+    double nats = 0;
+
+    for (uint32_t index = row->begin; index < row->end; index++) {
+        const struct column *column = &building->columns[index];
+        const int8_t b = building->places[msa_code(msa, row, index)];
+
+        if (b >= 0) {
+            const double others = column->total > 1.001 * weight ? odds_in(building, column, (unsigned)b, weight) : 1;
+
+            nats += log(odds_in(building, column, (unsigned)b, 0) / fmax(others, exp(LEAST_NATS)));
+        }
+    }
+    return (int32_t)lround(fmax(nats, 0) / building->model->lambda);
+}
+
+bool profile_build(const struct profile_model *model, const struct msa *msa, const uint8_t *query, int8_t *scores,
+                   int32_t *own_scores, struct error *err)
+{
+    struct building building = { model, background_of(model->scoring.alphabet), .length = msa->columns };
+
+    begin_building(&building);
+    double *weights = msa_weights(msa, building.standard_codes, err);
+    const bool ok = weights && (building.columns = allocate(msa->columns, sizeof *building.columns, err));
+
+    if (ok) {
+        count_letters(&building, msa, weights);
+        for (uint32_t column = 0; column < msa->columns; column++) {
+            add_pseudocounts(&building, column);
+            score_column(&building, &building.columns[column], letter_code(query[column]),
+                         scores + (size_t)column * SCORING_ROW);
+        }
+        for (size_t i = 0; own_scores && i < msa_row_count(msa); i++)
+            own_scores[i] = own_score_of(&building, msa, msa_row_at(msa, i), weights[i]);
+    }
+    free(building.columns);
+    free(weights);
+    return ok;
+}
+
+bool profile_is_matrix(const struct profile_model *model, const uint8_t *query, uint32_t length, const int8_t *scores)
+{
+    for (uint32_t row = 0; row < length; row++, scores += SCORING_ROW)
+        for (size_t code = 1; code < LETTER_CODES; code++)
+            if (scores[code] != model->scoring.substitution[letter_code(query[row])][code])
+                return false;
+    return true;
+}
+
+void profile_reverse_complement(const int8_t *scores, uint32_t length, int8_t *out)
+{
+    for (size_t row = 0; row < length; row++, out += SCORING_ROW) {
+        const int8_t *facing = scores + (length - 1 - row) * SCORING_ROW;
+
+        memcpy(out, facing, SCORING_ROW);
+        for (uint8_t code = 1; code < LETTER_STOP; code++)
+            out[code] = facing[letter_code(letter_complement((uint8_t)letter_of_code(code)))];
+    }
+}
+
+/* The nats that a column tells of a true homologue's letter, on average. */
+static double entropy_of(const struct profile_model *model, const int8_t *scores, uint32_t length)
+{
+    const struct background *background = background_of(model->scoring.alphabet);
+    double chances[UINT8_MAX + 1] = { 0 }, odds = 0, nats = 0;
+
+    for (size_t row = 0; row < length; row++)
+        for (unsigned b = 0; b < background->count; b++)
+            chances[scores[row * SCORING_ROW + letter_code(background->letters[b])] - INT8_MIN] +=
+                background_frequency(background, b);
+    for (int32_t score = model->scoring.worst; score <= model->scoring.best; score++) {
+        const double term = chances[score - INT8_MIN] * exp(model->lambda * score);
+
+        odds += term;
+        nats += term * model->lambda * score;
+    }
+    return nats / odds;
+}
+
+static struct score_line stretched(struct score_line line, double factor, int32_t fineness)
+{
+    return (struct score_line){ round_to_digits(line.slope * factor / fineness, 4),
+                                round_to_digits(line.intercept * factor, 4) };
+}
+
+struct statistics profile_expected_statistics(const struct profile_model *model, const struct statistics *plain,
+                                              const int8_t *scores, uint32_t length)
+{
+    /* The less a column tells, the more of them a score takes. */
+    const double factor = model->entropy / fmax(entropy_of(model, scores, length), model->entropy / 4);
+
+    return (struct statistics){ plain->lambda / model->fineness, plain->k,
+                                stretched(plain->span, factor, model->fineness),
+                                stretched(plain->variance, factor * factor, model->fineness),
+                                stretched(plain->covariance, factor * factor, model->fineness) };
+}
