@@ -1483,6 +1483,8 @@ components:
         file: { type: string }
         first_ids: { type: array, maxItems: 3, items: { type: string } }
         sequences: { $ref: "#/components/schemas/Count" }
+        circular_sequences:
+          { $ref: "#/components/schemas/Count", description: "Those marked circular in one file or dataset, if any." }
         letters: { $ref: "#/components/schemas/Count" }
         bytes: { $ref: "#/components/schemas/Count" }
         items: { $ref: "#/components/schemas/Count" }
@@ -1502,11 +1504,13 @@ components:
       oneOf: [{ type: string, enum: [all] }, { type: array, items: { type: string } }]
     Dataset:
       type: object
-      required: [name, type, sequences, letters, bytes, sha256, owner, readers, created, damaged, warnings]
+      required: [name, type, sequences, circular_sequences, letters, bytes, sha256, owner, readers, created, damaged,
+                 warnings]
       properties:
         name: { $ref: "#/components/schemas/DatasetName" }
         type: { $ref: "#/components/schemas/DatasetType" }
         sequences: { $ref: "#/components/schemas/Count" }
+        circular_sequences: { $ref: "#/components/schemas/Count" }
         letters: { $ref: "#/components/schemas/Count" }
         bytes: { $ref: "#/components/schemas/Count" }
         sha256: { $ref: "#/components/schemas/Sha256" }
@@ -1628,10 +1632,11 @@ components:
         max_pinned_memory: { type: integer, format: int64, description: Bytes of larger datasets kept ready to send. }
     Info:
       type: object
-      required: [name, version, kinds, threads, limits]
+      required: [name, version, key_name, kinds, threads, limits]
       properties:
         name: { type: string }
         version: { type: string }
+        key_name: { type: [string, "null"], description: The name of the caller's API key; null without keys. }
         kinds: { type: array, items: { $ref: "#/components/schemas/Kind" } }
         threads: { type: integer, minimum: 1 }
         limits: { $ref: "#/components/schemas/Limits" }

@@ -45,7 +45,7 @@ static void write_dataset(struct bytes *out, const struct dataset *dataset, cons
                  ",\"type\":\"%s\",\"sequences\":%" PRIu64 ",\"letters\":%" PRIu64 ",\"bytes\":%" PRIu64 ",\"sha256\":",
                  type_names[dataset->type], dataset->sequences, dataset->letters, dataset->bytes);
     json_write_string(out, dataset->sha256);
-    bytes_append_text(out, ",\"owner\":");
+    bytes_printf(out, ",\"circular_sequences\":%" PRIu64 ",\"owner\":", dataset->circular_sequences);
     if (dataset->owner[0])
         json_write_string(out, dataset->owner);
     else

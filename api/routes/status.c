@@ -122,6 +122,7 @@ static json_t *json_count(uint64_t count)
 static void get_info(struct exchange *exchange)
 {
     const struct service *service = exchange_service(exchange);
+    const char *key_name = exchange_owner(exchange);
     json_t *kinds = json_array(), *limits = json_object();
 
     for (const struct job_kind *const *kind = kinds_all(); *kind; kind++)
@@ -130,8 +131,9 @@ static void get_info(struct exchange *exchange)
     LIMITS_TABLE(ADD_LIMIT)
     json_object_set_new(limits, "max_device_memory", json_count(service->config->devices.resident_budget));
     json_object_set_new(limits, "max_pinned_memory", json_count(service->config->devices.pinned_budget));
-    reply_document(exchange, json_pack("{ss ss so so so}", "name", "alignd", "version", ALIGND_VERSION, "kinds", kinds,
-                                       "threads", json_count(service->config->threads), "limits", limits));
+    reply_document(exchange, json_pack("{ss ss ss? so so so}", "name", "alignd", "version", ALIGND_VERSION, "key_name",
+                                       key_name[0] ? key_name : NULL, "kinds", kinds, "threads",
+                                       json_count(service->config->threads), "limits", limits));
 }
 
 static void get_metrics(struct exchange *exchange)

@@ -53,6 +53,7 @@ static void learn_dataset(struct cluster *cluster, const struct dataset *dataset
                      "%s%0*" PRId64 " {\"sha256\":\"%s\",\"type\":%d,\"sequences\":%" PRIu64 ",\"letters\":%" PRIu64,
                      dataset->key.text, TIME_DIGITS, dataset->readers_changed, dataset->sha256, (int)dataset->type,
                      dataset->sequences, dataset->letters);
+        bytes_printf(&record, ",\"circular\":%" PRIu64, dataset->circular_sequences);
         bytes_printf(&record, ",\"bytes\":%" PRIu64 ",\"readers\":", dataset->bytes);
         json_write_string(&record, dataset->readers.text);
         bytes_append_text(&record, ",\"owner\":");
@@ -94,6 +95,7 @@ static bool mirror_put(struct cluster *cluster, const char *name, const char *re
     dataset.bytes = (uint64_t)bytes;
     dataset.type = (enum sequence_type)type;
     dataset.sequences = (uint64_t)sequences;
+    dataset.circular_sequences = (uint64_t)json_integer_value(json_object_get(details, "circular"));
     dataset.letters = (uint64_t)letters;
     return dataset_mirror_put(cluster->store, &dataset, err);
 }

@@ -19,6 +19,9 @@ static bool describe_set(const struct sequence_set *set, json_t *input)
 {
     if (set->type == SEQUENCE_TEXT)
         return set_count(input, "bytes", set->letter_count);
+    const uint64_t circular = sequence_circular_count(set);
+    if (circular && !set_count(input, "circular_sequences", circular))
+        return false;
     json_t *ids = json_array();
     for (uint64_t i = 0; i < MIN(set->count, SHOWN_IDS); i++)
         json_array_append_new(ids, json_of_text(sequence_id(set, i), strnlen(sequence_id(set, i), MOST_ID_BYTES)));

@@ -50,6 +50,15 @@ static inline bool sequence_is_circular(const struct sequence_set *set, uint64_t
     return set->topology && set->topology[index];
 }
 
+static inline uint64_t sequence_circular_count(const struct sequence_set *set)
+{
+    uint64_t count = 0;
+
+    for (uint64_t i = 0; set->topology && i < set->count; i++)
+        count += set->topology[i];
+    return count;
+}
+
 const char *sequence_id(const struct sequence_set *set, uint64_t index);
 const char *sequence_description(const struct sequence_set *set, uint64_t index);
 

@@ -43,6 +43,8 @@ static const char *const steps[] = {
     "UPDATE jobs SET defaults = json_object('preset', 'blast', 'strand', 'forward') WHERE kind = 'align';"
     "ALTER TABLE job_documents ADD warnings TEXT;"
     "UPDATE job_documents SET warnings = (SELECT warnings FROM jobs WHERE number = job) WHERE name != 'request';",
+
+    "ALTER TABLE datasets ADD circular_sequences INTEGER NOT NULL DEFAULT 0;",
 };
 
 const struct migrations store_migrations = { steps, COUNT_OF(steps) };

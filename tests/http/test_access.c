@@ -104,6 +104,18 @@ static void test_every_line_of_the_file_is_a_key(void **state)
     expect_status(HTTP(keyed, .path = "/v1/info", .headers = LIST("Authorization: Basic " ALICE)), 401);
 }
 
+static void test_info_names_the_callers_key(void **state)
+{
+    json_t *bobs = expect_json(HTTP(keyed, .path = "/v1/info", .key = BOB), 200);
+    json_t *nobodys = expect_json(HTTP(open_server, .path = "/v1/info"), 200);
+
+    (void)state;
+    assert_string_equal(json_string_value(json_object_get(bobs, "key_name")), "bob");
+    assert_true(json_is_null(json_object_get(nobodys, "key_name")));
+    json_decref(bobs);
+    json_decref(nobodys);
+}
+
 static void try_job_as_bob(const struct route *route, const char *path)
 {
     if (strncmp(route->path, "/v1/jobs/", strlen("/v1/jobs/")) == 0) {
@@ -310,6 +322,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_only_the_public_routes_answer_without_a_key),
         cmocka_unit_test(test_every_line_of_the_file_is_a_key),
+        cmocka_unit_test(test_info_names_the_callers_key),
         cmocka_unit_test(test_one_key_cannot_reach_the_jobs_of_another),
         cmocka_unit_test(test_without_keys_other_sites_are_refused),
         cmocka_unit_test(test_own_pages_and_names_are_served),

@@ -93,7 +93,10 @@ static void test_a_change_to_a_dataset_shows_on_every_node_at_once(void **state)
     expect_letters(nodes[1], "ACGT");
     expect_problem(HTTP(nodes[2], .method = "DELETE", .path = "/v1/datasets/shared", .key = SECOND_KEY), 403,
                    "forbidden", NULL);
-    put_dataset(nodes[2], "shared", ">a\nGGCC\n");
+    put_dataset(nodes[2], "shared?circular=true", ">a\nGGCC\n");
+    json_t *ring = expect_json(HTTP(nodes[0], .path = "/v1/datasets/shared"), 200);
+    assert_int_equal(json_integer_value(json_object_get(ring, "circular_sequences")), 1);
+    json_decref(ring);
     expect_letters(nodes[0], "GGCC");
     expect_letters(nodes[1], "GGCC");
     expect_status(HTTP(nodes[1], .method = "DELETE", .path = "/v1/datasets/shared"), 204);

@@ -133,6 +133,27 @@ static void test_an_upload_says_whether_its_records_are_circular(void **state)
     expect_status(DELETE(server, "ring"), 204);
 }
 
+static void test_a_dataset_and_its_jobs_count_its_circular_records(void **state)
+{
+#define ENTRY(topology) "LOCUS       p 7 bp DNA " topology " SYN 01-JAN-2020\nORIGIN\n        1 gattaca\n//\n"
+    struct server *server = *state;
+
+    put_dataset(server, "rings", ENTRY("circular") ENTRY("linear") ENTRY("circular"));
+    server_restart(server, NULL);
+    json_t *dataset = expect_json(GET(server, "rings"), 200);
+    json_t *job =
+        expect_json(HTTP(server, .path = "/v1/jobs",
+                         .body = "{\"kind\":\"match\",\"patterns\":\"A\",\"target\":{\"dataset\":\"rings\"}}"),
+                    202);
+    const json_t *input = json_object_get(json_object_get(json_object_get(job, "request"), "inputs"), "target");
+
+    assert_int_equal(json_integer_value(json_object_get(dataset, "circular_sequences")), 2);
+    assert_int_equal(json_integer_value(json_object_get(input, "circular_sequences")), 2);
+    json_decref(job);
+    json_decref(dataset);
+    expect_status(DELETE(server, "rings"), 204);
+}
+
 static void expect_clean_records(struct server *server, const char *file)
 {
     static const char third[] = "CGTCGCGATAGATGATCGGGGATTCAGTAACATTCACGCCNNAAGTGAATTCAAACAGGGTTCTGGCGTCGTTCTCGTACTGT";
@@ -232,6 +253,7 @@ int main(void)
         cmocka_unit_test(test_names_and_types_are_checked),
         cmocka_unit_test(test_look_up_with_ranges),
         cmocka_unit_test(test_an_upload_says_whether_its_records_are_circular),
+        cmocka_unit_test(test_a_dataset_and_its_jobs_count_its_circular_records),
         cmocka_unit_test(test_files_as_people_save_them),
         cmocka_unit_test(test_a_cut_off_upload_leaves_the_earlier_dataset),
         cmocka_unit_test(test_a_key_changes_only_its_own_datasets),

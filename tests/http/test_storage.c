@@ -241,6 +241,7 @@ static void test_a_directory_of_version_1_opens(void **state)
     expect_body(server, "/v1/datasets/dna",
                 "\"sha256\":\"178cce39ee4f9802afe9ee6994213d39a76c88238743223859314bca7e07");
     expect_body(server, "/v1/datasets/dna", "has no letters");
+    expect_body(server, "/v1/datasets/dna", "\"circular_sequences\":0,");
     expect_body(server, "/v1/datasets/dna/sequences/one", "\"ACGTacgtNU\"");
     expect_body(server, "/v1/datasets/reads/sequences/read", "\"a read\"");
     expect_body(server, "/v1/datasets/protein/sequences/p", "\"MKVLE*\"");
@@ -307,6 +308,7 @@ static void test_a_directory_of_version_2_opens(void **state)
                                        .body = "{\"patterns\":[\"ACAGA\"],\"target\":{\"dataset\":\"ring\"}}");
     assert_string_equal(bytes_text(&across.body), "pattern\tcount\nACAGA\t1\n");
     expect_status(across, 200);
+    expect_body(server, "/v1/datasets/ring", "\"circular_sequences\":1,");
     expect_body(server, "/v1/datasets/ring/sequences/r", "\"GATTACA\"");
     expect_body(server, JOB_PATH(ids[ROUND], ""), "\"dataset\":\"gone\"");
     expect_body(server, JOB_PATH(ids[ROUND], "/result"), "\"target_start\":91,\"target_end\":30,");

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "store/datasets/file_cache.h"
+#include "store/datasets/set_file.h"
 #include "store/parts.h"
 
 struct named {
@@ -23,7 +24,7 @@ struct dataset_names {
 
 #define COLUMNS                                                                                                        \
     "name, owner, sha256, key, type, sequences, letters, created, warnings, warning_count, readers, "                  \
-    "readers_changed, bytes"
+    "readers_changed, bytes, circular_sequences"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-+"
 
@@ -109,6 +110,16 @@ static void retype(struct named *named)
     named->dataset.type = SEQUENCE_DNA;
 }
 
+/* A row of store version 2 lacks the count. A file that does not open is reported when a job wants it. */
+static void count_circles(struct store *store, struct dataset *dataset)
+{
+    struct error ignored;
+    struct sequence_set *set = file_cache_get(store->file_cache, &dataset->key, &ignored);
+
+    dataset->circular_sequences = set ? sequence_circular_count(set) : 0;
+    sequence_set_release(set);
+}
+
 static bool load_row(void *context, struct sql_row *row, struct error *err)
 {
     struct store *store = context;
@@ -137,13 +148,16 @@ static bool load_row(void *context, struct sql_row *row, struct error *err)
     dataset->readers_changed = row_integer(row);
     const uint64_t recorded = (uint64_t)row_integer(row), here = file_cache_size(store->file_cache, &dataset->key);
     dataset->bytes = MAX(recorded, here);
+    dataset->circular_sequences = (uint64_t)row_integer(row);
 
     if (!file_cache_hold(store->file_cache, &dataset->key, err))
         return false;
-    enum sequence_type file_type;
-    if (file_cache_glance(store->file_cache, &dataset->key, &file_type, &damage)) {
-        if (file_type == SEQUENCE_DNA && dataset->type == SEQUENCE_PROTEIN)
+    struct set_file_header header;
+    if (file_cache_glance(store->file_cache, &dataset->key, &header, &damage)) {
+        if (set_file_type(&header) == SEQUENCE_DNA && dataset->type == SEQUENCE_PROTEIN)
             retype(named);
+        if (header.flags & SET_FILE_HAS_TOPOLOGY && !dataset->circular_sequences)
+            count_circles(store, dataset);
     } else if (damage.code != ERROR_NOT_FOUND) { /* A file that is missing may be another node's. */
         name_the_damage(dataset->name, &damage);
         log_error("%s", damage.message);
@@ -319,15 +333,16 @@ static bool write_row(void *context, struct error *err)
     const struct dataset *dataset = &change->fresh->dataset;
     const struct warnings *warnings = &change->fresh->warnings;
 
-    return database_run(change->store->database,
-                        "INSERT OR REPLACE INTO datasets (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                        SQL_VALUES(sql_text(dataset->name), sql_text(dataset->owner), sql_text(dataset->sha256),
-                                   sql_text(dataset->key.text), sql_integer(dataset->type),
-                                   sql_integer(dataset->sequences), sql_integer(dataset->letters),
-                                   sql_integer(dataset->created), sql_blob(warnings->texts.data, warnings->texts.size),
-                                   sql_integer(warnings->count), sql_text(dataset->readers.text),
-                                   sql_integer(dataset->readers_changed), sql_integer(dataset->bytes)),
-                        err);
+    return database_run(
+        change->store->database,
+        "INSERT OR REPLACE INTO datasets (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        SQL_VALUES(sql_text(dataset->name), sql_text(dataset->owner), sql_text(dataset->sha256),
+                   sql_text(dataset->key.text), sql_integer(dataset->type), sql_integer(dataset->sequences),
+                   sql_integer(dataset->letters), sql_integer(dataset->created),
+                   sql_blob(warnings->texts.data, warnings->texts.size), sql_integer(warnings->count),
+                   sql_text(dataset->readers.text), sql_integer(dataset->readers_changed), sql_integer(dataset->bytes),
+                   sql_integer(dataset->circular_sequences)),
+        err);
 }
 
 /* Beforehand, so that nothing can fail after the commit. */

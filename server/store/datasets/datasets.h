@@ -21,7 +21,7 @@ struct dataset {
     char sha256[DIGEST_TEXT_LENGTH + 1]; /* Of the upload as it was sent, zipped or not. */
     struct set_key key;
     enum sequence_type type;
-    uint64_t sequences, letters;
+    uint64_t sequences, circular_sequences, letters;
     uint64_t bytes;          /* Of its file. */
     int64_t created;         /* Milliseconds since 1970. */
     int64_t readers_changed; /* Likewise; 0 while they are as they were put. */

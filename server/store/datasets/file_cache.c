@@ -357,7 +357,8 @@ static bool check_header(const struct file_cache_entry *entry, int descriptor, s
            set_file_check_header(header, &entry->key, (uint64_t)status->st_size, err);
 }
 
-bool file_cache_glance(struct file_cache *cache, const struct set_key *key, enum sequence_type *type, struct error *err)
+bool file_cache_glance(struct file_cache *cache, const struct set_key *key, struct set_file_header *header,
+                       struct error *err)
 {
     struct file_cache_entry *entry = held_entry(cache, key);
     const int descriptor = file_cache_open_file(cache, key, err);
@@ -366,11 +367,8 @@ bool file_cache_glance(struct file_cache *cache, const struct set_key *key, enum
     if (descriptor < 0)
         return false;
     pthread_mutex_lock(&entry->file_lock);
-    struct set_file_header header;
-    const bool ok = check_header(entry, descriptor, &status, &header, err);
-    if (ok)
-        *type = set_file_type(&header);
-    else
+    const bool ok = check_header(entry, descriptor, &status, header, err);
+    if (!ok)
         record_failure(cache, entry, &status, err);
     pthread_mutex_unlock(&entry->file_lock);
     close(descriptor);

@@ -11,6 +11,7 @@
 
 struct file_cache;
 struct scheduler;
+struct set_file_header;
 
 struct file_cache *file_cache_open(int directory, struct error *err);
 /* Removes no file from now on. Its memory goes with the last of its sets. Accepts NULL. */
@@ -33,8 +34,8 @@ MUST_USE bool file_cache_install(struct file_cache *cache, const struct set_key 
 
 /* A new reference. Checks the whole file if it has not been checked, or has changed since. */
 struct sequence_set *file_cache_get(struct file_cache *cache, const struct set_key *key, struct error *err);
-/* Checks only the header and the size, of a held key's file, and gives its set's type. */
-MUST_USE bool file_cache_glance(struct file_cache *cache, const struct set_key *key, enum sequence_type *type,
+/* Checks only the header and the size, of a held key's file, and gives that header. */
+MUST_USE bool file_cache_glance(struct file_cache *cache, const struct set_key *key, struct set_file_header *header,
                                 struct error *err);
 /* What the latest check found. */
 bool file_cache_is_damaged(struct file_cache *cache, const struct set_key *key);

@@ -14,6 +14,7 @@ struct set_writer {
     struct draft parts[SECTION_COUNT]; /* That of the letters becomes the file. */
     struct sha256_ctx body_sha256;
     uint32_t body_crc32;
+    uint64_t circular_count;
 
     struct draft index;
     struct bytes run, spare_run;
@@ -126,6 +127,8 @@ static bool append_section(void *context, enum set_section section, const void *
         return add_to_body(writer, data, size, err);
     if (section == SECTION_NAMES && !index_names(writer, data, (const uint8_t *)data + size, err))
         return false;
+    for (size_t i = 0; section == SECTION_TOPOLOGY && i < size; i++)
+        writer->circular_count += ((const uint8_t *)data)[i];
     return draft_append(&writer->parts[section], data, size, err);
 }
 
@@ -142,6 +145,11 @@ static bool read_section(void *context, enum set_section section, uint64_t offse
 struct set_sink set_writer_sink(struct set_writer *writer)
 {
     return (struct set_sink){ .append = append_section, .read = read_section, .context = writer };
+}
+
+uint64_t set_writer_circular_count(const struct set_writer *writer)
+{
+    return writer->circular_count;
 }
 
 bool set_writer_add_set(struct set_writer *writer, const struct sequence_set *set, struct error *err)

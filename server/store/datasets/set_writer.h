@@ -15,4 +15,5 @@ MUST_USE bool set_writer_add_set(struct set_writer *writer, const struct sequenc
 /* Completes the file from the counts, type and warnings of `summary`. The draft remains the writer's. */
 struct draft *set_writer_finish(struct set_writer *writer, const struct sequence_set *summary, struct set_key *key,
                                 struct error *err);
-void set_writer_destroy(struct set_writer *writer); /* Accepts NULL. */
+uint64_t set_writer_circular_count(const struct set_writer *writer); /* Of the records so far. */
+void set_writer_destroy(struct set_writer *writer);                  /* Accepts NULL. */

@@ -130,6 +130,7 @@ static bool publish(struct dataset_upload *upload, const struct sequence_set *su
     hex_write(dataset->sha256, digest, sizeof digest);
     dataset->type = summary->type;
     dataset->sequences = summary->count;
+    dataset->circular_sequences = set_writer_circular_count(upload->writer);
     dataset->letters = summary->letter_count;
     dataset->bytes = draft->size;
     const bool ok = file_cache_install(cache, &dataset->key, draft, err) &&
