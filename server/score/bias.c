@@ -19,6 +19,9 @@
 #define RANGE_PSEUDOCOUNTS 10
 /* What it costs to take the ranges' bias for certain. */
 #define CERTAINTY_NATS 1
+/* The letters beside an alignment count in full up to the first score, and not at all from the second. */
+#define FLANKS_WHOLE_NATS 50
+#define FLANKS_GONE_NATS 80
 
 /* Chosen so that chance hits match their E-values on SCOP40 and on random sequences of usual and skewed composition. */
 static const struct prior {
@@ -397,6 +400,17 @@ static double rescaled_nats(const struct comparison *comparison, const struct wa
     return fmax(nats, 0) * fmax(1 - share, 0) / (1 - usual_share);
 }
 
+/* An alignment far beyond chance is judged by its own letters alone. Otherwise what happens to lie beside two copies of
+ * a gene would outweigh their differences, and could put an exact copy behind an inexact one. */
+static void fade_flanks(struct aligned_range ranges[SIDES], double nats)
+{
+    const double weight = fmin(fmax((FLANKS_GONE_NATS - nats) / (FLANKS_GONE_NATS - FLANKS_WHOLE_NATS), 0), 1);
+
+    for (size_t side = 0; side < SIDES; side++)
+        for (size_t code = 0; code < LETTER_CODES; code++)
+            ranges[side].flank_counts[code] = (uint32_t)(weight * ranges[side].flank_counts[code] + 0.5);
+}
+
 double bias_of_profile(const struct bias_model *model, const struct scored_letters *profile, const uint8_t *target,
                        uint32_t target_length, const struct alignment *alignment, const uint32_t *operations)
 {
@@ -418,6 +432,7 @@ double bias_of_profile(const struct bias_model *model, const struct scored_lette
     walk.without_repeats.best -= model->ungapped_lambda * profile->own_score;
     for (size_t side = 0; side < SIDES; side++)
         walk.if_biased[side].best -= model->ungapped_lambda * profile->own_score;
+    fade_flanks(ranges, walk.without_repeats.best);
 
     /* Rescaling takes a share of any score, and all of it where the surroundings are very biased. Taking the ranges'
      * bias for certain is harsher on weak alignments, but leaves a close homologue its worth. Either is safe. */

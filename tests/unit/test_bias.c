@@ -260,6 +260,29 @@ static void test_skewed_sequences_get_honest_evalues(void **state)
     }
 }
 
+static void test_what_lies_beside_a_strong_hit_makes_no_difference(void **state)
+{
+    static const char *const flanks[] = { "ACGT", "AAAATTTTGC", "GGGGCCCCAT" };
+    struct random random = { 7 };
+
+    (void)state;
+    for (unsigned round = 0; round < 20; round++) {
+        char *gene = random_letters(&random, "AAACGTTT", random_between(&random, 100, 300));
+        const double alone = assess(&dna, gene, gene, false).bias;
+
+        for (size_t i = 0; i < COUNT_OF(flanks); i++) {
+            struct bytes target = { 0 };
+
+            append_random(&target, &random, flanks[i], 200);
+            bytes_append_text(&target, gene);
+            append_random(&target, &random, flanks[i], 200);
+            EXPECT(assess(&dna, gene, bytes_text(&target), false).bias == alone, "round %u, %s", round, flanks[i]);
+            bytes_free(&target);
+        }
+        free(gene);
+    }
+}
+
 static void test_odd_letters_and_empty_alignments(void **state)
 {
     struct random random = { 6 };
@@ -285,6 +308,7 @@ int main(void)
         cmocka_unit_test(test_long_alignments),
         cmocka_unit_test(test_strand_case_and_u_make_no_difference),
         cmocka_unit_test(test_skewed_sequences_get_honest_evalues),
+        cmocka_unit_test(test_what_lies_beside_a_strong_hit_makes_no_difference),
         cmocka_unit_test(test_odd_letters_and_empty_alignments),
     };
 
