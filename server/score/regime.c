@@ -41,7 +41,7 @@ struct regime regime_of(const struct scoring *scoring)
 
     if (load > 1)
         return (struct regime){ .fault = "gaps cost so little that the scores of unrelated sequences grow faster than "
-                                         "the logarithm of their length" };
+                                         "the logarithm of their length (a higher gap_open and gap_extend mend that)" };
 
     const double gap_letters = 2 * weight / (ungapped.lambda * scoring->gap_extend);
     const double span = (8 / ungapped.entropy + 8 + gap_letters) / (1 - 0.6 * load);
