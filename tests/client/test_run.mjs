@@ -199,7 +199,7 @@ await check("mistakes get alignctl's exit statuses", async () => {
 
 await check("a switch is turned on and off in each usual way", async () => {
   const count = async (...more) =>
-    JSON.parse(await alignd(["run", "match", "--pattern", "SEQ", "--json", "--text", ...more, "--", CLEAN])).results[0]
+    JSON.parse(await alignd(["run", "match", "--pattern", ">SEQ", "--json", "--text", ...more, "--", CLEAN])).results[0]
       .count;
   for (const on of [["--ignore-case"], ["--ignore-case", "true"]]) assert.equal(await count(...on), 3);
   for (const off of [["--no-ignore-case"], ["--ignore-case=no"], ["--ignore-case", "false"]])

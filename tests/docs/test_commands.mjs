@@ -18,6 +18,7 @@ const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `do
   path.endsWith(".md"),
 );
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
+const withoutCode = (text) => text.replace(/^```[^]*?^```|`[^`\n]*`/gm, "");
 
 function blocksOf(page) {
   const text = read(page);
@@ -93,7 +94,8 @@ await checkCommands("docs/tutorial.md", server);
 await check("docs/migrating.md: each command of the table finds something", async () => {
   const cwd = temporaryFolder();
   const examples = { a: "hbb", b: "hba", db: "hba", dna: "nu1", genome: "lambda", primers: "nu1-reads" };
-  for (const [name, example] of Object.entries(examples))
+  writeFileSync(join(cwd, "primers.txt"), "nu1 CTCTGAAAAGAAAGGAAACG GAGATCTGCCTCGCTGGCCTG\n");
+  for (const [name, example] of Object.entries({ ...examples, proteins: "pax6" }))
     symlinkSync(join(ROOT, `api/web/example-${example}.fasta`), join(cwd, `${name}.fa`));
   const commands = read("docs/migrating.md").match(/(?<=\| `)alignctl [^`]+/g);
   assert.ok(commands.length > 5);
@@ -106,7 +108,7 @@ await check("the make targets and files that the pages name exist", async () => 
   for (const page of PAGES) {
     for (const [, target] of read(page).matchAll(/(?:^|`|sudo |&& )make (?:-\S+ )*([a-z][a-z-]*)(?=[\s`])/gm))
       assert.ok(database.includes(`\n${target}:`), `${page}: make ${target}`);
-    for (const [, path] of read(page).matchAll(/\]\(([^:)#]+)(?:#[^)]*)?\)/g))
+    for (const [, path] of withoutCode(read(page)).matchAll(/\]\(([^:)#]+)(?:#[^)]*)?\)/g))
       assert.ok(existsSync(join(ROOT, dirname(page), path)), `${page}: ${path}`);
   }
 });

@@ -286,8 +286,7 @@ def test_a_stored_job_gives_every_format_without_its_dataset(server):
     assert call(server, "/v1/datasets/dna", method="DELETE")[0] == 204
     assert call(server, "/v1/datasets/protein", b">other\nMKVLE\n", "PUT")[0] == 200
     for job, answers in zip(stored, direct):
-        assert sorted(job["formats"]) == sorted(name for name, each in zip(choices[:11], answers) if each[0] == 200) or \
-            job["kind"] == "match"
+        assert sorted(job["formats"]) == sorted(name for name, each in zip(choices[:11], answers) if each[0] == 200)
         for choice, wanted in zip(choices, answers):
             found = call(server, f"/v1/jobs/{job['id']}/result?format={choice}")
             assert without_stats(found) == without_stats(wanted), (job["request"], choice, found[1][:300])
