@@ -98,9 +98,11 @@ static bool read_protein_scoring(const struct search *search, struct error *err)
     static const char *const usual_costs[] = { "11 1", "14 2", "13 2", "10 1", "10 1", "9 1", "10 1", "14 2" };
     int matrix = 0;
 
-    return parameter_choice(search->parameters, "MATRIX_NAME", matrices, &matrix, err) &&
-           set(search, "matrix", json_string(matrices[matrix]), err) &&
-           read_gap_costs(search, usual_costs[matrix], 0, err);
+    if (!parameter_choice(search->parameters, "MATRIX_NAME", matrices, &matrix, err))
+        return false;
+    /* The BLOSUM80 of EMBOSS and Biopython is on another scale. */
+    const char *name = strcmp(matrices[matrix], "BLOSUM80") == 0 ? "NCBI-BLOSUM80" : matrices[matrix];
+    return set(search, "matrix", json_string(name), err) && read_gap_costs(search, usual_costs[matrix], 0, err);
 }
 
 /* alignd keeps low-complexity sequence from making hits by correcting their scores, not by masking letters. "m" alone

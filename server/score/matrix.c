@@ -132,9 +132,12 @@ bool matrix_parse(struct text_view text, struct matrix *matrix, struct error *er
 static const struct built_in {
     const char *name, *other_name;
 } built_ins[] = {
-    { "BLOSUM45", "EBLOSUM45" }, { "BLOSUM50", "EBLOSUM50" }, { "BLOSUM62", "EBLOSUM62" }, { "BLOSUM80", "EBLOSUM80" },
-    { "BLOSUM90", "EBLOSUM90" }, { "PAM30", "EPAM30" },       { "PAM70", "EPAM70" },       { "PAM250", "EPAM250" },
-    { "EDNAFULL", "NUC.4.4" },   { "IUPAC", "IUPAC" },
+    { "BLOSUM45", "EBLOSUM45" }, { "BLOSUM50", "EBLOSUM50" },
+    { "BLOSUM62", "EBLOSUM62" }, { "BLOSUM80", "EBLOSUM80" },
+    { "BLOSUM90", "EBLOSUM90" }, { "PAM30", "EPAM30" },
+    { "PAM70", "EPAM70" },       { "PAM250", "EPAM250" },
+    { "EDNAFULL", "NUC.4.4" },   { "NCBI-BLOSUM80", "NCBI-BLOSUM80" },
+    { "IUPAC", "IUPAC" },
 };
 
 static struct matrix parsed[COUNT_OF(built_ins)];

@@ -12,7 +12,7 @@ struct dna_costs {
     double gap_open, gap_extend, lambda, k, alpha, beta;
 };
 
-/* What blastp 2.12 reports, under its names. Its BLOSUM80 is another matrix than ours. For PAM70 at 13/2 and 15/3 it
+/* What blastp 2.12 reports, under its names. Its BLOSUM80 is our NCBI-BLOSUM80. For PAM70 at 13/2 and 15/3 it
  * repeats alpha in place of a, which is lambda / H here as in every other row. */
 /* clang-format off */
 static const struct protein_entry {
@@ -46,6 +46,13 @@ static const struct protein_entry {
         { 9, 2, 0.239, 0.027, 2.5, 61.2, 61.9 }, { 10, 2, 0.264, 0.045, 1.8, 35.5, 35.8 },
         { 11, 2, 0.279, 0.058, 1.5, 22.8, 22.9 }, { 12, 2, 0.291, 0.075, 1.3, 16.5, 16.6 },
         { 13, 2, 0.297, 0.082, 1.1, 12.7, 12.8 },
+    } },
+    { "NCBI-BLOSUM80", 0.522, 1.92, {
+        { 10, 1, 0.279, 0.048, 1.4, 24.3, 25.5 }, { 11, 1, 0.299, 0.071, 1.1, 13.8, 14.5 },
+        { 12, 1, 0.314, 0.095, 0.9, 8.81, 9.22 }, { 8, 2, 0.268, 0.045, 1.4, 20, 20.4 },
+        { 9, 2, 0.293, 0.07, 1.1, 11.6, 11.8 }, { 10, 2, 0.308, 0.09, 0.89, 7.54, 7.69 },
+        { 11, 2, 0.319, 0.11, 0.76, 5.58, 5.67 }, { 15, 2, 0.336, 0.15, 0.59, 2.67, 2.69 },
+        { 27, 2, 0.342, 0.17, 0.52, 1.73, 1.73 },
     } },
     { "BLOSUM90", 0.443, 1.38, {
         { 10, 1, 0.265, 0.044, 1.3, 21.4, 22.8 }, { 11, 1, 0.29, 0.075, 1.04, 11.5, 12.3 },

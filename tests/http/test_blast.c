@@ -73,6 +73,7 @@ static void test_each_parameter_is_honoured(void **state)
         { "blastp", "proteins", PROTEIN, "PERC_IDENT=90", "\"min_identity\":90" },
         { "blastp", "proteins", PROTEIN, "GAPCOSTS=9+2", "\"gap_open\":11,\"gap_extend\":2" },
         { "blastp", "proteins", PROTEIN, "MATRIX_NAME=PAM30", "\"matrix\":\"PAM30\",\"gap_open\":10,\"gap_extend\":1" },
+        { "blastp", "proteins", PROTEIN, "MATRIX_NAME=BLOSUM80", "\"matrix\":\"NCBI-BLOSUM80\",\"gap_open\":11" },
         { "blastp", "proteins+more", PROTEIN, "", "\"target\":{\"datasets\":[\"proteins\",\"more\"]}" },
         { "blastp", "proteins", BIASED, "COMPOSITION_BASED_STATISTICS=0&FILTER=F", "\"composition\":false" },
         { "blastp", "proteins", BIASED, "COMPOSITION_BASED_STATISTICS=0&FILTER=L", "\"composition\":true" },

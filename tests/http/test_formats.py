@@ -197,8 +197,8 @@ def test_biopython_places_pairs_on_both_strands(server):
 
 def test_matrices_are_biopythons(server):
     matrices = json.loads(server.send("/v1/matrices"))["matrices"]
-    assert len(matrices) == 10 and matrices.pop()["name"] == "IUPAC"
-    for matrix in matrices:
+    assert [matrix["name"] for matrix in matrices[9:]] == ["NCBI-BLOSUM80", "IUPAC"]
+    for matrix in matrices[:9]:
         theirs = substitution_matrices.load(matrix["name"].replace("EDNAFULL", "NUC.4.4"))
         letters = matrix["letters"].replace("U", "T")
         assert set(letters) == set(theirs.alphabet)
@@ -262,7 +262,7 @@ def test_bits_are_blasts_under_other_scorings(server):
             options += ["-reward", scoring.get("match", 5), "-penalty", scoring.get("mismatch", -4)]
         else:
             program, alphabet = BLASTP, "ARNDCQEGHILKMFPSTWYV"
-            options += ["-matrix", scoring["matrix"]]
+            options += ["-matrix", scoring["matrix"].removeprefix("NCBI-")]
         query = "".join(rng.choices(alphabet, k=150))
         targets = {f"t{i}": mutate(rng, query[:30 + 15 * i], alphabet, 0.03) for i in range(8)}
         compare_bits(server, program, scoring | {"query": fasta({"q": query}), "target": fasta(targets)}, *options)

@@ -43,7 +43,7 @@ static void test_matrices(void **state)
 {
     json_t *answer = expect_json(HTTP(*state, .path = "/v1/matrices"), 200);
 
-    assert_int_equal(json_array_size(json_object_get(answer, "matrices")), 9);
+    assert_int_equal(json_array_size(json_object_get(answer, "matrices")), 11);
     assert_int_equal(json_array_size(json_object_get(answer, "presets")), 3);
     json_decref(answer);
 }

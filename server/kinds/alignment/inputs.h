@@ -12,7 +12,7 @@
     { "target", FIELD_SEQUENCES, "TARGET", "The targets" },                                                            \
     { "alphabet", FIELD_STRING, "NAME", "auto (default), dna or protein" },                                            \
     { "preset", FIELD_STRING, "NAME", "Scoring: blast, emboss or ssearch" },                                           \
-    { "matrix", FIELD_STRING, "NAME", "BLOSUM45/50/62/80/90, PAM30/70/250, EDNAFULL or IUPAC" },                       \
+    { "matrix", FIELD_STRING, "NAME", "BLOSUM45/50/62/80/90, NCBI-BLOSUM80, PAM30/70/250, EDNAFULL or IUPAC" }, \
     { "match", FIELD_NUMBER, "S", "The score of two equal letters" },                                                  \
     { "mismatch", FIELD_NUMBER, "S", "The score of two others; negative or zero" },                                    \
     { "gap_open", FIELD_NUMBER, "COST", "The cost of a gap's first letter" },                                          \
