@@ -51,6 +51,8 @@ ncbi-blast+ program blastp
 emboss program primersearch
 emboss-test file /usr/share/EMBOSS/test/embl/syn.dat
 seqkit program seqkit
+hmmer program hmmbuild
+hmmer-examples file /usr/share/doc/hmmer/examples/tutorial/globins4.sto
 openssl program openssl
 promtool program promtool
 redis-tools program redis-check-rdb

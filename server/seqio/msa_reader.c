@@ -137,6 +137,9 @@ static bool check_lengths(struct reading *reading, struct error *err)
     const size_t uneven = find_uneven(reading, reading->is_a3m = looks_like_a3m(reading));
 
     reading->all.columns = (uint32_t)columns_of(reading, reading->first_record, reading->is_a3m);
+    if (!reading->all.columns)
+        return error_set(err, ERROR_INVALID, "row %zu (%.60s) is empty", reading->first_record + 1,
+                         sequence_id(reading->records, reading->first_record));
     if (uneven)
         return error_set(
             err, ERROR_INVALID, "row %zu (%.60s) has %" PRIu64 " columns, and row %zu (%.60s) has %" PRIu32 "%s",

@@ -340,8 +340,7 @@ static bool check_row(const struct set_builder *builder, struct error *err)
         return error_set(err, ERROR_LIMIT,
                          "row %" PRIu64 " (%.*s) has %" PRIu64 " columns; the limit max_query_length is %" PRIu64,
                          builder->record_number, shown, id, builder->record_length, builder->most_columns);
-    return builder->record_length ||
-           error_set(err, ERROR_INVALID, "row %" PRIu64 " (%.*s) is empty", builder->record_number, shown, id);
+    return true;
 }
 
 bool set_builder_end(struct set_builder *builder, struct error *err)
@@ -350,7 +349,7 @@ bool set_builder_end(struct set_builder *builder, struct error *err)
 
     if (builder->as == READ_ALIGNED && !check_row(builder, err))
         return false;
-    if (!builder->record_length && builder->as != READ_TEXT) {
+    if (!builder->record_length && builder->as != READ_TEXT && builder->as != READ_ALIGNED) {
         warn_of_empty_record(builder);
         return true;
     }
