@@ -123,8 +123,8 @@ static void test_any_node_answers_for_any_job(void **state)
         SUBMIT(nodes[0], .body = "{\"kind\":\"align\",\"query\":\">a\\n>b\\n>c\\nACGT\",\"target\":\"ACGT\"}");
     await_job(nodes[1], warned, "succeeded");
     struct http_response table = HTTP(nodes[2], .path = JOB_PATH(warned, "/result?format=tsv&columns=qseqid"));
-    assert_non_null(strstr(http_header(&table, "Alignd-Warning"), "\"a\""));
-    assert_non_null(memmem(table.headers.data, table.headers.size, "\"b\"", 3));
+    assert_non_null(strstr(http_header(&table, "Alignd-Warning"), "(a)"));
+    assert_non_null(memmem(table.headers.data, table.headers.size, "(b)", 3));
     expect_status(table, 200);
     struct http_response events = HTTP(nodes[1], .path = JOB_PATH(id, "/events"));
     assert_string_equal(http_header(&events, "Content-Type"), "text/event-stream");

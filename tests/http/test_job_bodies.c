@@ -262,11 +262,12 @@ static void test_formats(void **state)
 static void test_a_refused_format_names_only_what_would_work(void **state)
 {
     static const char match[] = "{\"patterns\":[\"A\"],\"target\":\"ACGT\"}";
+    static const char counts[] = "{\"patterns\":[\"A\"],\"target\":\"ACGT\",\"max_positions\":0}";
     static const char scores[] = "{\"query\":\"ACGT\",\"target\":\"ACGT\",\"detail\":\"score\"}";
     static const struct {
         const char *path, *body, *ending;
     } cases[] = {
-        { "/v1/match?format=bed", match, "one of json, tsv; bed needs max_positions above 0" },
+        { "/v1/match?format=bed", counts, "one of json, tsv; bed needs max_positions above 0" },
         { "/v1/match?format=sam", match, "one of json, tsv" },
         { "/v1/search?format=sam", scores, "one of json; sam needs detail cigar or full" },
         { "/v1/search?format=bed", scores, "one of json" },

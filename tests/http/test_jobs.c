@@ -112,7 +112,7 @@ static void test_every_format_survives_a_restart(void **state)
         FORM({ "kind", .value = "gapmis" }, { "query", .value = "GGCAGGGATTCTGG" }, target),
         FORM({ "kind", .value = "match" }, { "patterns", .value = "GGC" }, target, { "max_positions", .value = "5" }),
     };
-    static const size_t format_counts[] = { 8, 8, 7, 3 };
+    static const size_t format_counts[] = { 9, 9, 7, 3 };
     struct job_id ids[COUNT_OF(forms)];
     struct server *server = *state;
 

@@ -322,7 +322,7 @@ static void test_a_key_keeps_to_its_quota(void **state)
     expect_problem(HTTP(server, .path = "/v1/jobs", .form = large_input), 507, "quota_exceeded", "max_bytes_per_key");
     expect_status(HTTP(server, .path = "/v1/match", .form = large_input), 200);
     const char *large_result =
-        "{\"kind\":\"match\",\"patterns\":[\"A\"],\"max_positions\":20000,\"target\":{\"dataset\":\"third\"}}";
+        "{\"kind\":\"match\",\"patterns\":[\"A\"],\"max_positions\":100000,\"target\":{\"dataset\":\"third\"}}";
     const struct job_id kept = SUBMIT(server, .body = large_result);
     await_job(server, kept, "succeeded");
     for (bool has_failed = false; !has_failed;) {

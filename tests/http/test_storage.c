@@ -316,7 +316,7 @@ static void test_a_directory_of_version_2_opens(void **state)
     expect_body(server, JOB_PATH(ids[ROUND], "/result?format=sam"), "\n@SQ\tSN:other\tLN:12\n");
     expect_body(server, JOB_PATH(ids[ROUND], "/result?format=sam"), "\nread\t2048\tplasmid\t1\t255\t30S30=\t");
     expect_body(server, JOB_PATH(ids[TRANSLATED], "/result?format=tsv&columns=sstart,send,sframe,sseq,stitle,dataset"),
-                "90\t31\t-1\tMKWVTFISLLHQCYDERNGP\ta plasmid\tgone\n");
+                "90\t31\t-1\tMKWVTFISLLHQCYDERNGP\ta plasmid\tN/A\n");
     expect_body(server, JOB_PATH(ids[MATCH], "/result?format=bed"), "other\t3\t9\tGAATTC\t0\t+\n");
     await_job(server, ids[UNFINISHED], "succeeded");
     expect_body(server, JOB_PATH(ids[UNFINISHED], "/result?format=tsv"), "11\n22\n");

@@ -145,6 +145,9 @@ static void test_copies_in_long_sequences(void **state)
         json_t *fields = random_rules(&random, seed);
         const bool is_query_long = seed % 3 == 2;
 
+        /* A run alone is no hit, so here it ends a domain, whose copies then have a bias. */
+        if (seed % 4 == 0)
+            memset(domains.letters[0] + strlen(domains.letters[0]) / 2, 'A', strlen(domains.letters[0]) / 2);
         append_owned(fields, is_query_long ? "target" : "query",
                      random_mosaic(&random, &domains, random_between(&random, 1, 2), 6));
         for (int64_t i = is_query_long ? 1 : random_between(&random, 1, 3); i > 0; i--)
