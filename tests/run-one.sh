@@ -13,6 +13,8 @@ shift 2
 started=$(date +%s)
 timeout 1200 "$@" >"$stem.log" 2>&1 </dev/null
 status=$?
+times >"$stem.times"
+cpu_seconds=$(awk -F '[ms ]+' 'END { printf "%.0f", 60 * ($1 + $3) + $2 + $4 }' "$stem.times")
 skips=$(sed -n -e 's/^\[  SKIPPED \] test_/test_/p' -e 's/^skip - //p' "$stem.log" | sort -u)
 skipped=$(printf '%s' "$skips" | grep -c .)
 passed=$(grep -cE '^(\[       OK \] |ok )' "$stem.log")
@@ -25,7 +27,7 @@ report() {
         printf 'FAIL  %-48s exit status %d; the end of %s:\n' "$name" $status "$stem.log"
         tail -n 60 "$stem.log" | cut -c 1-400 | sed 's/^/        | /'
     elif [ "$passed" -gt 0 ]; then
-        printf 'ok    %-48s %3d tests %4d s\n' "$name" "$passed" $(($(date +%s) - started))
+        printf 'ok    %-48s %3d tests %4d s %4d s of CPU\n' "$name" "$passed" $(($(date +%s) - started)) "$cpu_seconds"
     fi
     printf '%s\n' "$skips" | grep . | while IFS= read -r what; do
         printf 'skip  %-48s %s\n' "$name" "$what"
