@@ -13,7 +13,7 @@
 
 struct column {
     enum heading heading;
-    uint64_t filled, sequences, numbers, plain_dna;
+    uint64_t filled, sequences, numbers, plain_dna, words;
     size_t shortest, longest;
 };
 
@@ -126,6 +126,11 @@ static size_t count_sequences(const struct table *table, const struct cells *cel
     return count;
 }
 
+static bool is_word(struct text_view cell)
+{
+    return span_count_of(cell, "OUabcdefghijklmnopqrstuvwxyz") != 0;
+}
+
 /* Any word is a peptide, and PEPTIDE is a favourite, so in capitals it is a heading only beside another. */
 static bool is_header(const struct table *table, const struct cells *cells)
 {
@@ -135,18 +140,44 @@ static bool is_header(const struct table *table, const struct cells *cells)
 
     for (size_t i = 0; i < cells->count; i++) {
         const struct text_view cell = cells->of[i];
-        const bool is_word = span_count_of(cell, "OUabcdefghijklmnopqrstuvwxyz") != 0;
 
         if (cell_heading(cell)) {
             headings++;
-            sure_headings += is_dna || is_word;
+            sure_headings += is_dna || is_word(cell);
             is_numbered |= isdigit(cell.data[cell.size - 1]) != 0;
         } else if (cell_resembles_sequence(cell, table->options->type)) {
             sequences++;
-            words += cell.size <= 2 || (!is_dna && is_word && !pattern_has_motif_marks(cell));
+            words += cell.size <= 2 || (!is_dna && is_word(cell) && !pattern_has_motif_marks(cell));
         }
     }
     return (sure_headings || headings > 1) && sequences == (is_numbered ? 0 : words);
+}
+
+/* A short heading, such as HLA, UMI or Tm, is spelled like a sequence. Its row is a header all the same if it has the
+ * word "name" or "id", or a heading that stands over a sequence. */
+static bool is_header_with_symbols(const struct table *table, const struct cells *cells, struct cursor after)
+{
+    const enum sequence_type type = table->options->type;
+    struct cells next;
+    bool is_sure = false;
+
+    if (cells->count < 2 || !next_row(table, &after, &next))
+        return false;
+    for (size_t i = 0; i < cells->count; i++) {
+        const struct text_view cell = cells->of[i];
+
+        if (!cell_heading(cell)) {
+            if (cell.size > LONGEST_SYMBOL && cell_resembles_sequence(cell, type))
+                return false;
+        } else if (!isdigit(cell.data[cell.size - 1])) {
+            is_sure |= span_equals_any_case(cell, text_view_of("name")) ||
+                       span_equals_any_case(cell, text_view_of("id")) ||
+                       (next.count == cells->count && next.of[i].size > LONGEST_SYMBOL &&
+                        cell_heading(cell) != HEADING_NAME && !cell_heading(next.of[i]) &&
+                        cell_resembles_sequence(next.of[i], type) && (type == SEQUENCE_DNA || !is_word(next.of[i])));
+        }
+    }
+    return is_sure;
 }
 
 /* Prose is split like cells, and some of its words are fit to be sequences: "march" is DNA, and any word a peptide. */
@@ -172,7 +203,24 @@ static bool is_sentence(const struct table *table, const struct cells *cells, st
     return true;
 }
 
-/* Leaves `body` before the first row with a sequence, or if there is none, at one that can be refused. */
+/* A row that fills a header's columns is no title, though its sequence be mistyped. A row of units names nothing. */
+static bool fills_columns(const struct table *table, const struct cells *header, const struct cells *cells)
+{
+    size_t headed = 0;
+
+    if (table->separator == SPLIT_AT_SPACES || cells->count < 2)
+        return false;
+    for (size_t i = 0; i < header->count; i++) {
+        if (!cell_heading(header->of[i]))
+            continue;
+        if (i >= cells->count || !cells->of[i].size)
+            return false;
+        headed++;
+    }
+    return headed > 1;
+}
+
+/* Leaves `body` before the first row with a sequence, or at an earlier one that can be refused. */
 static void skip_title_and_header(struct table *table, struct warnings *warnings)
 {
     struct cursor cursor = table->body, body = cursor, title = { 0 };
@@ -184,9 +232,10 @@ static void skip_title_and_header(struct table *table, struct warnings *warnings
                 table->body = cursor;
             return;
         }
-        if (is_header(table, &cells))
+        if (is_header(table, &cells) || is_header_with_symbols(table, &cells, cursor))
             header = cells;
-        else if (count_sequences(table, &cells) && !is_sentence(table, &cells, cursor))
+        else if ((count_sequences(table, &cells) && !is_sentence(table, &cells, cursor)) ||
+                 fills_columns(table, &header, &cells))
             break;
         else if (!title.number)
             title = cursor;
@@ -225,6 +274,7 @@ static void survey_columns(struct table *table)
             column->sequences += cell_resembles_sequence(cell, table->options->type);
             column->numbers += span_count_of(cell, "0123456789.,") == cell.size;
             column->plain_dna += span_count_of(cell, "ACGTUNacgtun") == cell.size;
+            column->words += table->options->type == SEQUENCE_PROTEIN && is_word(cell);
         }
     }
 }
@@ -254,7 +304,9 @@ static uint64_t find_sequence_columns(const struct table *table)
         if (column->filled && 2 * column->sequences >= column->filled &&
             !(has_sequence_heading && column->heading == HEADING_NAME)) {
             chosen |= COLUMN_BIT(i);
-            shortest_sequence = MAX(shortest_sequence, column->shortest);
+            /* Beside "integrin", RGD is no gene's symbol. */
+            if (column->words < column->filled)
+                shortest_sequence = MAX(shortest_sequence, column->shortest);
         }
     }
     for (size_t i = 0; i < table->width; i++) {

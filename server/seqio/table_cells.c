@@ -100,7 +100,7 @@ static enum heading word_heading(struct text_view word)
 {
     static const char *const words[] = {
         [HEADING_SUBJECT] = "primer oligo oligonucleotide probe guide sgrna grna crrna barcode site adapter",
-        [HEADING_SEQUENCE] = "sequence seq pattern motif peptide epitope spacer protospacer",
+        [HEADING_SEQUENCE] = "sequence seq pattern motif peptide epitope spacer protospacer dna rna",
         [HEADING_FORWARD] = "forward fwd fw left sense",
         [HEADING_REVERSE] = "reverse rev rv right antisense",
         [HEADING_NAME] = "name id identifier label gene protein enzyme pair assay sample",
