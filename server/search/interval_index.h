@@ -5,6 +5,7 @@
 
 struct interval_index {
     struct bytes entries, heads;
+    uint64_t sizes; /* The sizes of bucket that are in use, each a power of two. */
 };
 
 /* A failed allocation shows in interval_index_check(). */
@@ -21,7 +22,10 @@ static inline uint64_t interval_index_memory(const struct interval_index *index)
 struct interval_cursor {
     struct interval_index *index;
     uint64_t track;
-    uint32_t first_bucket, bucket, last_bucket;
+    uint64_t first, last; /* Positions. */
+    uint64_t sizes_left;
+    unsigned bits; /* Of the size that it has come to. */
+    uint32_t bucket;
     uint32_t *link; /* To the entry that was given last. */
     bool is_at_entry;
 };
