@@ -1284,7 +1284,11 @@ components:
       type: object
       required: [query, hits]
       properties:
-        truncated: { type: boolean, description: A limit left out a significant hit. Results that 0.1.0 stored lack it. }
+        truncated:
+          type: [boolean, "null"]
+          description: >-
+            A limit left out a significant hit. Null in a large DNA search whose list reached a limit that the request
+            set: the list is exact, but weaker hits were not looked for. Results that 0.1.0 stored lack it.
         query: { type: string }
         hits: { type: array, items: { $ref: "#/components/schemas/Hit" } }
         rounds: { type: integer, minimum: 1, description: "With `iterations` above 1, how many ran. The hits are the last one's." }

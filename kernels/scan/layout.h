@@ -16,6 +16,17 @@ enum { FREE_QUERY_START = 1, FREE_QUERY_END = 2, FREE_TARGET_START = 4, FREE_TAR
 #define SWEEP_SCREEN 2  /* An upper bound on the local score. */
 #define SWEEP_ONE_GAP 3 /* On a GPU: local, where one gap state gives the exact score. */
 
+/* Bounds from q-grams. */
+
+#define QGRAM_GROUP 256 /* Spans that share a table. */
+#define QGRAM_PIECES 32 /* Of a span, that a GPU marks side by side. */
+#define MOST_Q 10
+#define MOST_QGRAM_PLANES 16
+#define NO_QGRAM 0xffffffffU
+/* Of a letter or its code. The bases are A, C, G, T and U, and the last two have one digit. */
+#define QGRAM_IS_BASE(letter) (0x30008aU >> ((letter)&31) & 1)
+#define QGRAM_DIGIT(letter) ((letter) >> 1 & 3U)
+
 /* The CPU family. */
 
 #define TRANSPOSED 16 /* Columns that are loaded at a time. */

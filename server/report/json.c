@@ -186,7 +186,9 @@ static void end_query(struct writing *writing, struct bytes *out)
 
     if (writing->report->layout != LAYOUT_SEARCH)
         return;
-    bytes_append_text(out, group->is_truncated ? "],\"truncated\":true" : "],\"truncated\":false");
+    bytes_append_text(out, group->is_truncated       ? "],\"truncated\":true"
+                           : group->may_be_truncated ? "],\"truncated\":null"
+                                                     : "],\"truncated\":false");
     if (group->rounds)
         bytes_printf(out, ",\"rounds\":%d,\"converged\":%s", group->rounds, group->has_converged ? "true" : "false");
     bytes_append_byte(out, '}');

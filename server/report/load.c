@@ -65,6 +65,7 @@ static bool read_group(struct report_reader *reader)
     const uint64_t flags = unpack_number(&in);
     group->is_continued = flags & SAVED_CONTINUED;
     group->is_truncated = flags & SAVED_TRUNCATED;
+    group->may_be_truncated = flags & SAVED_MAY_BE_TRUNCATED;
     group->has_converged = flags & SAVED_CONVERGED;
     group->rounds = flags & SAVED_ROUNDS ? (uint8_t)unpack_number(&in) : 0;
     group->query = (uint32_t)unpack_number(&in);

@@ -13,6 +13,7 @@ static bool read_search_group(struct report_reader *reader)
                                         .hits = query->count ? hit_list_at(&found->hits, query->first) : NULL,
                                         .count = query->count,
                                         .is_truncated = query->is_truncated,
+                                        .may_be_truncated = query->may_be_truncated,
                                         .rounds = query->rounds,
                                         .has_converged = query->has_converged,
                                         .operations = BYTES_ITEMS(&found->hits.operations, uint32_t) };

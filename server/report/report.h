@@ -18,9 +18,10 @@ enum report_layout {
 /* Hits of one query that follow one another. All of them, under LAYOUT_SEARCH. */
 struct hit_group {
     uint32_t query;
-    bool is_continued; /* The next group has more of this query. */
-    bool is_truncated; /* A limit left out a significant hit. */
-    uint8_t rounds;    /* As in struct query_hits. */
+    bool is_continued;     /* The next group has more of this query. */
+    bool is_truncated;     /* A limit left out a significant hit. */
+    bool may_be_truncated; /* This and the next two as in struct query_hits. */
+    uint8_t rounds;
     bool has_converged;
     const struct hit *hits;
     size_t count;

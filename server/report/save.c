@@ -158,6 +158,7 @@ static void put_hits(struct saving *saving)
     begin_section(saving);
     while (!saving->has_failed && (step = report_read(&reader)) == STEP_PAUSED) {
         pack_number(out, (group->is_continued ? SAVED_CONTINUED : 0) | (group->is_truncated ? SAVED_TRUNCATED : 0) |
+                             (group->may_be_truncated ? SAVED_MAY_BE_TRUNCATED : 0) |
                              (group->rounds ? SAVED_ROUNDS : 0) | (group->has_converged ? SAVED_CONVERGED : 0));
         if (group->rounds)
             pack_number(out, group->rounds);

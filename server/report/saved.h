@@ -9,7 +9,7 @@
 #define SAVED_VERSION 1
 
 /* The bits of a group's first number, and of a hit's. */
-enum { SAVED_CONTINUED = 1, SAVED_TRUNCATED = 2, SAVED_ROUNDS = 4, SAVED_CONVERGED = 8 };
+enum { SAVED_CONTINUED = 1, SAVED_TRUNCATED = 2, SAVED_ROUNDS = 4, SAVED_CONVERGED = 8, SAVED_MAY_BE_TRUNCATED = 16 };
 enum { SAVED_REVERSE = 1, SAVED_SIGNIFICANCE = 2, SAVED_FRAMES = 4, SAVED_LATER_ROUNDS = 8 };
 
 typedef bool result_sink(void *context, const void *data, size_t size, struct error *err);

@@ -22,6 +22,10 @@
 /* The letters beside an alignment count in full up to the first score, and not at all from the second. */
 #define FLANKS_WHOLE_NATS 50
 #define FLANKS_GONE_NATS 80
+/* Short runs and a mild skew explain some per cent of any long alignment. Far beyond chance that decides nothing, and
+ * would only shuffle close copies of a gene. So this share of an alignment's worth above these nats is forgiven. */
+#define FORGIVEN_SHARE 0.125
+#define FORGIVEN_FROM_NATS 50
 
 /* Chosen so that chance hits match their E-values on SCOP40 and on random sequences of usual and skewed composition. */
 static const struct prior {
@@ -438,7 +442,8 @@ double bias_of_profile(const struct bias_model *model, const struct scored_lette
      * bias for certain is harsher on weak alignments, but leaves a close homologue its worth. Either is safe. */
     const double if_biased =
         fmin(fmin(walk.if_biased[QUERY].best, walk.if_biased[TARGET].best), walk.without_repeats.best) - CERTAINTY_NATS;
-    const double kept = fmax(fmax(rescaled_nats(&comparison, &walk), if_biased), 0) / model->ungapped_lambda;
+    const double worth = fmax(fmax(rescaled_nats(&comparison, &walk), if_biased), 0);
+    const double kept = (worth + FORGIVEN_SHARE * fmax(worth - FORGIVEN_FROM_NATS, 0)) / model->ungapped_lambda;
 
     return floor(10 * fmax(alignment->score - kept, 0) * profile->lambda / M_LN2) / 10;
 }

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 
 #define LEAST_BEFORE_PRUNING 32
-/* A hit touches at most three windows. */
-#define WINDOWS_PER_HIT 3
 /* One more than a limit shows whether it cuts the list, and the next one bounds the rest. */
 #define BEYOND_LIMIT 2
 #define DEPTH_FACTOR_BITS 4

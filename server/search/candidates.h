@@ -6,6 +6,9 @@
 
 #include "search/assess.h"
 
+/* A hit touches at most three windows. */
+#define WINDOWS_PER_HIT 3
+
 enum candidate_kind {
     CANDIDATE_SPAN,
     CANDIDATE_TARGET_BOUND, /* The best of one target's dropped windows. */

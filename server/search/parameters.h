@@ -33,6 +33,10 @@ struct search_parameters {
     /* Limits. */
     uint64_t top, max_targets;
     uint64_t hits_per_target; /* 0: every significant one. */
+
+    /* See skipping.h. */
+    bool skips_spans;
+    bool may_leave_open; /* Whether a full list is truncated, where only a whole scan could tell. */
 };
 
 static inline bool has_filters(const struct search_parameters *parameters)

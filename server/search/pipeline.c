@@ -11,8 +11,9 @@
  *   write       In any format.                                                  report/
  *
  * Trace, assess and rank take turns in one phase, as the list tells what is left to trace. A query whose list does not
- * rule out what the scan dropped is scanned again, and keeps more. With `iterations`, one scan serves two such phases:
- * the first lists the hits to include, and if the query has no further round, the second lists its result. */
+ * rule out what the scan dropped or skipped (skipping.c) is scanned again, and keeps more. With `iterations`, one scan
+ * serves two such phases: the first lists the hits to include, and if the query has no further round, the second lists
+ * its result. */
 #include <stdlib.h>
 
 #include "search/calibrate.h"
@@ -151,7 +152,8 @@ static bool refill_waiting(const struct search *search, struct search_state *sta
     state->waiting = state->waiting_deeper;
     state->waiting_deeper = (struct bytes){ 0 };
     state->first = 0;
-    state->depth++;
+    state->depth += !is_skipping(search, state);
+    state->has_skipped = state->waiting.size > 0;
     if (!state->waiting.size) {
         if (!rounds_advance(search, &state->rounds, &state->waiting, err))
             return false;

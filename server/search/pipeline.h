@@ -16,6 +16,7 @@ struct search_state {
     /* The queries go through scan and trace in passes, which bounds the candidates held at once. Each is named by its
      * place in the search's `order`. */
     unsigned depth;                       /* How many scans these queries have had before. */
+    bool has_skipped;                     /* A scan that skips spans comes before those, and is over. */
     struct bytes waiting, waiting_deeper; /* uint32_t: for a pass at this depth, and at the next. */
     size_t first, count;                  /* This pass's, among those waiting. */
     struct search scanning;               /* The round's search, as the scan sees it. */
@@ -23,6 +24,7 @@ struct search_state {
     struct candidate_list *candidates; /* For each of them. */
     uint64_t candidate_bytes;
 
+    double scanned_cells; /* Of the spans that were scored, in every scan so far. */
     struct search_result result;
     uint8_t *cutting_limits; /* For each query, the enum limit that truncated its list, or 0. */
 };

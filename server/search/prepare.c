@@ -5,7 +5,6 @@
 #include "search/search.h"
 
 #define MOST_BATCH_ROWS 65536
-#define LEAST_BATCH_ROWS 2048
 #define QUERIES_PER_WANTED_BATCH 4
 #define MOST_WANTED_BATCHES 48
 

@@ -263,7 +263,7 @@ static bool could_be_listed(const struct ranking *ranking, const struct prospect
     return order ? order < 0 : parameters->hits_per_target || prospect->target_begin <= ranking->last_begin;
 }
 
-bool ranking_could_change(const struct ranking *ranking, const struct prospect *prospect)
+enum change ranking_possible_change(const struct ranking *ranking, const struct prospect *prospect)
 {
     const struct search_parameters *parameters = &ranking->assessor->search->parameters;
     const struct verdict verdict = assess_score(ranking->assessor, prospect->score, 0, prospect->residues);
@@ -271,14 +271,16 @@ bool ranking_could_change(const struct ranking *ranking, const struct prospect *
                                prospect->query_end };
 
     if (!verdict.passes || !could_count(parameters, prospect, verdict, rank))
-        return false;
+        return CHANGES_NOTHING;
     if (could_be_listed(ranking, prospect, rank))
-        return true;
+        return CHANGES_LIST;
     if (!ranking->limit)
-        return would_be_missed(ranking, verdict, prospect->score);
+        return would_be_missed(ranking, verdict, prospect->score) ? CHANGES_TRUNCATED : CHANGES_NOTHING;
     /* The hit that is left out must stay one. Only a better alignment that is in its way, or culls it, can undo it. */
     return (parameters->cull || prospect->target == ranking->left_out.target) &&
-           compare_ranks(rank, ranking->left_out) <= 0;
+                   compare_ranks(rank, ranking->left_out) <= 0
+               ? CHANGES_TRUNCATED
+               : CHANGES_NOTHING;
 }
 
 void ranking_free(struct ranking *ranking)

@@ -54,7 +54,10 @@ struct prospect {
     uint64_t residues;
 };
 
-/* Whether it could change the list, or whether the list is truncated. If not, nor can any that is worse. */
-bool ranking_could_change(const struct ranking *ranking, const struct prospect *prospect);
+enum change { CHANGES_NOTHING, CHANGES_TRUNCATED, CHANGES_LIST };
+
+/* The most that it could change: the list, or only whether the list is truncated. None that is worse can change more.
+ */
+enum change ranking_possible_change(const struct ranking *ranking, const struct prospect *prospect);
 
 void ranking_free(struct ranking *ranking);

@@ -1,8 +1,10 @@
-/* A shard scores its spans, a stretch at a time. Its partial result is an array of struct candidate. */
+/* A shard scores its spans, a stretch at a time. Its partial result is an array of struct candidate, and then the
+ * cells that it scored as a double. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "search/skipping.h"
 #include "search/stages.h"
 
 #define FEW_ROWS 600
@@ -10,8 +12,19 @@
 #define MOST_STRETCH_SPANS ((size_t)1 << 20)
 /* About how many spans of a query pass a threshold of significance, for the scan to plan by. */
 #define LIKELY_SIGNIFICANT_SPANS 10
+/* A scan that skips marks the spans' q-grams anew for each batch, so it joins batches: into about so many, of at least
+ * so many rows, until they have so many profiles or rows. */
+#define SKIPPING_BATCHES 8
+#define LEAST_SKIPPING_ROWS 16384
+#define MOST_SKIPPING_ROWS ((uint64_t)1 << 19)
+#define MOST_SKIPPING_PROFILES 4096
+/* The more spans it sees at once, the more its best hits rule out. So a unit of its phase is so many of a layout's. */
+#define SKIPPING_UNITS 256
+/* About how many times as fast as a whole scan it is. */
+#define SKIPPING_SPEED 32
 
-/* The pass's queries that one of the search's batches holds. Its units are those of batch_letters(). */
+/* The pass's queries that one of the search's batches holds, or several with the same windows. Its units are those of
+ * batch_letters(), padded to whole units of the phase. */
 struct planned_batch {
     uint64_t batch;
     uint64_t first_slot, first_unit;
@@ -22,13 +35,18 @@ struct planned_batch {
 /* The phase's input. One more batch holds the totals, and then come the queries' indexes as uint32_t. */
 struct scan_plan {
     struct statistics statistics;
-    uint64_t depth, batch_count;
+    uint64_t depth, skips, batch_count;
     struct planned_batch batches[];
 };
 
 static const struct scan_plan *plan_of(const struct phase *phase)
 {
     return BYTES_ITEMS(&phase->input, const struct scan_plan);
+}
+
+static uint64_t unit_size(const struct scan_plan *plan)
+{
+    return plan->skips ? SKIPPING_UNITS : 1;
 }
 
 static uint32_t query_at(const struct scan_plan *plan, size_t slot)
@@ -44,24 +62,52 @@ static uint32_t rate_class_of(const struct search *search, const struct planned_
            (first[1].first_slot * search->profiles.per_query == 1 ? RATE_ONE_PROFILE : 0);
 }
 
+/* Fills in the batch that begins at `planned->first_slot`, and returns the slot after its last. */
+static size_t plan_batch(const struct search *search, const struct search_state *state, uint64_t wanted_rows,
+                         struct planned_batch *planned)
+{
+    const struct query_batch *batch = &search->batches[planned->batch];
+    size_t slot = planned->first_slot;
+
+    for (planned->rows = 0; slot < state->count; slot++) {
+        const struct query_batch *previous = batch;
+
+        while (batch->first + batch->count <= pass_place(state, slot))
+            batch++;
+        if (slot > planned->first_slot && batch != previous &&
+            (planned->rows >= wanted_rows || batch->windows != previous->windows ||
+             (slot - planned->first_slot) * search->profiles.per_query >= MOST_SKIPPING_PROFILES))
+            break;
+        planned->batch = (uint64_t)(batch - search->batches);
+        planned->rows += query_rows(&search->profiles, search->order[pass_place(state, slot)]);
+    }
+    return slot;
+}
+
+/* Up to how many rows batches are joined. Those that are scanned again have lost most of their queries. */
+static uint64_t joined_rows(const struct search *search, const struct search_state *state)
+{
+    const uint64_t rows = search->profiles.queries->letter_count * search->profiles.per_query;
+
+    if (is_skipping(search, state))
+        return MIN(MAX(rows / SKIPPING_BATCHES, LEAST_SKIPPING_ROWS), MOST_SKIPPING_ROWS);
+    return state->has_skipped ? LEAST_BATCH_ROWS : 0;
+}
+
 void scan_stage_plan(const struct search *search, const struct search_state *state, struct phase *next)
 {
-    const struct scan_plan head = { state->statistics, .depth = state->depth };
+    const struct scan_plan head = { state->statistics, .depth = state->depth, .skips = is_skipping(search, state) };
     struct planned_batch planned = { 0 };
     uint64_t batch_count = 0;
 
     bytes_append(&next->input, &head, sizeof head);
     for (size_t slot = 0; slot < state->count; batch_count++) {
-        const struct query_batch *batch = &search->batches[planned.batch];
+        slot = plan_batch(search, state, joined_rows(search, state), &planned);
 
-        while (batch->first + batch->count <= pass_place(state, slot))
-            batch++;
-        planned.batch = (uint64_t)(batch - search->batches);
-        for (planned.rows = 0; slot < state->count && pass_place(state, slot) < batch->first + batch->count; slot++)
-            planned.rows += query_rows(&search->profiles, search->order[pass_place(state, slot)]);
+        const struct query_batch *batch = &search->batches[planned.batch];
         bytes_append(&next->input, &planned, sizeof planned);
         planned.first_slot = slot;
-        planned.first_unit += batch_units(search, batch);
+        planned.first_unit += round_up(batch_units(search, batch), unit_size(&head));
         planned.cost_before += (double)planned.rows * (double)batch_letters(search, batch, batch_units(search, batch));
     }
     bytes_append(&next->input, &planned, sizeof planned);
@@ -71,8 +117,8 @@ void scan_stage_plan(const struct search *search, const struct search_state *sta
         return;
     BYTES_ITEMS(&next->input, struct scan_plan)->batch_count = batch_count;
     next->step = STAGE_SCAN;
-    next->rate_class = rate_class_of(search, plan_of(next)->batches);
-    next->units = planned.first_unit;
+    next->rate_class = head.skips ? RATE_SKIPPING : rate_class_of(search, plan_of(next)->batches);
+    next->units = planned.first_unit / unit_size(&head);
 }
 
 static const struct planned_batch *batch_of(const struct scan_plan *plan, uint64_t unit)
@@ -90,26 +136,32 @@ static const struct planned_batch *batch_of(const struct scan_plan *plan, uint64
     return &plan->batches[low];
 }
 
+static double cost_before(const struct search *search, const struct scan_plan *plan, uint64_t unit)
+{
+    const struct planned_batch *planned = batch_of(plan, unit);
+    const struct query_batch *batch = &search->batches[planned->batch];
+    const uint64_t letters = batch_letters(search, batch, MIN(unit - planned->first_unit, batch_units(search, batch)));
+
+    return (planned->cost_before + (double)planned->rows * (double)letters) / (plan->skips ? SKIPPING_SPEED : 1);
+}
+
 double scan_stage_cost(const struct search *search, const struct phase *phase, uint64_t units)
 {
-    const struct planned_batch *planned = batch_of(plan_of(phase), units);
-    const uint64_t letters = batch_letters(search, &search->batches[planned->batch], units - planned->first_unit);
-
-    return planned->cost_before + (double)planned->rows * (double)letters;
+    return cost_before(search, plan_of(phase), units * unit_size(plan_of(phase)));
 }
 
 /* The scan does best with many spans at once, and pauses between strips of the queries. */
 double scan_stage_stretch(const struct search *search, const struct phase *phase, uint64_t first,
                           const struct device *device)
 {
-    if (phase->rate_class < RATE_SCAN)
+    if (phase->step != STAGE_SCAN || plan_of(phase)->skips)
         return 1;
     return fmax((double)batch_of(plan_of(phase), first)->rows / scan_slice_rows(device, search->database.records), 1);
 }
 
 struct range scan_stage_block(const struct phase *phase, uint64_t unit)
 {
-    if (phase->rate_class < RATE_SCAN)
+    if (phase->step != STAGE_SCAN || plan_of(phase)->skips)
         return (struct range){ unit, 1 };
     const struct planned_batch *planned = batch_of(plan_of(phase), unit);
     return (struct range){ planned->first_unit, planned[1].first_unit - planned->first_unit };
@@ -118,19 +170,19 @@ struct range scan_stage_block(const struct phase *phase, uint64_t unit)
 /* Where a row of the scan job comes from. */
 struct scanned_profile {
     uint32_t slot, index;
+    int32_t least_significant;
     bool is_raised; /* Its least score is another shard's bound. */
 };
 
 /* One batch against consecutive spans of one part. */
 struct stretch {
-    uint64_t units_before, units; /* Of the shard; `units` is 0 between stretches. */
+    uint64_t first, units, shard_end; /* As the plan counts units; `units` is 0 between stretches. */
     const struct planned_batch *planned;
     struct candidate_limits limits;
     struct scan_job job;
-    struct scan_query queries[MOST_BATCH_PROFILES + FRAMES];
-    struct scanned_profile profiles[MOST_BATCH_PROFILES + FRAMES];
-    int32_t least_significant[MOST_BATCH_PROFILES]; /* For each query of the batch. */
+    struct bytes queries, profiles; /* struct scan_query and struct scanned_profile, for each row of the job. */
     struct scan_run *run;
+    double cells; /* Of the shard so far. */
 };
 
 static void discard_stretch(void *resume)
@@ -138,7 +190,14 @@ static void discard_stretch(void *resume)
     struct stretch *stretch = resume;
 
     scan_run_destroy(stretch->run);
+    bytes_free(&stretch->queries);
+    bytes_free(&stretch->profiles);
     free(stretch);
+}
+
+static struct scanned_profile profile_at(const struct stretch *stretch, size_t row)
+{
+    return BYTES_ITEMS(&stretch->profiles, struct scanned_profile)[row];
 }
 
 static void add_profiles(const struct search *search, const struct scan_plan *plan, uint32_t slot,
@@ -149,16 +208,19 @@ static void add_profiles(const struct search *search, const struct scan_plan *pl
     struct assessor assessor;
 
     assessor_init(&assessor, search, &plan->statistics, query);
-    stretch->least_significant[slot - stretch->planned->first_slot] = assessor.least_significant;
     for (uint32_t index = 0; index < search->profiles.per_query; index++) {
         const struct query_profile profile = query_profile_at(&search->profiles, query, index);
         const int32_t least = assessor_least_score(&assessor, &profile);
 
-        stretch->queries[stretch->job.query_count] =
-            (struct scan_query){ profile.letters, profile.length, profile.is_reverse, MAX(least, reached),
-                                 profile.scores };
-        stretch->profiles[stretch->job.query_count] = (struct scanned_profile){ slot, index, reached > least };
-        stretch->job.query_count += profile.length > 0;
+        if (!profile.length)
+            continue;
+        bytes_append(&stretch->queries,
+                     &(struct scan_query){ profile.letters, profile.length, profile.is_reverse, MAX(least, reached),
+                                           profile.scores },
+                     sizeof(struct scan_query));
+        bytes_append(&stretch->profiles,
+                     &(struct scanned_profile){ slot, index, assessor.least_significant, reached > least },
+                     sizeof(struct scanned_profile));
     }
 }
 
@@ -166,7 +228,7 @@ static bool begin_stretch(const struct search *search, const struct shard *shard
                           struct error *err)
 {
     const struct scan_plan *plan = plan_of(shard->phase);
-    const uint64_t first = shard->range.first + stretch->units_before;
+    const uint64_t first = stretch->first;
     const struct planned_batch *planned = stretch->planned = batch_of(plan, first);
     const struct span_layout *windows = search->batches[planned->batch].windows;
     const bool is_long = first - planned->first_unit < windows->units;
@@ -175,12 +237,11 @@ static bool begin_stretch(const struct search *search, const struct shard *shard
     const size_t first_span = (unit - part->first_unit) * UNIT_SPANS;
 
     stretch->limits = candidate_limits_at(search, (unsigned)plan->depth);
-    stretch->units = MIN(shard->range.count - stretch->units_before,
-                         divide_up(MIN(part->count - first_span, MOST_STRETCH_SPANS), UNIT_SPANS));
+    stretch->units =
+        MIN(stretch->shard_end - first, divide_up(MIN(part->count - first_span, MOST_STRETCH_SPANS), UNIT_SPANS));
     stretch->job = (struct scan_job){
         .scoring = search->scoring,
         .mode = search->parameters.mode,
-        .queries = stretch->queries,
         .targets = search->database.records,
         .part = part,
         .first_span = first_span,
@@ -189,17 +250,22 @@ static bool begin_stretch(const struct search *search, const struct shard *shard
         .keep =
             is_long ? SIZE_MAX : MIN(stretch->limits.targets, stretch->limits.hits) * search->database.reading.frames,
         .likely_hits = search->parameters.max_evalue <= 1 ? LIKELY_SIGNIFICANT_SPANS : 0,
+        .skipping = plan->skips ? skipping_for(search, is_long) : (struct scan_skipping){ 0 },
         .hints = search->hints,
     };
+    stretch->queries.size = stretch->profiles.size = 0;
     for (uint64_t slot = planned->first_slot; slot < planned[1].first_slot; slot++)
         add_profiles(search, plan, (uint32_t)slot, stretch);
-    return !stretch->job.query_count || (stretch->run = scan_run_create(&stretch->job, err));
+    stretch->job.queries = BYTES_ITEMS(&stretch->queries, struct scan_query);
+    stretch->job.query_count = BYTES_COUNT(&stretch->queries, struct scan_query);
+    return bytes_check(&stretch->queries, err) && bytes_check(&stretch->profiles, err) &&
+           (!stretch->job.query_count || (stretch->run = scan_run_create(&stretch->job, err)));
 }
 
 static void offer_hits(const struct search *search, const struct stretch *stretch, size_t row,
                        struct candidate_list *list)
 {
-    const struct scanned_profile profile = stretch->profiles[row];
+    const struct scanned_profile profile = profile_at(stretch, row);
     const struct span_part *part = stretch->job.part;
     const unsigned frames = search->database.reading.frames;
     size_t count;
@@ -218,9 +284,14 @@ static void offer_hits(const struct search *search, const struct stretch *stretc
     /* What the scan did not report scores less than this. */
     const bool is_cut = count >= stretch->job.keep && count < stretch->job.span_count;
     if (is_cut || profile.is_raised)
-        candidate_list_add(
-            list, &(struct candidate){ profile.slot, .score = (is_cut ? lowest : stretch->queries[row].least_score) - 1,
-                                       .kind = CANDIDATE_BOUND });
+        candidate_list_add(list,
+                           &(struct candidate){ profile.slot,
+                                                .score = (is_cut ? lowest : stretch->job.queries[row].least_score) - 1,
+                                                .kind = CANDIDATE_BOUND });
+
+    const int32_t skipped = scan_run_skipped_bound(stretch->run, row);
+    if (skipped > INT32_MIN)
+        candidate_list_add(list, &(struct candidate){ profile.slot, .score = skipped, .kind = CANDIDATE_BOUND });
 }
 
 static bool finish_stretch(const struct search *search, struct shard *shard, struct stretch *stretch, struct error *err)
@@ -228,45 +299,52 @@ static bool finish_stretch(const struct search *search, struct shard *shard, str
     const struct scan_plan *plan = plan_of(shard->phase);
 
     for (size_t row = 0; row < stretch->job.query_count;) {
-        const uint32_t slot = stretch->profiles[row].slot;
+        const uint32_t slot = profile_at(stretch, row).slot;
         _Atomic int32_t *floor = &search->floors[query_at(plan, slot)];
         struct candidate_list list = { search, &stretch->limits,
-                                       .least_significant =
-                                           stretch->least_significant[slot - stretch->planned->first_slot] };
+                                       .least_significant = profile_at(stretch, row).least_significant };
 
-        for (; row < stretch->job.query_count && stretch->profiles[row].slot == slot; row++)
+        for (; row < stretch->job.query_count && profile_at(stretch, row).slot == slot; row++)
             offer_hits(search, stretch, row, &list);
         if (!candidate_list_finish(&list, &shard->partial, err))
             return false;
         /* Of two shards that end at once the lower may win, which only costs time. */
-        if (plan->depth == 0 && list.has_bound && list.bound.score >= *floor)
+        if (plan->depth == 0 && !plan->skips && list.has_bound && list.bound.score >= *floor)
             *floor = list.bound.score + (list.bound.target == 0);
     }
+    stretch->cells += stretch->run ? scan_run_cells(stretch->run) : 0;
     scan_run_destroy(stretch->run);
     stretch->run = NULL;
-    stretch->units_before += stretch->units;
+    stretch->first += stretch->units;
+    if (stretch->first == stretch->planned->first_unit + batch_units(search, &search->batches[stretch->planned->batch]))
+        stretch->first = stretch->planned[1].first_unit;
     stretch->units = 0;
     return true;
 }
 
 static double progress_of(const struct search *search, const struct shard *shard, const struct stretch *stretch)
 {
-    const uint64_t first = shard->range.first + stretch->units_before;
+    const struct scan_plan *plan = plan_of(shard->phase);
     const double before = scan_stage_cost(search, shard->phase, shard->range.first);
-    const double done = scan_stage_cost(search, shard->phase, first);
-    const double running = scan_stage_cost(search, shard->phase, first + stretch->units) - done;
-    const double whole = scan_stage_cost(search, shard->phase, shard->range.first + shard->range.count) - before;
+    const double done = cost_before(search, plan, stretch->first);
+    const double running = cost_before(search, plan, stretch->first + stretch->units) - done;
+    const double whole = cost_before(search, plan, stretch->shard_end) - before;
 
     return (done - before + (stretch->run ? scan_run_progress(stretch->run) : 0) * running) / fmax(whole, 1);
 }
 
 enum step scan_stage_run(const struct search *search, struct shard *shard, struct error *err)
 {
-    if (!shard->resume && !(shard->resume = allocate(1, sizeof(struct stretch), err)))
-        return STEP_FAILED;
-    shard->discard = discard_stretch;
-
     struct stretch *stretch = shard->resume;
+
+    if (!stretch) {
+        if (!(shard->resume = stretch = allocate(1, sizeof *stretch, err)))
+            return STEP_FAILED;
+        shard->discard = discard_stretch;
+        stretch->first = shard->range.first * unit_size(plan_of(shard->phase));
+        stretch->shard_end = stretch->first + shard->range.count * unit_size(plan_of(shard->phase));
+    }
+
     enum step step;
     do {
         if (!stretch->units && !begin_stretch(search, shard, stretch, err))
@@ -274,14 +352,23 @@ enum step scan_stage_run(const struct search *search, struct shard *shard, struc
         step = stretch->run ? scan_run_step(stretch->run, shard->worker, shard->deadline, err) : STEP_DONE;
         if (step == STEP_FAILED || (step == STEP_DONE && !finish_stretch(search, shard, stretch, err)))
             return STEP_FAILED;
-    } while (step == STEP_DONE && stretch->units_before < shard->range.count && clock_seconds() < shard->deadline);
+    } while (step == STEP_DONE && stretch->first < stretch->shard_end && clock_seconds() < shard->deadline);
     shard->memory = stretch->run ? scan_run_memory(stretch->run) : 0;
     shard->progress = progress_of(search, shard, stretch);
-    return stretch->units_before < shard->range.count ? STEP_PAUSED : STEP_DONE;
+    if (stretch->first < stretch->shard_end)
+        return STEP_PAUSED;
+    bytes_append(&shard->partial, &stretch->cells, sizeof stretch->cells);
+    return STEP_DONE;
 }
 
 bool scan_stage_merge(struct search_state *state, const struct bytes *partial, struct error *err)
 {
+    double cells;
+
+    if (partial->size % sizeof(struct candidate) != sizeof cells)
+        return error_set(err, ERROR_INTERNAL, "a shard's candidates have the wrong size");
+    memcpy(&cells, partial->data + partial->size - sizeof cells, sizeof cells);
+    state->scanned_cells += cells;
     for (size_t i = 0; i < BYTES_COUNT(partial, struct candidate); i++) {
         const struct candidate *candidate = BYTES_ITEMS(partial, struct candidate) + i;
 

@@ -8,6 +8,7 @@
 
 /* A batch takes no further query once it has so many profiles. */
 #define MOST_BATCH_PROFILES 64
+#define LEAST_BATCH_ROWS 2048
 
 /* Queries of like length that are scanned together. */
 struct query_batch {

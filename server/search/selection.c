@@ -53,7 +53,7 @@ static bool could_matter(const struct selection *selection, const struct region 
         prospect.target_end = region->best.target_end;
         prospect.query_end = region->best.query_end;
     }
-    return ranking_could_change(&selection->ranking, &prospect);
+    return ranking_possible_change(&selection->ranking, &prospect) != CHANGES_NOTHING;
 }
 
 /* Asks for whatever the region needs next. */
@@ -195,10 +195,12 @@ static int32_t score_under(const struct candidate *bound, uint32_t target)
     return bound->score - (target < bound->target);
 }
 
-static bool could_hide_hits(const struct selection *selection, const struct candidate *bound)
+static enum change change_under(const struct selection *selection, const struct candidate *bound)
 {
     const struct search *search = search_of(selection);
+    const struct ranking *ranking = &selection->ranking;
     struct prospect prospect = { bound->score, bound->target, .residues = search->size.shortest };
+    enum change most = CHANGES_NOTHING;
 
     if (bound->kind == CANDIDATE_TARGET_BOUND) {
         prospect = prospect_in(selection, slot_of(selection, bound->target), bound->score);
@@ -206,29 +208,37 @@ static bool could_hide_hits(const struct selection *selection, const struct cand
             prospect.matrix = bound->matrix;
             prospect.target_end = bound->begin;
         }
-        return ranking_could_change(&selection->ranking, &prospect);
+        return ranking_possible_change(ranking, &prospect);
     }
-    if (target_count(selection) < search->database.targets->count &&
-        (ranking_could_change(&selection->ranking, &prospect) ||
-         ranking_could_change(&selection->ranking,
-                              &(struct prospect){ bound->score - 1, .residues = prospect.residues })))
-        return true;
-    for (size_t slot = 0; slot < target_count(selection); slot++) {
+    if (target_count(selection) < search->database.targets->count) {
+        const enum change in_earlier_target =
+            ranking_possible_change(ranking, &(struct prospect){ bound->score - 1, .residues = prospect.residues });
+
+        most = ranking_possible_change(ranking, &prospect);
+        most = MAX(most, in_earlier_target);
+    }
+    for (size_t slot = 0; slot < target_count(selection) && most != CHANGES_LIST; slot++) {
         const uint32_t target = target_at(selection, slot)->target;
 
         prospect = prospect_in(selection, slot, score_under(bound, target));
-        if (!target_is_whole(search, target) && ranking_could_change(&selection->ranking, &prospect))
-            return true;
+        const enum change change =
+            target_is_whole(search, target) ? CHANGES_NOTHING : ranking_possible_change(ranking, &prospect);
+        most = MAX(most, change);
     }
-    return false;
+    return most;
 }
 
-static bool could_have_dropped_hits(const struct selection *selection)
+/* The most that what the candidates left out could change. */
+static enum change change_by_dropped(const struct selection *selection)
 {
-    for (size_t i = 0; i < BYTES_COUNT(&selection->dropped, struct candidate); i++)
-        if (could_hide_hits(selection, BYTES_ITEMS(&selection->dropped, struct candidate) + i))
-            return true;
-    return false;
+    enum change most = CHANGES_NOTHING;
+
+    for (size_t i = 0; i < BYTES_COUNT(&selection->dropped, struct candidate) && most != CHANGES_LIST; i++) {
+        const enum change change = change_under(selection, BYTES_ITEMS(&selection->dropped, struct candidate) + i);
+
+        most = MAX(most, change);
+    }
+    return most;
 }
 
 static bool go_on(struct selection *selection, struct error *err)
@@ -241,7 +251,7 @@ static bool go_on(struct selection *selection, struct error *err)
             return false;
         review_regions(selection);
         if (selection_has_ended(selection) && !selection->to_settle.size) {
-            selection->needs_deeper_scan = could_have_dropped_hits(selection);
+            selection->open_change = change_by_dropped(selection);
             return settle_all(selection, err);
         }
     }
@@ -386,7 +396,7 @@ static bool try_without_tracing(struct selection *selection, struct error *err)
         is_in_doubt |= !search_of(selection)->parameters.has_evalues ||
                        search_of(selection)->parameters.has_min_score ||
                        BYTES_ITEMS(&selection->found, struct assessed_hit)[i].verdict.is_significant;
-    if (is_in_doubt || could_have_dropped_hits(selection))
+    if (is_in_doubt || change_by_dropped(selection) != CHANGES_NOTHING)
         selection->found.size = selection->results_since_ranking = 0;
     else
         selection->to_trace.size = 0;

@@ -18,7 +18,7 @@ struct selection {
 
     /* uint32_t: the regions to score, and those to trace, in this round. Both are empty at the end. */
     struct bytes to_score, to_trace;
-    bool needs_deeper_scan; /* At the end: the hits do not rule out what the candidates left out. */
+    enum change open_change; /* At the end: the most that what the candidates left out could change. */
 
     struct bytes dropped; /* struct candidate: the bounds. */
     struct bytes to_settle, cut;

@@ -9,6 +9,7 @@ enum rate_class {
     RATE_RANK_ONLY,
     RATE_CALIBRATE,
     RATE_FIT,
+    RATE_SKIPPING,
     RATE_SCAN = 16,
     RATE_DNA = 1,
     RATE_FEW_ROWS = 2,
@@ -20,6 +21,11 @@ enum rate_class {
 static inline uint32_t pass_place(const struct search_state *state, size_t slot)
 {
     return BYTES_ITEMS(&state->waiting, uint32_t)[state->first + slot];
+}
+
+static inline bool is_skipping(const struct search *search, const struct search_state *state)
+{
+    return search->parameters.skips_spans && !state->has_skipped;
 }
 
 static inline enum round_goal stage_goal(enum search_stage stage)

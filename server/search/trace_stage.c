@@ -19,6 +19,7 @@ struct planned_query {
 /* The phase's input. One more query holds the totals, and then come the candidates. */
 struct trace_plan {
     struct statistics statistics;
+    uint64_t may_leave_open;
     struct planned_query queries[];
 };
 
@@ -27,7 +28,8 @@ struct trace_plan {
 struct traced_query {
     uint64_t hit_count, operation_count, profile_size;
     uint32_t place;
-    uint16_t limit, needs_deeper_scan;
+    uint16_t limit;
+    uint8_t needs_deeper_scan, is_open;
 };
 
 static const struct trace_plan *plan_of(const struct phase *phase)
@@ -70,6 +72,8 @@ bool trace_stage_plan(const struct search *search, struct search_state *state, s
     if (!bytes_extend(&next->input, sizeof(struct trace_plan) + (next->units + 1) * sizeof planned))
         return error_no_memory(err);
     BYTES_ITEMS(&next->input, struct trace_plan)->statistics = state->statistics;
+    BYTES_ITEMS(&next->input, struct trace_plan)->may_leave_open =
+        is_skipping(search, state) && search->parameters.may_leave_open;
     for (size_t slot = 0, unit = 0; slot < state->count; slot++) {
         const size_t start = next->input.size;
 
@@ -131,7 +135,10 @@ static bool write_query(struct shard *shard, size_t index, struct error *err)
     struct hit_list hits = { 0 };
     struct bytes profile = { 0 };
 
-    if (!selection->needs_deeper_scan)
+    const bool is_open = selection->open_change == CHANGES_TRUNCATED && plan_of(shard->phase)->may_leave_open;
+    const bool needs_deeper_scan = selection->open_change != CHANGES_NOTHING && !is_open;
+
+    if (!needs_deeper_scan)
         selection_list_hits(selection, &hits);
     const bool ok = hit_list_check(&hits, err) && (!search->makes_profiles || !hit_list_count(&hits) ||
                                                    inclusion_build_profile(search, query, &hits, &profile, err));
@@ -139,8 +146,9 @@ static bool write_query(struct shard *shard, size_t index, struct error *err)
                                        BYTES_COUNT(&hits.operations, uint32_t),
                                        profile.size,
                                        place,
-                                       (uint16_t)selection->ranking.limit,
-                                       selection->needs_deeper_scan };
+                                       is_open ? 0 : (uint16_t)selection->ranking.limit,
+                                       needs_deeper_scan,
+                                       is_open };
 
     bytes_append(&shard->partial, &head, sizeof head);
     bytes_append(&shard->partial, hits.hits.data, hits.hits.size);
@@ -311,7 +319,8 @@ static bool merge_query(const struct search *search, struct search_state *state,
                               (const int8_t *)(operations + round_up(head->operation_count, 2)), head->profile_size,
                               err);
     state->result.queries[query] =
-        (struct query_hits){ hit_list_count(&state->result.hits), head->hit_count, .is_truncated = head->limit != 0 };
+        (struct query_hits){ hit_list_count(&state->result.hits), head->hit_count, .is_truncated = head->limit != 0,
+                             .may_be_truncated = head->is_open };
     state->cutting_limits[query] = (uint8_t)head->limit;
     for (const struct hit *hit = hits; hit < hits + head->hit_count; hit++)
         hit_list_add(&state->result.hits, hit, operations + hit->alignment.first_operation);

@@ -46,8 +46,9 @@ void hit_list_free(struct hit_list *list);
 /* Where one query's hits stand in a list, best first. */
 struct query_hits {
     size_t first, count;
-    bool is_truncated; /* A limit left out a significant hit. */
-    uint8_t rounds;    /* That ran; 0 unless several were asked for. */
+    bool is_truncated;     /* A limit left out a significant hit. */
+    bool may_be_truncated; /* The list is full, and weaker hits were not looked for. */
+    uint8_t rounds;        /* That ran; 0 unless several were asked for. */
     bool has_converged;
 };
 

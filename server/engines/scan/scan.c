@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "device/resident.h"
 #include "engines/scan/letters.h"
+#include "engines/scan/skipping.h"
 #include "engines/scan/verify.h"
 
 /* With fewer spans most lanes would idle, and lanes inside each pair are faster. */
@@ -22,20 +23,27 @@
 #define MOST_VERIFIED_SHARE 0.08
 #define LEAST_SCREENED_CELLS_PER_GPU_UNIT 6e8
 #define LEAST_SPANS_PER_SCREENED_HIT 100
+/* In best pairs: a score that no screen's bound reaches by chance in DNA. */
+#define LEAST_SCREENED_DNA_SCORE 40
+#define LEAST_LISTED_SPANS 64
+/* With fewer rows a GPU scans the spans in the time that it takes to mark their q-grams. */
+#define LEAST_SKIPPING_ROWS_ON_GPU 4000
 
-/* The spans of one query that wait for a wider table. */
-struct overflow {
+/* The spans of one query that wait for a table of their own. */
+struct waiting_spans {
     struct bytes spans; /* uint32_t, in order */
-    unsigned bits;
+    unsigned bits;      /* That they overflowed; 0 if skipping chose them. */
 };
 
 struct scan_run {
     struct scan_job job;
     int64_t highest_score; /* Outside local mode. */
     uint64_t rows;
-    struct best_hits *best;     /* For each query. */
-    struct overflow *overflows; /* Likewise. */
+    struct best_hits *best;        /* For each query. */
+    struct waiting_spans *waiting; /* Likewise. */
     struct verification *verification;
+    struct skipping *skipping;
+    bool has_begun;
     bool is_unscanned; /* The verification has every span. */
     size_t next_span;  /* Of the job's, for the next first table. */
 
@@ -147,7 +155,7 @@ struct scan_run *scan_run_create(const struct scan_job *job, struct error *err)
     if (!run)
         return NULL;
     if (!(run->best = allocate(job->query_count, sizeof *run->best, err)) ||
-        !(run->overflows = allocate(job->query_count, sizeof *run->overflows, err))) {
+        !(run->waiting = allocate(job->query_count, sizeof *run->waiting, err))) {
         scan_run_destroy(run);
         return NULL;
     }
@@ -193,11 +201,12 @@ void scan_run_destroy(struct scan_run *run)
     end_table(run);
     for (size_t i = 0; i < run->job.query_count; i++) {
         bytes_free(&run->best[i].hits);
-        bytes_free(&run->overflows[i].spans);
+        bytes_free(&run->waiting[i].spans);
     }
     verification_destroy(run->verification);
+    skipping_destroy(run->skipping);
     free(run->best);
-    free(run->overflows);
+    free(run->waiting);
     free(run);
 }
 
@@ -268,14 +277,21 @@ static bool is_screen_tight(const struct scoring *scoring)
     return 6 * (int64_t)scoring->gap_extend <= scoring->best && -scoring->worst <= 8 * (int64_t)scoring->gap_extend;
 }
 
-static bool should_screen(const struct scan_run *run, const struct device *device)
+static bool can_screen(const struct scan_run *run, const struct device *device)
 {
     const struct scan_family *family = family_of(device);
+
+    return run->job.mode == MODE_LOCAL && run->table.bits == family->narrowest_bits &&
+           family->highest_bound(&run->table);
+}
+
+static bool should_screen(const struct scan_run *run, const struct device *device)
+{
     const struct scan_job *job = &run->job;
     const struct scan_pass *table = &run->table;
     const double cells = (double)run->rows * (double)spans_estimate_letters(table->spans, table->span_count);
 
-    if (job->mode != MODE_LOCAL || table->bits != family->narrowest_bits || !family->highest_bound(table))
+    if (!can_screen(run, device))
         return false;
     if (job->hints->screens_always)
         return true;
@@ -286,7 +302,7 @@ static bool should_screen(const struct scan_run *run, const struct device *devic
            (device->is_cpu || cells >= LEAST_SCREENED_CELLS_PER_GPU_UNIT * device->compute_units);
 }
 
-/* Sets up the next table, if there is one: overflowed spans first, so that a query has one list of them at a time. */
+/* Sets up the next table, if there is one: waiting spans first, so that a query has one list of them at a time. */
 static bool begin_table(struct scan_run *run, struct worker *worker, struct error *err)
 {
     const struct device *device = worker_device(worker);
@@ -294,22 +310,24 @@ static bool begin_table(struct scan_run *run, struct worker *worker, struct erro
     struct scan_pass *table = &run->table;
     size_t query = 0;
 
-    while (query < job->query_count && !run->overflows[query].spans.size)
+    while (query < job->query_count && !run->waiting[query].spans.size)
         query++;
     *table =
         (struct scan_pass){ .scoring = job->scoring, .mode = job->mode, .has_profiles = job->queries->scores != NULL };
     if (query < job->query_count) {
         run->table_query = query;
-        run->listed_indexes = run->overflows[query].spans;
-        run->overflows[query].spans = (struct bytes){ 0 };
-        table->bits = choose_bits(run, family_of(device), 2 * run->overflows[query].bits, 0);
+        run->listed_indexes = run->waiting[query].spans;
+        run->waiting[query].spans = (struct bytes){ 0 };
+        table->bits = choose_bits(run, family_of(device), 2 * run->waiting[query].bits, 0);
         table->query_count = 1;
         table->span_count = BYTES_COUNT(&run->listed_indexes, uint32_t);
         for (size_t i = 0; i < table->span_count; i++)
             bytes_append(&run->listed_spans, &job->part->spans[BYTES_ITEMS(&run->listed_indexes, uint32_t)[i]],
                          sizeof(struct span));
         table->spans = BYTES_ITEMS(&run->listed_spans, struct span);
-    } else if (run->next_span < job->span_count) {
+        table->is_screen = !run->waiting[query].bits && can_screen(run, device) &&
+                           run->best[query].least_score >= (int64_t)LEAST_SCREENED_DNA_SCORE * job->scoring->best;
+    } else if (!run->skipping && run->next_span < job->span_count) {
         run->table_query = 0;
         table->query_count = job->query_count;
         table->spans = job->part->spans + job->first_span + run->next_span;
@@ -356,9 +374,9 @@ static bool collect_exact(struct scan_run *run, const struct score_table *table,
                             (struct scan_hit){ span, (int32_t)((int64_t)found.score - run->table.bias) });
             continue;
         }
-        run->overflows[query].bits = run->table.bits;
-        bytes_append(&run->overflows[query].spans, &span, sizeof span);
-        ok = bytes_check(&run->overflows[query].spans, err);
+        run->waiting[query].bits = run->table.bits;
+        bytes_append(&run->waiting[query].spans, &span, sizeof span);
+        ok = bytes_check(&run->waiting[query].spans, err);
         overflowed++;
     }
     /* Lanes twice as wide take twice as long, so beyond a half the narrow table is a loss. */
@@ -382,8 +400,15 @@ static bool collect_scores(struct scan_run *run, struct worker *worker, struct e
     if (!worker_finish(worker, err))
         return false;
     whole->scores = NULL;
+
+    struct scan_job job = run->job;
+    job.queries = whole->queries;
+    job.query_count = whole->query_count;
     run->verification =
-        verification_create(&run->job, &table, (size_t)(whole->spans - run->job.part->spans), run->best, err);
+        verification_create(&job, &table, run->listed_indexes.size ? 0 : (size_t)(whole->spans - job.part->spans),
+                            run->best + run->table_query, err);
+    if (run->verification)
+        verification_use_list(run->verification, &run->listed_indexes);
     return run->verification != NULL;
 }
 
@@ -412,7 +437,7 @@ static bool advance_verification(struct scan_run *run, struct worker *worker, do
     const enum step step = verification_step(run->verification, worker, deadline, err);
 
     if (step == STEP_DONE) {
-        if (!run->is_unscanned && verification_share(run->verification) > MOST_VERIFIED_SHARE)
+        if (!run->is_unscanned && !run->skipping && verification_share(run->verification) > MOST_VERIFIED_SHARE)
             atomic_store(looseness_on(&run->job, worker_device(worker)), true);
         verification_destroy(run->verification);
         run->verification = NULL;
@@ -428,17 +453,59 @@ static bool check_hits(const struct scan_run *run, struct error *err)
     return true;
 }
 
+/* Hands the spans that skipping has chosen to tables, or where they are few to the pairwise engine. */
+static bool take_chosen(struct scan_run *run, const struct device *device, struct error *err)
+{
+    struct bytes pairs = { 0 };
+
+    for (uint32_t query = 0; query < run->job.query_count; query++) {
+        struct bytes *chosen = skipping_chosen(run->skipping, query);
+
+        if (scan_takes_lists(&run->job, device) && BYTES_COUNT(chosen, uint32_t) >= LEAST_LISTED_SPANS) {
+            run->waiting[query] = (struct waiting_spans){ *chosen, 0 };
+            *chosen = (struct bytes){ 0 };
+        }
+        for (size_t i = 0; i < BYTES_COUNT(chosen, uint32_t); i++)
+            bytes_append(&pairs, &(struct picked_score){ query, BYTES_ITEMS(chosen, uint32_t)[i], 1 },
+                         sizeof(struct picked_score));
+        bytes_free(chosen);
+    }
+    return (!pairs.size && !pairs.failed) ||
+           (run->verification = verification_of_pairs(&run->job, &pairs, run->best, err));
+}
+
+static bool advance_skipping(struct scan_run *run, struct worker *worker, struct error *err)
+{
+    const enum step step = skipping_step(run->skipping, worker, err);
+
+    run->next_span = skipping_spans_done(run->skipping);
+    return step != STEP_FAILED && take_chosen(run, worker_device(worker), err);
+}
+
+static bool begin_run(struct scan_run *run, const struct device *device, struct error *err)
+{
+    const bool skips = run->job.skipping.keep && !run->is_unscanned &&
+                       (device->is_cpu || run->rows >= LEAST_SKIPPING_ROWS_ON_GPU || run->job.hints->skips_always);
+
+    run->has_begun = true;
+    return !skips || (run->skipping = skipping_create(&run->job, run->best, err));
+}
+
 enum step scan_run_step(struct scan_run *run, struct worker *worker, double deadline, struct error *err)
 {
+    if (!run->has_begun && !begin_run(run, worker_device(worker), err))
+        return STEP_FAILED;
     for (bool is_first = true;; is_first = false) {
         if (!run->has_table && !run->verification && !begin_table(run, worker, err))
             return STEP_FAILED;
-        if (!run->has_table && !run->verification)
+        if (!run->has_table && !run->verification && run->next_span == run->job.span_count)
             return check_hits(run, err) ? STEP_DONE : STEP_FAILED;
         if (!is_first && clock_seconds() >= deadline)
             return STEP_PAUSED;
         run->pass.is_hurried = worker_is_hurried(worker);
-        if (!(run->has_table ? advance_table(run, worker, err) : advance_verification(run, worker, deadline, err)))
+        if (!(run->has_table      ? advance_table(run, worker, err)
+              : run->verification ? advance_verification(run, worker, deadline, err)
+                                  : advance_skipping(run, worker, err)))
             return STEP_FAILED;
     }
 }
@@ -451,7 +518,7 @@ uint64_t scan_run_memory(const struct scan_run *run)
         bytes += run->best[query].hits.size;
         largest = MAX(largest, run->best[query].hits.size);
     }
-    return bytes + largest;
+    return bytes + largest + (run->skipping ? skipping_memory(run->skipping) : 0);
 }
 
 double scan_run_progress(const struct scan_run *run)
@@ -476,4 +543,21 @@ const struct scan_hit *scan_run_hits(const struct scan_run *run, size_t query, s
 {
     *count = BYTES_COUNT(&run->best[query].hits, struct scan_hit);
     return BYTES_ITEMS(&run->best[query].hits, struct scan_hit);
+}
+
+int32_t scan_run_skipped_bound(const struct scan_run *run, size_t query)
+{
+    const int64_t bound = run->skipping ? skipping_bound(run->skipping, query) : INT64_MIN;
+
+    return bound < run->job.queries[query].least_score ? INT32_MIN : (int32_t)bound;
+}
+
+double scan_run_cells(const struct scan_run *run)
+{
+    const struct scan_job *job = &run->job;
+
+    return run->skipping
+               ? skipping_cells(run->skipping)
+               : (double)run->rows * (double)(span_part_letters_before(job->part, job->first_span + job->span_count) -
+                                              span_part_letters_before(job->part, job->first_span));
 }

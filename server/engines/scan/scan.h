@@ -25,6 +25,14 @@ struct scan_hints {
     atomic_uint least_bits;         /* Narrower scores mostly overflow. */
     atomic_bool is_screen_loose[2]; /* Bounds rule out too little, in the CPU family and in the GPU family. */
     bool screens_always;            /* Wherever the scoring fits a screen, whether or not that pays. */
+    bool skips_always;              /* Likewise, if the job allows it. */
+};
+
+/* For DNA: leave out spans that q-grams show to score too little; see skipping.h. */
+struct scan_skipping {
+    size_t keep;    /* Only the best so many spans are likely to be wanted. With 0, every span is scored. */
+    size_t rivals;  /* So many queries in a row have those places together. */
+    int32_t margin; /* Spans that score up to this much less than the last of them are wanted too. */
 };
 
 /* Everything it points to is borrowed until the run is destroyed. */
@@ -38,6 +46,7 @@ struct scan_job {
     size_t first_span, span_count;
     size_t keep; /* Each query's best so many, and all that tie with the last of them, are reported. More may be. */
     size_t likely_hits; /* If not 0, the least scores are likely to leave no more than so many for each query. */
+    struct scan_skipping skipping;
     struct scan_hints *hints;
 };
 
@@ -48,6 +57,12 @@ struct scan_hit {
 
 /* A run is efficient on `device` if it has enough spans that so many query rows fill a slice of time. */
 double scan_slice_rows(const struct device *device, const struct sequence_set *targets);
+
+/* Whether the scan kernels beat the pairwise engine on one query against a list of spans. */
+static inline bool scan_takes_lists(const struct scan_job *job, const struct device *device)
+{
+    return device->family == FAMILY_CPU && job->mode == MODE_LOCAL;
+}
 
 struct scan_run;
 
@@ -63,6 +78,10 @@ double scan_run_progress(const struct scan_run *run);
 uint64_t scan_run_memory(const struct scan_run *run);
 /* After STEP_DONE: the hits of one query, in no order. */
 const struct scan_hit *scan_run_hits(const struct scan_run *run, size_t query, size_t *count);
+/* After STEP_DONE: the most that a span can score which is not among them because of skipping; INT32_MIN for none. */
+int32_t scan_run_skipped_bound(const struct scan_run *run, size_t query);
+/* After STEP_DONE: the cells of the spans that were scored, each counted once. */
+double scan_run_cells(const struct scan_run *run);
 void scan_run_destroy(struct scan_run *run); /* Accepts NULL. */
 
 /* Builds the `index`th of the kernels that common jobs need on the worker's device; false when none is left. */

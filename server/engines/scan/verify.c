@@ -9,9 +9,10 @@
 #define ROUNDS 2
 
 struct verification {
-    const struct scan_job *job;
+    struct scan_job job;
     struct score_table bounds;
     size_t first_span;
+    struct bytes span_indexes; /* uint32_t; empty if the spans follow one another. */
     struct best_hits *best;
     unsigned rounds_listed;
     uint64_t pairs_listed; /* Without bounds. */
@@ -28,6 +29,7 @@ void verification_destroy(struct verification *verification)
         return;
     pair_run_destroy(verification->pairs);
     bytes_free(&verification->listed);
+    bytes_free(&verification->span_indexes);
     buffer_release(verification->bounds.scores);
     free(verification);
 }
@@ -42,10 +44,36 @@ struct verification *verification_create(const struct scan_job *job, const struc
         buffer_release(bounds ? bounds->scores : NULL);
         return NULL;
     }
-    *verification = (struct verification){ .job = job, .first_span = first_span, .best = best };
+    *verification = (struct verification){ .job = *job, .first_span = first_span, .best = best };
     if (bounds)
         verification->bounds = *bounds;
     return verification;
+}
+
+void verification_use_list(struct verification *verification, struct bytes *span_indexes)
+{
+    verification->span_indexes = *span_indexes;
+    *span_indexes = (struct bytes){ 0 };
+}
+
+struct verification *verification_of_pairs(const struct scan_job *job, struct bytes *pairs, struct best_hits *best,
+                                           struct error *err)
+{
+    struct verification *verification = bytes_check(pairs, err) ? verification_create(job, NULL, 0, best, err) : NULL;
+
+    if (verification) {
+        verification->rounds_listed = ROUNDS;
+        verification->listed = *pairs;
+        *pairs = (struct bytes){ 0 };
+    }
+    bytes_free(pairs);
+    return verification;
+}
+
+static uint32_t span_at(const struct verification *verification, struct picked_score bound)
+{
+    return verification->span_indexes.size ? BYTES_ITEMS(&verification->span_indexes, uint32_t)[bound.span]
+                                           : (uint32_t)verification->first_span + bound.span;
 }
 
 static uint64_t pair_count(const struct scan_job *job)
@@ -56,7 +84,7 @@ static uint64_t pair_count(const struct scan_job *job)
 /* Without bounds, lists the next pairs by span and then query, each as if its bound had overflowed. */
 static bool list_unscreened(struct verification *verification, struct error *err)
 {
-    const struct scan_job *job = verification->job;
+    const struct scan_job *job = &verification->job;
     const uint64_t end = MIN(verification->pairs_listed + MOST_PAIRS_AT_ONCE, pair_count(job));
 
     verification->listed.size = verification->listed_done = 0;
@@ -72,7 +100,7 @@ static bool list_unscreened(struct verification *verification, struct error *err
 /* Lists the spans that could be hits: those with each query's best bounds in the first round, and then the rest. */
 static bool list_round(struct verification *verification, struct worker *worker, struct error *err)
 {
-    const struct scan_job *job = verification->job;
+    const struct scan_job *job = &verification->job;
     const bool is_first = verification->rounds_listed == 0;
     const uint32_t *first_least = verification->least;
     uint32_t *least = verification->least + verification->rounds_listed++ * job->query_count;
@@ -125,7 +153,7 @@ static struct pair pair_of(const struct scan_job *job, const struct scan_query *
 
 static bool begin_pairs(struct verification *verification, struct error *err)
 {
-    const struct scan_job *job = verification->job;
+    const struct scan_job *job = &verification->job;
     const struct picked_score *listed =
         BYTES_ITEMS(&verification->listed, struct picked_score) + verification->listed_done;
     const size_t count = MIN(listed_left(verification), MOST_PAIRS_AT_ONCE);
@@ -134,7 +162,7 @@ static bool begin_pairs(struct verification *verification, struct error *err)
     if (!pairs)
         return false;
     for (size_t i = 0; i < count; i++) {
-        pairs[i] = pair_of(job, &job->queries[listed[i].query], verification->first_span + listed[i].span);
+        pairs[i] = pair_of(job, &job->queries[listed[i].query], span_at(verification, listed[i]));
         verification->cells += (double)pairs[i].query_length * pairs[i].target_length;
     }
     verification->pairs = pair_run_create(job->scoring, PAIR_SCORE, pairs, count, err);
@@ -149,8 +177,7 @@ static bool collect_pairs(struct verification *verification, struct error *err)
     for (size_t i = 0; i < alignment_list_count(results); i++) {
         const struct picked_score bound =
             BYTES_ITEMS(&verification->listed, struct picked_score)[verification->listed_done++];
-        const struct scan_hit hit = { (uint32_t)verification->first_span + bound.span,
-                                      alignment_list_at(results, i)->score };
+        const struct scan_hit hit = { span_at(verification, bound), alignment_list_at(results, i)->score };
 
         if (hit.score > (int64_t)bound.score && bound.score <= verification->bounds.highest)
             return error_set(err, ERROR_DEVICE, "a score of %d lies above its bound of %u", hit.score, bound.score);
@@ -189,12 +216,12 @@ double verification_progress(const struct verification *verification)
     const double running = verification->pairs ? pair_run_progress(verification->pairs) : 0;
 
     return ((double)verification->pairs_listed - (1 - running) * (double)listed_left(verification)) /
-           (double)pair_count(verification->job);
+           (double)pair_count(&verification->job);
 }
 
 double verification_share(const struct verification *verification)
 {
-    const struct scan_job *job = verification->job;
+    const struct scan_job *job = &verification->job;
     double rows = 0;
 
     for (size_t query = 0; query < job->query_count; query++)

@@ -14,6 +14,11 @@ struct verification;
  * go to `best`, one for each query, which it borrows. Without `bounds`, every span of the job is aligned. */
 struct verification *verification_create(const struct scan_job *job, const struct score_table *bounds,
                                          size_t first_span, struct best_hits *best, struct error *err);
+/* Before the first step: the bounds are those of these spans instead. Takes over the array of uint32_t. */
+void verification_use_list(struct verification *verification, struct bytes *span_indexes);
+/* Aligns just these pairs: struct picked_score, with the part's spans and a score of 1. Takes over the array. */
+struct verification *verification_of_pairs(const struct scan_job *job, struct bytes *pairs, struct best_hits *best,
+                                           struct error *err);
 /* Works like scan_run_step(). */
 enum step verification_step(struct verification *verification, struct worker *worker, double deadline,
                             struct error *err);

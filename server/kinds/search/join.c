@@ -15,8 +15,8 @@ bool search_can_join(const struct task *first, const struct task *second)
     const struct search_task *a = (const struct search_task *)first, *b = (const struct search_task *)second;
 
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the padding is zeroed. */
-    return memcmp(&a->search.parameters, &b->search.parameters, sizeof a->search.parameters) == 0 &&
-           a->search.alignment == b->search.alignment && a->inputs.targets == b->inputs.targets &&
+    return memcmp(&a->search.parameters, &b->search.parameters, sizeof a->search.parameters) == 0 && !a->most_cells &&
+           !b->most_cells && a->search.alignment == b->search.alignment && a->inputs.targets == b->inputs.targets &&
            is_same_scoring(&a->inputs.scoring, &b->inputs.scoring);
 }
 
@@ -78,11 +78,15 @@ struct task *search_join(const struct task *const *tasks, size_t count, struct e
 bool search_split(const struct task *base, const void *joint_state, size_t member, void *state, struct error *err)
 {
     const size_t *first_queries = ((const struct search_task *)base)->first_queries + member;
+    const struct sequence_set *queries = ((const struct search_task *)base)->inputs.queries;
     const struct search_state *joint = joint_state;
     struct search_state *own = state;
 
     if (!search_state_begin(own, first_queries[1] - first_queries[0], err))
         return false;
+    own->scanned_cells = joint->scanned_cells *
+                         (double)(queries->starts[first_queries[1]] - queries->starts[first_queries[0]]) /
+                         (double)queries->letter_count;
     for (uint32_t query = 0; query < own->result.query_count; query++) {
         const struct query_hits *found = &joint->result.queries[first_queries[0] + query];
 

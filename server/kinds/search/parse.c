@@ -6,6 +6,7 @@
 #include "base/fields.h"
 #include "kinds/search/task.h"
 #include "search/rank.h"
+#include "search/skipping.h"
 
 #define DEFAULT_MAX_TARGETS 500
 #define DEFAULT_TOP_WITHOUT_EVALUES 10
@@ -105,6 +106,9 @@ static bool parse_limits(struct search_task *task, const json_t *fields, const s
         top ? (uint64_t)top : MIN(has_short_list ? DEFAULT_TOP_WITHOUT_EVALUES : NO_LIMIT, limits->max_top);
     parameters->max_targets = max_targets ? (uint64_t)max_targets : top ? NO_LIMIT : DEFAULT_MAX_TARGETS;
     parameters->hits_per_target = (uint64_t)hits_per_target;
+    if (!task->alignment.columns)
+        skipping_decide(parameters, top || max_targets || hits_per_target, &task->inputs.scoring, task->inputs.queries,
+                        task->inputs.targets);
     return true;
 }
 
@@ -140,14 +144,20 @@ static bool check_size(struct search_task *task, const struct search_parameters 
     /* Three frames have a codon for each base, less two. */
     task->base.work = (double)queries->letter_count * (double)targets->letter_count * strands *
                       (translation.of_query && translation.of_target ? strands : 1);
-    return (!fills_lists || check_limit(limits, max_result_rows, (double)queries->count * each, "/top",
-                                        "the number of queries times the hits for each", err)) &&
-           check_limit(
-               limits, max_cells, task->base.work * parameters->iterations, "/query",
-               parameters->iterations > 1
-                   ? "the number of cells (query letters times target letters, on each strand and in each round)"
-                   : "the number of cells (query letters times target letters, on each strand)",
-               err);
+    if (fills_lists && !check_limit(limits, max_result_rows, (double)queries->count * each, "/top",
+                                    "the number of queries times the hits for each", err))
+        return false;
+    /* How many cells skipping leaves shows only as the search runs. */
+    if (parameters->skips_spans && task->base.work * SKIPPING_COST_SHARE <= (double)limits->max_cells) {
+        task->most_cells = task->base.work > (double)limits->max_cells ? limits->max_cells : 0;
+        return true;
+    }
+    return check_limit(
+        limits, max_cells, task->base.work * parameters->iterations, "/query",
+        parameters->iterations > 1
+            ? "the number of cells (query letters times target letters, on each strand and in each round)"
+            : "the number of cells (query letters times target letters, on each strand)",
+        err);
 }
 
 static bool parse_parameters(struct search_task *task, const json_t *fields, const struct limits *limits,

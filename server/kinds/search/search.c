@@ -21,9 +21,22 @@ static uint64_t state_memory(const struct task *base, const void *state)
     return search_state_memory(state);
 }
 
-static bool plan(const struct task *base, void *state, struct phase *next, struct error *err)
+static bool check_cells(const struct task *base, double cells, struct error *err)
 {
-    return search_plan(search_of(base), state, next, err);
+    const uint64_t most = ((const struct search_task *)base)->most_cells;
+
+    return !most || check_named_limit("max_cells", most, cells, "/query",
+                                      "the number of cells that no bound on the scores rules out", err);
+}
+
+static bool plan(const struct task *base, void *opaque, struct phase *next, struct error *err)
+{
+    const struct search *search = search_of(base);
+    struct search_state *state = opaque;
+
+    return search_plan(search, state, next, err) &&
+           (!next->units || next->step != STAGE_SCAN || is_skipping(search, state) ||
+            check_cells(base, state->scanned_cells + search_cost(search, next, next->units), err));
 }
 
 static double cost(const struct task *base, const struct phase *phase, uint64_t units)
@@ -54,7 +67,7 @@ static bool merge(const struct task *base, void *opaque, const struct phase *pha
 
     (void)phase;
     (void)range;
-    return search_merge(search_of(base), state, partial, err) &&
+    return search_merge(search_of(base), state, partial, err) && check_cells(base, state->scanned_cells, err) &&
            check_named_limit("max_result_rows", ((const struct search_task *)base)->most_rows,
                              (double)hit_list_count(&state->result.hits), "/top",
                              "with no lower top or max_targets, the number of hits so far", err);
@@ -67,7 +80,7 @@ static double computed_cells(const struct task *base, const void *opaque)
     double rows = 0;
 
     if (search->parameters.iterations == 1)
-        return NAN;
+        return search->parameters.skips_spans ? fmin(state->scanned_cells, base->work) : base->work;
     for (size_t query = 0; query < state->result.query_count; query++)
         rows += state->result.queries[query].rounds * (double)sequence_length(search->profiles.queries, query);
     return base->work * rows / (double)search->profiles.queries->letter_count;

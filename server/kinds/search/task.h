@@ -13,6 +13,7 @@ struct search_task {
     struct search search;
     unsigned default_limits;      /* Each enum limit that the request did not set. */
     uint64_t most_top, most_rows; /* The server's limits for one query, and for the whole result. */
+    uint64_t most_cells;          /* Its max_cells, if only skipping can keep the job within that. */
     size_t *first_queries;        /* Of a joint task: where each member's queries begin, and the last one's end. */
 };
 
