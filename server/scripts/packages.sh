@@ -76,6 +76,8 @@ LIST
     bench) cat <<'LIST' ;;
 libcmocka-dev file /usr/include/cmocka.h
 libparasail-dev header parasail.h
+bwa program bwa
+microbiomeutil-data file /usr/share/microbiomeutil-data/RESOURCES/rRNA16S.gold.fasta
 libwfa2-dev file /usr/include/wfa2lib/wavefront/wavefront_align.h
 libhyperscan-dev header hs/hs.h
 libedlib-dev header edlib.h

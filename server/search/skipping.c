@@ -46,7 +46,8 @@ struct scan_skipping skipping_for(const struct search *search, bool has_windows)
 {
     const uint64_t hits = MIN(list_size(&search->parameters, search->database.targets, has_windows), UINT32_MAX);
 
-    return (struct scan_skipping){ .keep = (has_windows ? WINDOWS_PER_HIT : 1) * hits + 1,
+    return (struct scan_skipping){ .listed = (has_windows ? WINDOWS_PER_HIT : 1) * (hits - 1) + 1,
+                                   .keep = (has_windows ? WINDOWS_PER_HIT : 1) * hits + 1,
                                    .rivals = search->profiles.per_query,
                                    .margin =
                                        search->parameters.corrects_bias ? BIAS_MARGIN * search->scoring->best : 0 };

@@ -1,7 +1,6 @@
 /* Search under its defaults beside the programs of BLAST+ under theirs. Times are CPU seconds, and BLAST has one thread
  * and a database that is already made. */
 #include <stdio.h>
-#include <sys/resource.h>
 
 #include "tests/bench/search_workloads.h"
 #include "tests/support/folders.h"
@@ -28,21 +27,6 @@ static void store_sequences(struct server *server, const char *name, const char 
     expect_status(HTTP(server, .method = "PUT", .path = path_of("/v1/datasets/%s", name).text, .file = file), 201);
 }
 
-/* Records are named as alignd names those of an array. */
-static struct path write_fasta(const struct server *server, const char *name, const json_t *sequences)
-{
-    const struct path path = path_of("%s/%s.fa", server->folder, name);
-    struct bytes fasta = { 0 };
-    const json_t *letters;
-    size_t index;
-
-    json_array_foreach (sequences, index, letters)
-        bytes_printf(&fasta, ">%zu\n%s\n", index, json_string_value(letters));
-    file_write_text(path.text, bytes_text(&fasta));
-    bytes_free(&fasta);
-    return path;
-}
-
 static void store_for_both(struct server *server, const char *name, const char *file, const char *type)
 {
     json_t *sequences = sequences_of(file, SIZE_MAX);
@@ -59,40 +43,20 @@ static double run_ours(void *context)
     json_t *fields = json_pack("{s:O,s:{s:s}}", "query", contest->queries, "target", "dataset", contest->dataset);
 
     json_object_update_new(fields, json_loads(contest->fields ? contest->fields : "{}", 0, NULL));
-    char *body = json_dumps(fields, 0);
-    const double before = server_metric(contest->server, "process_cpu_seconds_total");
-    const struct http_response response = BENCH_SEND(contest->server, .path = "/v1/search", .body = body);
-    const double seconds = server_metric(contest->server, "process_cpu_seconds_total") - before;
-
-    contest->seconds = response.seconds;
     json_decref(contest->answer);
-    contest->answer = expect_json(response, 200);
-    json_decref(fields);
-    free(body);
-    return seconds;
-}
-
-static double children_cpu_seconds(void)
-{
-    struct rusage usage;
-
-    getrusage(RUSAGE_CHILDREN, &usage);
-    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+    return search_cpu_seconds(contest->server, fields, &contest->answer, &contest->seconds);
 }
 
 static double run_blast(void *context)
 {
     struct contest *contest = context;
     const struct path queries = write_fasta(contest->server, "queries", contest->queries);
-    const double before = children_cpu_seconds();
 
     contest->table.size = 0;
-    bench_command(LIST(contest->program, "-query", queries.text, "-db",
-                       path_of("%s/%s.fa", contest->server->folder, contest->dataset).text, "-outfmt",
-                       "6 qseqid sseqid qstart qend sstart send evalue"),
-                  &contest->table);
-    return children_cpu_seconds() - before;
+    return command_cpu_seconds(LIST(contest->program, "-query", queries.text, "-db",
+                                    path_of("%s/%s.fa", contest->server->folder, contest->dataset).text, "-outfmt",
+                                    "6 qseqid sseqid qstart qend sstart send evalue"),
+                               &contest->table);
 }
 
 static double run_for_seconds(void *context)

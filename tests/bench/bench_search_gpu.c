@@ -234,7 +234,9 @@ static void bench_reads(void)
     struct bytes reference = { .data = (uint8_t *)random_letters(&(struct random){ 2 }, DNA_LETTERS, LENGTH),
                                .size = LENGTH };
     struct searches searches = { bench_gpu_server(NULL), "reference", "cigar",
-                                 reads_of((const char *)reference.data, LENGTH, 8), .is_one_request = false };
+                                 reads_of((const char *)reference.data, LENGTH, 8),
+                                 /* A list without a limit leaves no span to skip. */
+                                 .fields = "{\"top\":null,\"hits_per_target\":null,\"max_evalue\":1e-10}" };
 
     bench_upload(searches.server, "reference", reference.data, reference.size);
     const struct baseline alone = report_alone(&searches, "8 reads against 250 Mb", (double[]){ 4000, 4000 });

@@ -1,5 +1,7 @@
 #include "tests/bench/search_workloads.h"
 
+#include <sys/resource.h>
+
 #include "tests/support/random.h"
 
 json_t *sequences_of(const char *path, size_t count)
@@ -56,6 +58,52 @@ json_t *peptides_of(size_t count, size_t length)
     return peptides;
 }
 
+struct path write_fasta(const struct server *server, const char *name, const json_t *sequences)
+{
+    const struct path path = path_of("%s/%s.fa", server->folder, name);
+    struct bytes fasta = { 0 };
+    const json_t *letters;
+    size_t index;
+
+    json_array_foreach (sequences, index, letters)
+        bytes_printf(&fasta, ">%zu\n%s\n", index, json_string_value(letters));
+    file_write_text(path.text, bytes_text(&fasta));
+    bytes_free(&fasta);
+    return path;
+}
+
+static double children_cpu_seconds(void)
+{
+    struct rusage usage;
+
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+double command_cpu_seconds(const char *const *command, struct bytes *output)
+{
+    const double before = children_cpu_seconds();
+
+    bench_command(command, output);
+    return children_cpu_seconds() - before;
+}
+
+double search_cpu_seconds(struct server *server, json_t *fields, json_t **answer, double *seconds)
+{
+    char *body = json_dumps(fields, 0);
+    const double before = server_metric(server, "process_cpu_seconds_total");
+    const struct http_response response = BENCH_SEND(server, .path = "/v1/search", .body = body);
+    const double cpu_seconds = server_metric(server, "process_cpu_seconds_total") - before;
+
+    if (seconds)
+        *seconds = response.seconds;
+    *answer = expect_json(response, 200);
+    json_decref(fields);
+    free(body);
+    return cpu_seconds;
+}
+
 static double send_search(struct searches *searches, json_t *queries)
 {
     json_t *fields =
@@ -67,8 +115,8 @@ static double send_search(struct searches *searches, json_t *queries)
     char *body = json_dumps(fields, 0);
     struct http_response response =
         BENCH_SEND(searches->server, .path = "/v1/search", .body = body, .timeout_seconds = 300);
-    const double seconds = response.seconds,
-                 cells = json_number_value(json_object_get(json_object_get(http_json(&response), "stats"), "cells"));
+    const double seconds = response.seconds, cells = json_number_value(json_object_get(
+                                                 json_object_get(http_json(&response), "stats"), "cells_computed"));
     size_t query, rank;
 
     json_array_foreach (json_object_get(http_json(&response), "results"), query, result) {

@@ -3,6 +3,7 @@
 
 #include "tests/bench/harness.h"
 #include "tests/support/examples.h"
+#include "tests/support/folders.h"
 
 /* Sequences as a JSON array of strings: the first `count` of a file. */
 json_t *sequences_of(const char *path, size_t count);
@@ -13,6 +14,14 @@ json_t *reads_of(const char *genome, size_t length, size_t count);
 
 /* Stretches of the example queries. */
 json_t *peptides_of(size_t count, size_t length);
+
+/* Writes NAME.fa in the server's folder. Records are named by their index. */
+struct path write_fasta(const struct server *server, const char *name, const json_t *sequences);
+/* As bench_command(), but returns the program's CPU seconds. */
+double command_cpu_seconds(const char *const *command, struct bytes *output);
+/* Sends a search with `fields`, which it takes over, and returns the server's CPU seconds. `seconds`, which may be
+ * NULL, gets the time at the client. */
+double search_cpu_seconds(struct server *server, json_t *fields, json_t **answer, double *seconds);
 
 /* Searches of one dataset, and what the last of them gave. */
 struct searches {

@@ -73,7 +73,8 @@ static void count_list(const struct hit_list *hits, bool is_truncated, struct se
 }
 
 static struct bytes expected_lists(const json_t *fields, const struct search_task *task,
-                                   const struct statistics *statistics, struct search_tally *tally)
+                                   const struct statistics *statistics, struct bytes *truncations,
+                                   struct search_tally *tally)
 {
     const struct oracle_search search = { &task->inputs.scoring, statistics, &task->search.parameters,
                                           task->inputs.targets };
@@ -86,6 +87,7 @@ static struct bytes expected_lists(const json_t *fields, const struct search_tas
 
         describe_list(task, &hits, (struct query_hits){ 0, hit_list_count(&hits), .is_truncated = is_truncated },
                       &text);
+        bytes_append_byte(truncations, is_truncated);
         count_list(&hits, is_truncated, tally);
         hit_list_free(&hits);
     }
@@ -104,19 +106,29 @@ static void expect_same_lines(const char *found, const char *expected, const cha
 
 void check_search(json_t *fields, struct random *random, size_t seed, struct search_tally *tally)
 {
-    struct bytes expected = { 0 };
+    struct bytes expected = { 0 }, truncations = { 0 };
 
     FOR_EACH_RIG (rig) {
         const struct cut cut =
             random_next(random) % 3 ? (struct cut){ (uint64_t)random_between(random, 1, 3), 0 } : UNCUT;
         struct search_task *task = parse_search(fields);
-        struct search_state *state = run_search(task, rig, cut);
         struct bytes found = { 0 };
 
+        if (tally->adjust)
+            tally->adjust(task, seed);
+        struct search_state *state = run_search(task, rig, cut);
         if (!expected.size)
-            expected = expected_lists(fields, task, &state->statistics, tally);
-        for (size_t query = 0; query < state->result.query_count; query++)
-            describe_list(task, &state->result.hits, state->result.queries[query], &found);
+            expected = expected_lists(fields, task, &state->statistics, &truncations, tally);
+        for (size_t query = 0; query < state->result.query_count; query++) {
+            struct query_hits own = state->result.queries[query];
+
+            assert_true(!own.may_be_truncated || (task->search.parameters.may_leave_open && own.count));
+            tally->open_lists += own.may_be_truncated;
+            own.is_truncated |= own.may_be_truncated && truncations.data[query];
+            describe_list(task, &state->result.hits, own, &found);
+        }
+        tally->skipping_searches += state->scanned_cells < task->base.work / 2;
+        tally->rescanned_searches += state->scanned_cells > task->search.scan_cost;
         expect_same_lines(bytes_text(&found), bytes_text(&expected), rig->name, seed);
         tally->rescans += state->depth > 1;
         bytes_free(&found);
@@ -124,5 +136,6 @@ void check_search(json_t *fields, struct random *random, size_t seed, struct sea
         task_destroy(&task->base);
     }
     bytes_free(&expected);
+    bytes_free(&truncations);
     json_decref(fields);
 }

@@ -18,6 +18,8 @@ struct search_state *run_search(const struct search_task *task, struct rig *rig,
 /* What the checks of a test have seen, to show that it reaches its subject. */
 struct search_tally {
     size_t hits, further_hits, biased_hits, truncated_lists, whole_lists, rescans;
+    size_t skipping_searches, rescanned_searches, open_lists;
+    void (*adjust)(struct search_task *task, size_t seed); /* Called before each run, unless NULL. */
 };
 
 /* Runs it on each rig, cut at random. `query` is an array of plain letters. Takes over `fields`. */

@@ -30,7 +30,8 @@ struct scan_hints {
 
 /* For DNA: leave out spans that q-grams show to score too little; see skipping.h. */
 struct scan_skipping {
-    size_t keep;    /* Only the best so many spans are likely to be wanted. With 0, every span is scored. */
+    size_t listed;  /* The best so many spans are likely to fill the list, */
+    size_t keep;    /* and so many to show that there is more. With 0, every span is scored. */
     size_t rivals;  /* So many queries in a row have those places together. */
     int32_t margin; /* Spans that score up to this much less than the last of them are wanted too. */
 };

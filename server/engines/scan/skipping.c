@@ -8,6 +8,7 @@
 #define SPARE_FIRST_SPANS 4
 /* With fewer relatives than this share of the spans, little is lost if the query is scanned again. */
 #define LEAST_RELATED_SHARE 0.02
+#define MOST_STRANGERS_SHARE 0.99
 /* Chosen spans go through the pairwise engine, or as one query through the scan. With more than this share of them a
  * whole scan is faster, but on a CPU only if the query is short. */
 #define MOST_CHOSEN_SHARE 0.25
@@ -99,15 +100,15 @@ static int64_t highest_with(struct rivals rivals, size_t (*count)(struct rivals,
     return least;
 }
 
-/* No lower score is wanted, by the scores so far. */
-static int64_t needed_score(struct rivals rivals)
+/* No lower score is wanted among the best `keep`, by the scores so far. */
+static int64_t needed_score(struct rivals rivals, size_t keep)
 {
     const struct scan_skipping *wishes = &rivals.skipping->job->skipping;
     int64_t least = INT64_MAX;
 
     for (size_t query = rivals.first; query < rivals.end; query++)
         least = MIN(least, rivals.skipping->job->queries[query].least_score);
-    return highest_with(rivals, count_scoring, wishes->keep, least + wishes->margin) - wishes->margin;
+    return highest_with(rivals, count_scoring, keep, least + wishes->margin) - wishes->margin;
 }
 
 static double share_of(struct rivals rivals, size_t count)
@@ -139,7 +140,8 @@ static void choose_first(struct rivals rivals, const struct device *device)
 {
     struct skipping *skipping = rivals.skipping;
     const size_t wanted = skipping->job->skipping.keep * 3 / 2 + SPARE_FIRST_SPANS;
-    int64_t least = MAX(qgram_kinship_score(skipping->bounds, rivals.first), needed_score(rivals));
+    int64_t least =
+        MAX(qgram_kinship_score(skipping->bounds, rivals.first), needed_score(rivals, skipping->job->skipping.keep));
     size_t count = count_reaching(rivals, least);
 
     for (size_t query = rivals.first; query < rivals.end; query++)
@@ -151,14 +153,24 @@ static void choose_first(struct rivals rivals, const struct device *device)
     choose(rivals, least, count, device);
 }
 
+/* The lowest bound to choose for a query with few relatives: that of kinship, unless a lower one settles its list. */
+static int64_t least_among_strangers(struct rivals rivals, int64_t kinship)
+{
+    const int64_t needed = needed_score(rivals, rivals.skipping->job->skipping.listed);
+
+    return needed < kinship && share_of(rivals, count_reaching(rivals, needed)) <= MOST_STRANGERS_SHARE ? needed
+                                                                                                        : kinship;
+}
+
 static void choose_second(struct rivals rivals, const struct device *device)
 {
     struct skipping *skipping = rivals.skipping;
-    const int64_t needed = needed_score(rivals), kinship = qgram_kinship_score(skipping->bounds, rivals.first);
+    const int64_t needed = needed_score(rivals, skipping->job->skipping.keep);
+    const int64_t kinship = qgram_kinship_score(skipping->bounds, rivals.first);
     const int64_t chosen_from = skipping->queries[rivals.first].chosen_from;
     const bool has_few_relatives =
         needed < kinship && share_of(rivals, count_reaching(rivals, kinship)) < LEAST_RELATED_SHARE;
-    const int64_t least = has_few_relatives ? kinship : needed;
+    const int64_t least = has_few_relatives ? least_among_strangers(rivals, kinship) : needed;
 
     if (least < chosen_from)
         choose(rivals, least, count_reaching(rivals, least), device);
@@ -167,9 +179,9 @@ static void choose_second(struct rivals rivals, const struct device *device)
 
         own->bound = MAX(own->bound, qgram_bounds_highest(skipping->bounds, query, own->chosen_from));
         /* Then a screen can rule most of them out. */
-        if (own->chosen.size && needed > skipping->best[query].least_score) {
-            skipping->best[query].least_score = needed;
-            own->bound = MAX(own->bound, needed - 1);
+        if (own->chosen.size && least > skipping->best[query].least_score) {
+            skipping->best[query].least_score = least;
+            own->bound = MAX(own->bound, least - 1);
         }
     }
 }
