@@ -83,6 +83,8 @@ libhyperscan-dev header hs/hs.h
 libedlib-dev header edlib.h
 emboss program primersearch
 seqkit program seqkit
+hmmer program jackhmmer
+ncbi-blast+ program psiblast
 wrk program wrk
 redis-tools program redis-check-rdb
 dict-gcide file /usr/share/dictd/gcide.dict.dz

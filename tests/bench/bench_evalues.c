@@ -1,11 +1,10 @@
 /* Whether E-values are honest, and what the bias correction costs in true hits. calibration_plot.py draws the figures.
- *
- * The case `scop40` reads the FASTA file that ALIGND_SCOP40 names: SCOP domains under 40% identity, whose ids end in
- * their class, as in d1x46a_/a.1.1.0. */
+ */
 #include <math.h>
 #include <stdio.h>
 
 #include "tests/bench/harness.h"
+#include "tests/bench/scop.h"
 #include "tests/support/examples.h"
 #include "tests/support/hit_table.h"
 #include "tests/support/random.h"
@@ -15,83 +14,13 @@
 #define LEAST_RATIO 0.4
 #define MOST_RATIO 2
 
-enum { FOLD = 2, SUPERFAMILY = 3 };
-
-static size_t count_within(const struct hit_table *table, double evalue)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < table->count; i++)
-        count += table->rows[i].evalue <= evalue;
-    return count;
-}
-
 static void report_calibration(const char *name, const struct hit_table *false_hits, size_t queries, double evalue)
 {
-    const double ratio = (double)count_within(false_hits, evalue) / (double)queries / evalue;
+    const double ratio = (double)hit_table_count(false_hits, evalue) / (double)queries / evalue;
     char what[128];
 
     snprintf(what, sizeof what, "%s: false hits a query at E %g", name, evalue);
     bench_report(what, ratio, "times E", ratio < 1 ? AT_LEAST : AT_MOST, ratio < 1 ? LEAST_RATIO : MOST_RATIO);
-}
-
-/* Whether two ids' classes agree in their first `levels` parts. */
-static bool share_level(const char *first, const char *second, unsigned levels)
-{
-    first = strrchr(first, '/');
-    second = strrchr(second, '/');
-    EXPECT(first && second, "an id has no class after a slash");
-    for (; *first && *first == *second; first++, second++)
-        if (*first == '.' && !--levels)
-            return true;
-    return false;
-}
-
-static size_t count_homologues(const struct sequence_set *domains, const char *id)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < domains->count; i++)
-        count += share_level(id, sequence_id(domains, i), SUPERFAMILY);
-    return count - 1;
-}
-
-/* Of equal E-values the false hits come first, so that rounding gains nothing. */
-static int compare_evalues(const void *left, const void *right)
-{
-    const struct table_row *a = left, *b = right;
-
-    return a->evalue != b->evalue
-               ? COMPARE(a->evalue, b->evalue)
-               : COMPARE(share_level(a->query, a->target, FOLD), share_level(b->query, b->target, FOLD));
-}
-
-/* The mean share of a query's homologues that rank before so many false hits of all queries together. A pair in one
- * superfamily is true, a pair in two folds is false, and the rest count for nothing. */
-static double coverage(const struct sequence_set *domains, const struct hit_table *ranked, double most_false_hits)
-{
-    double sum = 0, queries_with_homologues = 0, false_hits = 0;
-
-    for (size_t i = 0; i < domains->count; i += SCOP_QUERY_STRIDE)
-        queries_with_homologues += count_homologues(domains, sequence_id(domains, i)) > 0;
-    for (size_t i = 0; i < ranked->count && false_hits <= most_false_hits; i++) {
-        const struct table_row *row = &ranked->rows[i];
-
-        false_hits += !share_level(row->query, row->target, FOLD);
-        if (share_level(row->query, row->target, SUPERFAMILY) && strcmp(row->query, row->target) != 0)
-            sum += 1.0 / (double)count_homologues(domains, row->query);
-    }
-    return 100 * sum / queries_with_homologues;
-}
-
-static struct bytes every_nth_record(const struct sequence_set *set, size_t stride)
-{
-    struct bytes fasta = { 0 };
-
-    for (size_t i = 0; i < set->count; i += stride)
-        bytes_printf(&fasta, ">%s\n%.*s\n", sequence_id(set, i), (int)sequence_length(set, i),
-                     sequence_letters(set, i));
-    return fasta;
 }
 
 static void scop40(void)
@@ -100,46 +29,32 @@ static void scop40(void)
         const char *preset;
         double least_coverage[3]; /* At 0.01, 0.1 and 1 false hits a query; 0 for no target. */
     } runs[] = { { "blast", { 0, 23.5, 26.3 } }, { "ssearch", { 0, 0, 27 } } };
-    const char *path = getenv("ALIGND_SCOP40");
+    struct scop scop;
 
-    if (!path) {
-        bench_not_run("SCOP40", "ALIGND_SCOP40 does not name its FASTA file");
+    if (!scop_open(&scop, SCOP_ALL_FOLDS, SCOP_QUERY_STRIDE))
         return;
-    }
 
-    struct sequence_set *domains = read_sequences(path);
-    struct bytes queries = every_nth_record(domains, SCOP_QUERY_STRIDE), targets = every_nth_record(domains, 1);
-    const size_t query_count = divide_up(domains->count, SCOP_QUERY_STRIDE);
     struct server *server = bench_cpu_server(NULL);
 
     for (size_t run = 0; run < COUNT_OF(runs); run++) {
         struct hit_table table = hit_table_search(
-            server, bytes_text(&queries), bytes_text(&targets),
+            server, bytes_text(&scop.queries), bytes_text(&scop.targets),
             json_pack("{s:s,s:i,s:i}", "preset", runs[run].preset, "max_evalue", 10, "hits_per_target", 1));
-        size_t false_count = 0;
         char name[128];
-
-        qsort(table.rows, table.count, sizeof *table.rows, compare_evalues);
         for (int i = 0; i < 3; i++) {
             const double rate = pow(10, i - 2), target = runs[run].least_coverage[i];
 
             snprintf(name, sizeof name, "SCOP40, %s: coverage at %g false hits a query", runs[run].preset, rate);
-            bench_report(name, coverage(domains, &table, rate * (double)query_count), "%",
-                         target > 0 ? AT_LEAST : NO_TARGET, target);
+            bench_report(name, scop_coverage(&scop, &table, rate), "%", target > 0 ? AT_LEAST : NO_TARGET, target);
         }
-        for (size_t i = 0; i < table.count; i++)
-            if (!share_level(table.rows[i].query, table.rows[i].target, FOLD))
-                table.rows[false_count++] = table.rows[i];
-        table.count = false_count;
+        scop_keep_false_hits(&table);
         snprintf(name, sizeof name, "SCOP40, %s", runs[run].preset);
         for (int power = -2; power <= 1; power++)
-            report_calibration(name, &table, query_count, pow(10, power));
+            report_calibration(name, &table, scop.query_count, pow(10, power));
         hit_table_free(&table);
     }
     server_stop(server);
-    bytes_free(&queries);
-    bytes_free(&targets);
-    sequence_set_release(domains);
+    scop_close(&scop);
 }
 
 static void shuffle(struct random *random, uint8_t *letters, size_t length)
@@ -219,21 +134,6 @@ static void shuffled(void)
     server_stop(server);
 }
 
-static struct bytes example_records(const char *path, size_t count, bool is_backwards)
-{
-    struct sequence_set *set = read_sequences(path);
-    struct bytes fasta = { 0 }, letters = { 0 };
-
-    for (size_t i = 0; i < MIN(count, set->count); i++, letters.size = 0) {
-        for (size_t at = 0, length = sequence_length(set, i); at < length; at++)
-            bytes_append_byte(&letters, sequence_letters(set, i)[is_backwards ? length - 1 - at : at]);
-        append_numbered_record(&fasta, i, letters.data, letters.size);
-    }
-    bytes_free(&letters);
-    sequence_set_release(set);
-    return fasta;
-}
-
 /* Writing a protein backwards keeps its biased stretches and destroys its homology. */
 static void reversed(void)
 {
@@ -243,7 +143,8 @@ static void reversed(void)
     struct hit_table table =
         hit_table_search(server, bytes_text(&queries), bytes_text(&targets), json_pack("{s:f}", "max_evalue", 0.1));
 
-    bench_report("200 proteins written backwards, at E 0.001", (double)count_within(&table, 0.001), "hits", AT_MOST, 2);
+    bench_report("200 proteins written backwards, at E 0.001", (double)hit_table_count(&table, 0.001), "hits", AT_MOST,
+                 2);
     bench_report("200 proteins written backwards, at E 0.1", (double)table.count, "hits", AT_MOST, 40);
     hit_table_free(&table);
     server_stop(server);
@@ -265,10 +166,10 @@ static void homologues(void)
     hit_table_keep_best(&theirs);
     for (size_t i = 0; i < theirs.count; i++)
         found += theirs.rows[i].evalue <= 1e-10 && hit_table_find(&ours, &theirs.rows[i]);
-    bench_report("200 proteins: blastp's pairs at E 1e-10", (double)count_within(&theirs, 1e-10), "pairs", NO_TARGET,
+    bench_report("200 proteins: blastp's pairs at E 1e-10", (double)hit_table_count(&theirs, 1e-10), "pairs", NO_TARGET,
                  0);
     bench_report("200 proteins: those found under the defaults",
-                 100.0 * (double)found / (double)count_within(&theirs, 1e-10), "%", AT_LEAST, 99.9);
+                 100.0 * (double)found / (double)hit_table_count(&theirs, 1e-10), "%", AT_LEAST, 99.9);
     hit_table_free(&ours);
     hit_table_free(&theirs);
     server_stop(server);
@@ -307,7 +208,7 @@ static void report_translated(struct server *server, const char *name, const cha
         const double evalue = pow(10, power);
 
         snprintf(what, sizeof what, "%s, translate=%s: hits a query at E %g", name, sides, evalue);
-        bench_report(what, (double)count_within(&table, evalue) / (double)count / evalue, "times E", AT_MOST,
+        bench_report(what, (double)hit_table_count(&table, evalue) / (double)count / evalue, "times E", AT_MOST,
                      MOST_RATIO);
     }
     hit_table_free(&table);

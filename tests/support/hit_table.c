@@ -1,6 +1,7 @@
 #include "tests/support/hit_table.h"
 
 #include "tests/bench/harness.h"
+#include "tests/support/examples.h"
 #include "tests/support/folders.h"
 
 /* Ends the text after so many columns, and returns what follows. */
@@ -15,7 +16,7 @@ static char *cut_columns(char *text, unsigned columns)
     return text;
 }
 
-static struct hit_table parse_table(struct bytes text)
+struct hit_table hit_table_parse(struct bytes text)
 {
     struct bytes rows = { 0 };
     char *rest = NULL;
@@ -48,7 +49,7 @@ struct hit_table hit_table_search(struct server *server, const char *queries, co
     http_response_free(&response);
     free(body);
     json_decref(fields);
-    return parse_table(text);
+    return hit_table_parse(text);
 }
 
 struct hit_table hit_table_blast(struct server *server, const char *queries, const char *targets,
@@ -66,7 +67,7 @@ struct hit_table hit_table_blast(struct server *server, const char *queries, con
     for (size_t i = 1; command[i] && 7 + i < COUNT_OF(words); i++)
         words[6 + i] = command[i];
     bench_command(words, &text);
-    return parse_table(text);
+    return hit_table_parse(text);
 }
 
 static int compare_pairs(const void *left, const void *right)
@@ -102,6 +103,15 @@ const struct table_row *hit_table_find(const struct hit_table *table, const stru
     return table->count ? bsearch(row, table->rows, table->count, sizeof *row, compare_pairs) : NULL;
 }
 
+size_t hit_table_count(const struct hit_table *table, double evalue)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < table->count; i++)
+        count += table->rows[i].evalue <= evalue;
+    return count;
+}
+
 void hit_table_free(struct hit_table *table)
 {
     bytes_free(&table->text);
@@ -114,4 +124,19 @@ void append_numbered_record(struct bytes *fasta, size_t number, const void *lett
     bytes_printf(fasta, ">s%zu\n", number);
     bytes_append(fasta, letters, length);
     bytes_append_byte(fasta, '\n');
+}
+
+struct bytes example_records(const char *path, size_t count, bool is_backwards)
+{
+    struct sequence_set *set = read_sequences(path);
+    struct bytes fasta = { 0 }, letters = { 0 };
+
+    for (size_t i = 0; i < MIN(count, set->count); i++, letters.size = 0) {
+        for (size_t at = 0, length = sequence_length(set, i); at < length; at++)
+            bytes_append_byte(&letters, sequence_letters(set, i)[is_backwards ? length - 1 - at : at]);
+        append_numbered_record(&fasta, i, letters.data, letters.size);
+    }
+    bytes_free(&letters);
+    sequence_set_release(set);
+    return fasta;
 }
