@@ -41,6 +41,12 @@ static size_t decoys_for(const struct search *search, uint32_t query)
     return MIN((size_t)MAX(MOST_CELLS / rows / (double)search->decoys->longest, LEAST_DECOYS), search->decoys->count);
 }
 
+double fit_cells(const struct search *search, uint32_t query)
+{
+    return (double)sequence_length(search->profiles.queries, query) *
+           (double)(decoys_for(search, query) * search->decoys->longest);
+}
+
 void fit_stage_plan(const struct search *search, const struct search_state *state, struct phase *next)
 {
     struct planned_fit planned = { 0 };
@@ -48,11 +54,9 @@ void fit_stage_plan(const struct search *search, const struct search_state *stat
     *next = (struct phase){ STAGE_FIT, RATE_FIT, .units = state->count };
     bytes_append(&next->input, &state->statistics, sizeof state->statistics);
     for (size_t slot = 0; slot < state->count; slot++) {
-        const uint32_t query = search->order[planned.place = pass_place(state, slot)];
-
+        planned.place = pass_place(state, slot);
         bytes_append(&next->input, &planned, sizeof planned);
-        planned.cost_before += (double)sequence_length(search->profiles.queries, query) *
-                               (double)(decoys_for(search, query) * search->decoys->longest);
+        planned.cost_before += fit_cells(search, search->order[planned.place]);
     }
     bytes_append(&next->input, &planned, sizeof planned);
 }

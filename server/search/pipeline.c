@@ -77,6 +77,16 @@ bool search_plan(const struct search *search, struct search_state *state, struct
     return true;
 }
 
+double search_whole_cost(const struct search *search)
+{
+    const uint32_t rounds = search->parameters.iterations, fits = rounds - !search->alignment;
+    double cost = search->scan_cost * rounds;
+
+    for (uint32_t query = 0; fits && query < search->profiles.queries->count; query++)
+        cost += fits * fit_cells(search, query);
+    return cost;
+}
+
 double search_cost(const struct search *search, const struct phase *phase, uint64_t units)
 {
     return phase->step == STAGE_SCAN        ? scan_stage_cost(search, phase, units)

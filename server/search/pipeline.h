@@ -29,6 +29,9 @@ struct search_state {
     uint8_t *cutting_limits; /* For each query, the enum limit that truncated its list, or 0. */
 };
 
+/* The cells of the scans and fits, if every query has all its rounds. */
+double search_whole_cost(const struct search *search);
+
 /* These work like the members of a job kind. */
 MUST_USE bool search_plan(const struct search *search, struct search_state *state, struct phase *next,
                           struct error *err);

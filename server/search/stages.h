@@ -36,6 +36,7 @@ static inline enum round_goal stage_goal(enum search_stage stage)
 /* The run() of each stage takes the round's search, which lasts only for the call. */
 
 /* fit_stage.c: statistics for each profile. A unit is a query. */
+double fit_cells(const struct search *search, uint32_t query);
 void fit_stage_plan(const struct search *search, const struct search_state *state, struct phase *next);
 double fit_stage_cost(const struct phase *phase, uint64_t units);
 enum step fit_stage_run(const struct search *search, struct shard *shard, struct error *err);

@@ -8,6 +8,7 @@
 
 #include "tests/support/jobs.h"
 #include "tests/support/waiting.h"
+#include "tests/support/workloads.h"
 
 #define CANCEL(server, id) HTTP(server, .method = "POST", .path = JOB_PATH(id, "/cancel"))
 #define FORGET(server, id) HTTP(server, .method = "DELETE", .path = JOB_PATH(id, ""))
@@ -112,7 +113,7 @@ static void test_every_format_survives_a_restart(void **state)
         FORM({ "kind", .value = "gapmis" }, { "query", .value = "GGCAGGGATTCTGG" }, target),
         FORM({ "kind", .value = "match" }, { "patterns", .value = "GGC" }, target, { "max_positions", .value = "5" }),
     };
-    static const size_t format_counts[] = { 9, 9, 7, 3 };
+    static const size_t format_counts[] = { 9, 11, 7, 3 };
     struct job_id ids[COUNT_OF(forms)];
     struct server *server = *state;
 
@@ -201,6 +202,35 @@ static void test_waiters_hear_of_progress_and_of_the_end(void **state)
         close(poll);
     }
     bytes_free(&seen);
+}
+
+static double progress_of(struct server *server, struct job_id id)
+{
+    json_t *job = expect_json(HTTP(server, .path = JOB_PATH(id, "")), 200);
+    const double progress = json_number_value(json_object_get(job, "progress"));
+
+    json_decref(job);
+    return progress;
+}
+
+/* Past half of its cost, a search of two rounds is in its second. */
+static void test_a_later_round_can_be_cancelled_or_cut_off(void **state)
+{
+    struct server *server = *state;
+
+    workload_put_datasets(server);
+    const size_t scale = workload_scale(server, "rounds", 1);
+    const struct job_id cancelled = workload_submit(server, "rounds", scale);
+    AWAIT(progress_of(server, cancelled) > 0.5);
+    expect_status(FORGET(server, cancelled), 204);
+
+    const struct job_id id = workload_submit(server, "rounds", scale);
+    AWAIT(progress_of(server, id) > 0.5);
+    kill_and_restart(server, NULL);
+    await_job(server, id, "succeeded");
+    expect_same_result(HTTP(server, .path = JOB_PATH(id, "/result")), workload_run(server, "rounds", scale));
+    expect_status(HTTP(server, .method = "DELETE", .path = "/v1/datasets/proteins"), 204);
+    expect_status(HTTP(server, .method = "DELETE", .path = "/v1/datasets/genome"), 204);
 }
 
 static void test_a_stop_resumes_jobs_and_a_cancel_is_final(void **state)
@@ -391,6 +421,7 @@ int main(int argument_count, char **arguments)
         JOB_TEST(test_every_format_survives_a_restart),
         JOB_TEST(test_a_running_job_keeps_its_version_of_a_dataset),
         JOB_TEST(test_waiters_hear_of_progress_and_of_the_end),
+        JOB_TEST(test_a_later_round_can_be_cancelled_or_cut_off),
         JOB_TEST(test_a_stop_resumes_jobs_and_a_cancel_is_final),
         JOB_TEST(test_an_idempotency_key_makes_one_job),
         JOB_TEST(test_the_list_comes_in_pages),

@@ -5,11 +5,18 @@ static const struct workload {
     size_t length;
 } workloads[] = {
     { "search", "query", PROTEIN_LETTERS, "\"target\":{\"dataset\":\"proteins\"},\"top\":5", 300 },
+    { "rounds", "query", PROTEIN_LETTERS,
+      "\"target\":{\"dataset\":\"proteins\"},\"top\":5,\"iterations\":2,\"inclusion_evalue\":3", 300 },
     { "align", "query", DNA_LETTERS, "\"target\":{\"dataset\":\"genome\"},\"mode\":\"semiglobal\"", 60 },
     { "gapmis", "query", PROTEIN_LETTERS, "\"target\":{\"dataset\":\"proteins\"},\"pairing\":\"best\"", 250 },
     { "match", "patterns", DNA_LETTERS, "\"target\":{\"dataset\":\"genome\"},\"max_mismatches\":3,\"max_positions\":3",
       13 },
 };
+
+static const char *kind_of(const char *workload)
+{
+    return strcmp(workload, "rounds") == 0 ? "search" : workload;
+}
 
 void workload_put_datasets(struct server *server)
 {
@@ -32,7 +39,7 @@ struct bytes workload_body(const char *kind, size_t scale, bool names_kind)
         workload++;
     bytes_append_byte(&body, '{');
     if (names_kind)
-        bytes_printf(&body, "\"kind\":\"%s\",", kind);
+        bytes_printf(&body, "\"kind\":\"%s\",", kind_of(kind));
     bytes_printf(&body, "%s,\"%s\":[", workload->rest, workload->list);
     for (size_t i = 0; i < scale; i++) {
         char *letters = random_letters(&random, workload->alphabet, workload->length);
@@ -48,7 +55,7 @@ struct http_response workload_run(struct server *server, const char *kind, size_
 {
     struct bytes body = workload_body(kind, scale, false);
     const struct http_response response =
-        HTTP(server, .path = path_of("/v1/%s", kind).text, .body = bytes_text(&body), .timeout_seconds = 300);
+        HTTP(server, .path = path_of("/v1/%s", kind_of(kind)).text, .body = bytes_text(&body), .timeout_seconds = 300);
 
     EXPECT(response.status == 200, "%s: %ld %s", kind, response.status, (const char *)response.body.data);
     bytes_free(&body);

@@ -3,7 +3,8 @@
 
 #include "tests/support/jobs.h"
 
-#define WORKLOAD_KINDS LIST("search", "align", "gapmis", "match")
+/* "rounds" is a search too, in which chance hits make profiles. */
+#define WORKLOAD_KINDS LIST("search", "rounds", "align", "gapmis", "match")
 
 /* Stores "proteins" and "genome". */
 void workload_put_datasets(struct server *server);

@@ -178,7 +178,7 @@ bool search_task_prepare(struct search_task *task, const struct search_parameter
     if (!search_prepare(&task->search, parameters, &task->inputs.scoring, task->inputs.queries,
                         task->alignment.columns ? &task->alignment : NULL, task->inputs.targets, err))
         return false;
-    task->base.cost = task->search.scan_cost * parameters->iterations;
+    task->base.cost = search_whole_cost(&task->search);
     task->base.memory += search_memory(&task->search);
     return true;
 }
