@@ -1,9 +1,11 @@
-/* The screening sweep of scan/cpu.cl: an upper bound on each local score, for 5 instructions a cell in place of 9.
+/* The screening sweep of scan/cpu.cl: an upper bound on each local score, for under 5 instructions a cell in place
+ * of 9.
  *
- * Three changes to the recurrence save them, and none can lower a score:
+ * Four changes to the recurrence save them, and none can lower a score:
  * - One gap state G stands for both E and F, so a gap may turn a corner without being opened again.
  * - The matrix is cut into tiles, and a cell at row r and column c of its tile is stored (r + c) extensions too high.
  *   Extending a gap is then no subtraction at all; the excess is taken off once, at the tile's edge.
+ * - The two rows of a patch hand one G to the next column, the lower one's, which is never less than the upper one's.
  * - G carries values down and to the right, so the floor is fed into it at the first cell of each patch, and the best
  *   score read from it at the last. Each takes the patch's most favourable cell.
  * The host adds two extensions to every substitution, and pads the query to whole tiles.
@@ -82,7 +84,8 @@ INLINE void raise_bases(struct findings *found, struct segment segment, global s
         border[2 * COLUMNS] = rise.vector;
 }
 
-/* `edge` holds H and G of the column last done, and `border` the same between this segment and its neighbours. */
+/* `edge` holds H and G (of every second row) of the column last done, and `border` the same between this segment and
+ * its neighbours. */
 INLINE scores sweep(struct block block, struct segment segment, global const uchar *restrict codes,
                     global scores *restrict edge, global scores *restrict border, struct cpu_parameters parameters)
 {
@@ -101,26 +104,30 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
     }
     for (size_t i = 0; i < segment.rows; i += TILE_ROWS) {
 #pragma unroll
-        for (int r = 0; r < TILE_ROWS; r++) {
-            const struct row row = row_at(block, codes, i + r);
-            scores left = edge[2 * (i + r)], g = MINUS(edge[2 * (i + r) + 1], tile_width);
+        for (int top = 0; top < TILE_ROWS; top += PATCH_ROWS) {
+            global scores *patch_edge = edge + 2 * (i + top);
+            const struct row rows[PATCH_ROWS] = { row_at(block, codes, i + top), row_at(block, codes, i + top + 1) };
+            scores lefts[PATCH_ROWS] = { patch_edge[0], patch_edge[2] }, g = MINUS(patch_edge[3], tile_width);
 #pragma unroll
             for (int c = 0; c < COLUMNS; c++) {
-                const int level = r / PATCH_ROWS + c / PATCH_COLUMNS * PATCH_COLUMNS / PATCH_ROWS;
-                const scores matched =
-                    PLUS(PROFILE && c == 0 ? MINUS(diagonal[c], tile_width) : diagonal[c], substitution(row, c));
-                scores opened = MAX(MINUS(matched, open), above[c]);
+                const int level = top / PATCH_ROWS + c / PATCH_COLUMNS * PATCH_COLUMNS / PATCH_ROWS;
+                const scores incoming = c % PATCH_COLUMNS ? above[c] : MAX(above[c], floors[level]);
+#pragma unroll
+                for (int r = 0; r < PATCH_ROWS; r++) {
+                    const scores matched = PLUS(PROFILE && c == 0 ? MINUS(diagonal[c], tile_width) : diagonal[c],
+                                                substitution(rows[r], c));
 
-                if (r % PATCH_ROWS == 0 && c % PATCH_COLUMNS == 0)
-                    opened = MAX(opened, floors[level]);
-                above[c] = g = MAX(opened, g);
-                diagonal[c] = left;
-                left = MAX(matched, g);
-                if ((r + 1) % PATCH_ROWS == 0 && (c + 1) % PATCH_COLUMNS == 0)
+                    g = MAX(g, r ? MINUS(matched, open) : MAX(MINUS(matched, open), incoming));
+                    diagonal[c] = lefts[r];
+                    lefts[r] = MAX(matched, g);
+                }
+                above[c] = g;
+                if ((c + 1) % PATCH_COLUMNS == 0)
                     bests[level] = MAX(bests[level], g);
             }
-            edge[2 * (i + r)] = left;
-            edge[2 * (i + r) + 1] = g;
+            patch_edge[0] = lefts[0];
+            patch_edge[2] = lefts[1];
+            patch_edge[3] = g;
         }
 #pragma unroll
         for (int c = 0; c < COLUMNS; c++) {

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* One score has E-values up to some twenty times apart, in the shortest targets and in long ones. */
+#define DOUBTFUL_NATS 3
+
 static bool allows_empty_alignment(enum alignment_mode mode)
 {
     return (mode & FREE_QUERY_START && mode & FREE_TARGET_END) || (mode & FREE_TARGET_START && mode & FREE_QUERY_END);
@@ -26,6 +29,7 @@ void assessor_init(struct assessor *assessor, const struct search *search, const
                                    .copy_score = copy_score_of(search, query),
                                    .least_score = least,
                                    .least_significant = parameters->has_min_score ? least : INT32_MAX };
+    assessor->in_doubt = (struct score_range){ assessor->least_significant, assessor->least_significant };
     if (!parameters->has_evalues)
         return;
 
@@ -37,6 +41,9 @@ void assessor_init(struct assessor *assessor, const struct search *search, const
     const int32_t significant =
         evalue_least_score(&assessor->space, has_threshold ? parameters->max_evalue : SIGNIFICANT_EVALUE);
     assessor->least_significant = (int32_t)MAX(least, MIN(significant, assessor->copy_score));
+    assessor->in_doubt.from = assessor->least_significant;
+    assessor->in_doubt.below =
+        (int32_t)fmin(significant + DOUBTFUL_NATS / assessor->space.statistics.lambda, INT32_MAX);
     if (has_threshold)
         assessor->least_score = assessor->least_significant;
 }

@@ -14,6 +14,7 @@ struct assessor {
     int32_t least_score; /* No lower score passes the thresholds, on any target. */
     /* Nor is a lower one significant. Where that is a matter of tying with other hits, this is INT32_MAX. */
     int32_t least_significant;
+    struct score_range in_doubt; /* From there, about as far as significance depends on the target's length. */
 };
 
 /* `statistics` are the matrix's. They are read only if the search has E-values, and the query none of its own. */

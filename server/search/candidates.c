@@ -74,7 +74,7 @@ static size_t prune_target(const struct candidate_list *list, const struct candi
                            struct candidate *out)
 {
     const struct search_parameters *parameters = &list->search->parameters;
-    const int32_t significant = is_judged_by_ties(parameters) ? items[0].score : list->least_significant;
+    const int32_t significant = is_judged_by_ties(parameters) ? items[0].score : list->in_doubt.from;
     uint64_t spare = target_is_whole(list->search, items[0].target) ? count : list->limits->windows;
 
     for (size_t i = 0; i < count; i++) {
@@ -118,6 +118,7 @@ static void prune(struct candidate_list *list)
     const struct candidate_limits *limits = list->limits;
     size_t count = BYTES_COUNT(&list->items, struct candidate), kept = 0;
     uint64_t targets = 0, hits = 0, ties = 0;
+    int32_t last_score = INT32_MAX;
 
     if (count == list->kept)
         return;
@@ -126,8 +127,13 @@ static void prune(struct candidate_list *list)
     for (; kept < count && !(list->has_bound && compare_rank(&items[kept], &list->bound) > 0); kept++) {
         const bool is_full = targets >= limits->targets || hits >= limits->hits;
 
+        if (!is_full)
+            last_score = items[kept].score;
+        /* Unless the last that it needs is surely significant, any other that may be could decide `truncated`. */
+        const bool may_decide =
+            score_range_holds(list->in_doubt, last_score) && items[kept].score >= list->in_doubt.from;
         /* Hits that tie in one target are listed by position, which is not known yet, so they stay together. */
-        if (is_full && compare_rank(&items[kept], &items[kept - 1]) > 0 &&
+        if (is_full && !may_decide && compare_rank(&items[kept], &items[kept - 1]) > 0 &&
             (items[kept].score < items[kept - 1].score || ++ties > limits->ties)) {
             raise_bound(list, &items[kept]);
             break;

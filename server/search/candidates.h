@@ -36,7 +36,7 @@ struct candidate_limits candidate_limits_at(const struct search *search, unsigne
 struct candidate_list {
     const struct search *search;
     const struct candidate_limits *limits;
-    int32_t least_significant;
+    struct score_range in_doubt;          /* The assessor's. */
     struct bytes items;                   /* Spans, and bounds for single targets. */
     size_t kept;                          /* How many the last pruning left. */
     struct candidate bound, target_bound; /* The second is that of one target, to refuse its windows at once. */

@@ -211,8 +211,8 @@ static bool begin_lists(const struct search *search, struct search_state *state,
         struct assessor assessor;
 
         assessor_init(&assessor, &state->scanning, &state->statistics, query);
-        state->candidates[slot] = (struct candidate_list){ &state->scanning, &state->limits,
-                                                           .least_significant = assessor.least_significant };
+        state->candidates[slot] =
+            (struct candidate_list){ &state->scanning, &state->limits, .in_doubt = assessor.in_doubt };
         if (state->scanning.parameters.max_evalue < wanted.parameters.max_evalue)
             candidate_list_add(
                 &state->candidates[slot],

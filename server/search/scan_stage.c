@@ -170,7 +170,6 @@ struct range scan_stage_block(const struct phase *phase, uint64_t unit)
 /* Where a row of the scan job comes from. */
 struct scanned_profile {
     uint32_t slot, index;
-    int32_t least_significant;
     bool is_raised; /* Its least score is another shard's bound. */
 };
 
@@ -216,10 +215,9 @@ static void add_profiles(const struct search *search, const struct scan_plan *pl
             continue;
         bytes_append(&stretch->queries,
                      &(struct scan_query){ profile.letters, profile.length, profile.is_reverse, MAX(least, reached),
-                                           profile.scores },
+                                           profile.scores, assessor.in_doubt },
                      sizeof(struct scan_query));
-        bytes_append(&stretch->profiles,
-                     &(struct scanned_profile){ slot, index, assessor.least_significant, reached > least },
+        bytes_append(&stretch->profiles, &(struct scanned_profile){ slot, index, reached > least },
                      sizeof(struct scanned_profile));
     }
 }
@@ -270,28 +268,21 @@ static void offer_hits(const struct search *search, const struct stretch *stretc
     const unsigned frames = search->database.reading.frames;
     size_t count;
     const struct scan_hit *hits = scan_run_hits(stretch->run, row, &count);
-    int32_t lowest = INT32_MAX;
 
     for (const struct scan_hit *hit = hits; hit < hits + count; hit++) {
         const uint32_t record = part->targets[hit->span], begin = span_begin(stretch->job.targets, part, hit->span);
 
-        lowest = MIN(lowest, hit->score);
         candidate_list_add(list, &(struct candidate){ profile.slot, record / frames, begin,
                                                       begin + part->spans[hit->span].length, hit->score,
                                                       (uint16_t)matrix_of(search, profile.index, record % frames),
                                                       CANDIDATE_SPAN });
     }
-    /* What the scan did not report scores less than this. */
-    const bool is_cut = count >= stretch->job.keep && count < stretch->job.span_count;
-    if (is_cut || profile.is_raised)
-        candidate_list_add(list,
-                           &(struct candidate){ profile.slot,
-                                                .score = (is_cut ? lowest : stretch->job.queries[row].least_score) - 1,
-                                                .kind = CANDIDATE_BOUND });
 
-    const int32_t skipped = scan_run_skipped_bound(stretch->run, row);
-    if (skipped > INT32_MIN)
-        candidate_list_add(list, &(struct candidate){ profile.slot, .score = skipped, .kind = CANDIDATE_BOUND });
+    const int32_t bound = scan_run_bound(stretch->run, row);
+    if (bound > INT32_MIN || profile.is_raised)
+        candidate_list_add(list, &(struct candidate){ profile.slot,
+                                                      .score = MAX(bound, stretch->job.queries[row].least_score - 1),
+                                                      .kind = CANDIDATE_BOUND });
 }
 
 static bool finish_stretch(const struct search *search, struct shard *shard, struct stretch *stretch, struct error *err)
@@ -301,8 +292,7 @@ static bool finish_stretch(const struct search *search, struct shard *shard, str
     for (size_t row = 0; row < stretch->job.query_count;) {
         const uint32_t slot = profile_at(stretch, row).slot;
         _Atomic int32_t *floor = &search->floors[query_at(plan, slot)];
-        struct candidate_list list = { search, &stretch->limits,
-                                       .least_significant = profile_at(stretch, row).least_significant };
+        struct candidate_list list = { search, &stretch->limits, .in_doubt = stretch->job.queries[row].in_doubt };
 
         for (; row < stretch->job.query_count && profile_at(stretch, row).slot == slot; row++)
             offer_hits(search, stretch, row, &list);

@@ -55,7 +55,7 @@ static bool takes_slot(const struct search *search, const struct search_state *s
 
 static void refill_list(struct candidate_list *list, const struct candidate *candidates, size_t count)
 {
-    *list = (struct candidate_list){ list->search, list->limits, .least_significant = list->least_significant };
+    *list = (struct candidate_list){ list->search, list->limits, .in_doubt = list->in_doubt };
     for (size_t i = 0; i < count; i++)
         candidate_list_add(list, &candidates[i]);
 }

@@ -173,14 +173,14 @@ static void compare_proteins(const char *const *environment, double target)
 static void bench_proteins(void)
 {
     if (bench_uses_avx512())
-        compare_proteins(NULL, 5);
+        compare_proteins(NULL, 10);
     else
         bench_not_run("20 proteins with AVX-512", "the kernels do not use it here");
 }
 
 static void bench_proteins_avx2(void)
 {
-    compare_proteins(LIST("POCL_KERNELLIB_NAME=avx2"), 2.5);
+    compare_proteins(LIST("POCL_KERNELLIB_NAME=avx2"), 5);
 }
 
 static void bench_all_queries(void)

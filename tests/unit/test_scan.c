@@ -69,7 +69,7 @@ static struct problem problem_create(json_t *fields, enum alignment_mode mode, b
 
         problem.queries[i] =
             (struct scan_query){ sequence_letters(queries, index), (uint32_t)sequence_length(queries, index),
-                                 i % problem.strands, .least_score = -INT32_MAX };
+                                 i % problem.strands, .least_score = -INT32_MAX, .in_doubt = { 15, i % 2 ? 40 : 15 } };
     }
     return problem;
 }
@@ -126,8 +126,8 @@ static void check_query(const struct problem *problem, const struct scan_job *jo
                    problem->queries[query].length, span, problem->part->spans[span].length, hits[i].score,
                    expected[span]);
         }
-        EXPECT(found == 1 || (found == 0 && better >= job->keep), "%s: query %zu has span %zu %zu times", label, query,
-               span, found);
+        EXPECT(found == 1 || (found == 0 && better >= job->keep && expected[span] <= scan_run_bound(run, query)),
+               "%s: query %zu has span %zu %zu times", label, query, span, found);
     }
 }
 

@@ -24,7 +24,8 @@ void best_hits_prune(struct best_hits *best)
     if (count < best->keep)
         return;
     qsort(hits, count, sizeof *hits, compare_best_first);
-    best->least_score = hits[best->keep - 1].score;
+    const int32_t last = hits[best->keep - 1].score;
+    best->least_score = MAX(best->least_score, score_range_holds(best->in_doubt, last) ? best->in_doubt.from : last);
     while (hits[count - 1].score < best->least_score)
         count--;
     best->hits.size = count * sizeof *hits;

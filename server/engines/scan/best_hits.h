@@ -6,6 +6,7 @@
 struct best_hits {
     struct bytes hits;   /* struct scan_hit */
     int64_t least_score; /* Lower ones cannot be among the best. */
+    struct score_range in_doubt;
     size_t keep, pruned_count;
 };
 

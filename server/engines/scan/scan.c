@@ -162,7 +162,9 @@ struct scan_run *scan_run_create(const struct scan_job *job, struct error *err)
     run->job = *job;
     run->highest_score = job->mode == MODE_LOCAL ? 0 : highest_score(job);
     for (size_t i = 0; i < job->query_count; i++) {
-        run->best[i] = (struct best_hits){ .least_score = job->queries[i].least_score, .keep = job->keep };
+        run->best[i] = (struct best_hits){ .least_score = job->queries[i].least_score,
+                                           .in_doubt = job->queries[i].in_doubt,
+                                           .keep = job->keep };
         run->rows += job->queries[i].length;
     }
     if (suits_kernels(run))
@@ -352,16 +354,40 @@ static bool begin_table(struct scan_run *run, struct worker *worker, struct erro
     return buffer_zero(worker, table->scores, size, err);
 }
 
+static bool pick_exact(const struct scan_run *run, const struct score_table *table, struct worker *worker,
+                       struct bytes *picked, struct error *err)
+{
+    const struct best_hits *best = run->best + run->table_query;
+    uint32_t *least = allocate(table->query_count, sizeof *least, err);
+    bool is_any_in_doubt = false;
+
+    for (size_t i = 0; least && i < table->query_count; i++)
+        least[i] = score_table_least(table, best[i].least_score + run->table.bias);
+    bool ok = least && select_scores(table, worker, run->job.keep, least, picked, err);
+    for (size_t i = 0; ok && i < table->query_count; i++) {
+        const uint32_t wanted =
+            score_table_least(table, MAX(best[i].least_score, best[i].in_doubt.from) + run->table.bias);
+
+        if (wanted < least[i] && score_range_holds(best[i].in_doubt, (int64_t)least[i] - run->table.bias)) {
+            least[i] = wanted;
+            is_any_in_doubt = true;
+        }
+    }
+    if (ok && is_any_in_doubt) {
+        picked->size = 0;
+        ok = select_scores(table, worker, SIZE_MAX, least, picked, err);
+    }
+    free(least);
+    return ok;
+}
+
 static bool collect_exact(struct scan_run *run, const struct score_table *table, struct worker *worker,
                           struct error *err)
 {
-    uint32_t *least = allocate(table->query_count, sizeof *least, err);
     struct bytes picked = { 0 };
     size_t overflowed = 0;
+    bool ok = pick_exact(run, table, worker, &picked, err);
 
-    for (size_t i = 0; least && i < table->query_count; i++)
-        least[i] = score_table_least(table, run->best[run->table_query + i].least_score + run->table.bias);
-    bool ok = least && select_scores(table, worker, run->job.keep, least, &picked, err);
     for (size_t i = 0; ok && i < BYTES_COUNT(&picked, struct picked_score); i++) {
         const struct picked_score found = BYTES_ITEMS(&picked, struct picked_score)[i];
         const size_t query = run->table_query + found.query;
@@ -383,7 +409,6 @@ static bool collect_exact(struct scan_run *run, const struct score_table *table,
     if (!run->listed_indexes.size && 2 * overflowed > table->query_count * table->span_count)
         atomic_store(&run->job.hints->least_bits, 2 * run->table.bits);
     bytes_free(&picked);
-    free(least);
     return ok;
 }
 
@@ -445,11 +470,13 @@ static bool advance_verification(struct scan_run *run, struct worker *worker, do
     return step != STEP_FAILED;
 }
 
-static bool check_hits(const struct scan_run *run, struct error *err)
+static bool finish_hits(struct scan_run *run, struct error *err)
 {
-    for (size_t query = 0; query < run->job.query_count; query++)
+    for (size_t query = 0; query < run->job.query_count; query++) {
         if (!bytes_check(&run->best[query].hits, err))
             return false;
+        best_hits_prune(&run->best[query]);
+    }
     return true;
 }
 
@@ -499,7 +526,7 @@ enum step scan_run_step(struct scan_run *run, struct worker *worker, double dead
         if (!run->has_table && !run->verification && !begin_table(run, worker, err))
             return STEP_FAILED;
         if (!run->has_table && !run->verification && run->next_span == run->job.span_count)
-            return check_hits(run, err) ? STEP_DONE : STEP_FAILED;
+            return finish_hits(run, err) ? STEP_DONE : STEP_FAILED;
         if (!is_first && clock_seconds() >= deadline)
             return STEP_PAUSED;
         run->pass.is_hurried = worker_is_hurried(worker);
@@ -545,11 +572,16 @@ const struct scan_hit *scan_run_hits(const struct scan_run *run, size_t query, s
     return BYTES_ITEMS(&run->best[query].hits, struct scan_hit);
 }
 
-int32_t scan_run_skipped_bound(const struct scan_run *run, size_t query)
+int32_t scan_run_bound(const struct scan_run *run, size_t query)
 {
-    const int64_t bound = run->skipping ? skipping_bound(run->skipping, query) : INT64_MIN;
+    const struct best_hits *best = &run->best[query];
+    const int64_t skipped = run->skipping ? skipping_bound(run->skipping, query) : INT64_MIN;
+    const int64_t bound = MAX(skipped, best->least_score - 1);
 
-    return bound < run->job.queries[query].least_score ? INT32_MIN : (int32_t)bound;
+    return bound < run->job.queries[query].least_score ||
+                   BYTES_COUNT(&best->hits, struct scan_hit) == run->job.span_count
+               ? INT32_MIN
+               : (int32_t)bound;
 }
 
 double scan_run_cells(const struct scan_run *run)

@@ -11,6 +11,15 @@
 #include "score/scoring.h"
 #include "seq/alignment.h"
 
+struct score_range {
+    int32_t from, below;
+};
+
+static inline bool score_range_holds(struct score_range range, int64_t score)
+{
+    return score >= range.from && score < range.below;
+}
+
 struct scan_query {
     const uint8_t *letters;
     uint32_t length;
@@ -18,6 +27,7 @@ struct scan_query {
     int32_t least_score; /* Lower ones are not reported. */
     /* As in struct pair. All of a job's queries have them, or none. */
     const int8_t *scores;
+    struct score_range in_doubt; /* If the last that is kept lies in this range, so is every score from its start. */
 };
 
 /* What the runs of one search learn for each other. It changes no result. Starts as zeros. */
@@ -45,7 +55,7 @@ struct scan_job {
     const struct sequence_set *targets;
     const struct span_part *part;
     size_t first_span, span_count;
-    size_t keep; /* Each query's best so many, and all that tie with the last of them, are reported. More may be. */
+    size_t keep;        /* Each query's best so many, and all that tie with the last of them, are reported. */
     size_t likely_hits; /* If not 0, the least scores are likely to leave no more than so many for each query. */
     struct scan_skipping skipping;
     struct scan_hints *hints;
@@ -79,8 +89,8 @@ double scan_run_progress(const struct scan_run *run);
 uint64_t scan_run_memory(const struct scan_run *run);
 /* After STEP_DONE: the hits of one query, in no order. */
 const struct scan_hit *scan_run_hits(const struct scan_run *run, size_t query, size_t *count);
-/* After STEP_DONE: the most that a span can score which is not among them because of skipping; INT32_MIN for none. */
-int32_t scan_run_skipped_bound(const struct scan_run *run, size_t query);
+/* After STEP_DONE: the most that any other span scores; INT32_MIN if none can reach the query's least score. */
+int32_t scan_run_bound(const struct scan_run *run, size_t query);
 /* After STEP_DONE: the cells of the spans that were scored, each counted once. */
 double scan_run_cells(const struct scan_run *run);
 void scan_run_destroy(struct scan_run *run); /* Accepts NULL. */

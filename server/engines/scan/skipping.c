@@ -179,10 +179,8 @@ static void choose_second(struct rivals rivals, const struct device *device)
 
         own->bound = MAX(own->bound, qgram_bounds_highest(skipping->bounds, query, own->chosen_from));
         /* Then a screen can rule most of them out. */
-        if (own->chosen.size && least > skipping->best[query].least_score) {
-            skipping->best[query].least_score = least;
-            own->bound = MAX(own->bound, least - 1);
-        }
+        if (own->chosen.size)
+            skipping->best[query].least_score = MAX(skipping->best[query].least_score, least);
     }
 }
 

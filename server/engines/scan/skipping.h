@@ -18,7 +18,7 @@ enum step skipping_step(struct skipping *skipping, struct worker *worker, struct
 /* The spans that the last step chose for a query, as uint32_t and in order. The caller takes them or empties this. */
 struct bytes *skipping_chosen(struct skipping *skipping, size_t query);
 
-/* The most that a span can score which was left out of a query's best hits by skipping; INT64_MIN if there is none. */
+/* The most that a span can score which was not chosen for a query; INT64_MIN if there is none. */
 int64_t skipping_bound(const struct skipping *skipping, size_t query);
 /* The cells of the spans that it chose. */
 double skipping_cells(const struct skipping *skipping);
