@@ -70,10 +70,9 @@ static json_int_t integer_at(const json_t *object, const char *name)
     return json_integer_value(json_object_get(object, name));
 }
 
-static double gcups(struct contest *contest, unsigned rounds)
+/* Of the latest answer. */
+static double gcups(const struct contest *contest, double seconds)
 {
-    const double seconds = bench_median(run_for_seconds, contest, rounds);
-
     return json_number_value(json_object_get(json_object_get(contest->answer, "stats"), "cells")) / seconds / 1e9;
 }
 
@@ -233,14 +232,16 @@ static void report_share(const char *what, const struct bytes *blast, const stru
     bytes_free(&ours);
 }
 
-static void report_rate(struct contest *translated, const char *what, size_t protein_queries, const char *proteins)
+/* `seconds` is what `run` took for the translated search. */
+static void report_rate(const struct contest *translated, const char *what, double seconds, bench_run run,
+                        const char *unit)
 {
-    struct contest plain = { translated->server, .dataset = proteins,
-                             .queries = sequences_of(EXAMPLE_QUERIES, protein_queries) };
-    const double plain_gcups = gcups(&plain, 1), own_gcups = gcups(translated, 1);
+    struct contest plain = { translated->server, .dataset = "proteins",
+                             .queries = sequences_of(EXAMPLE_QUERIES, QUERIES) };
+    const double plain_gcups = gcups(&plain, bench_median(run, &plain, 1)), own_gcups = gcups(translated, seconds);
 
-    bench_report(what, own_gcups, "GCUPS", NO_TARGET, 0);
-    bench_report("proteins against proteins, under the defaults", plain_gcups, "GCUPS", NO_TARGET, 0);
+    bench_report(what, own_gcups, unit, NO_TARGET, 0);
+    bench_report("proteins against proteins, under the defaults", plain_gcups, unit, NO_TARGET, 0);
     bench_report(what, own_gcups / plain_gcups, "x the protein search", AT_LEAST, LEAST_TRANSLATED_RATE);
     json_decref(plain.queries);
     json_decref(plain.answer);
@@ -248,13 +249,14 @@ static void report_rate(struct contest *translated, const char *what, size_t pro
 
 static void compare_translated(struct contest *contest, const char *what, size_t gene_side)
 {
+    server_await_warm(contest->server);
     const double seconds = run_ours(contest), blast_seconds = run_blast(contest);
     struct bytes blast = blast_places(contest);
 
     bench_report(what, seconds, "CPU s", NO_TARGET, 0);
     bench_report(what, blast_seconds / seconds, path_of("x %s", contest->program).text, NO_TARGET, 0);
     report_share("genes with a hit under the defaults", &blast, contest, gene_side, 100);
-    report_rate(contest, what, QUERIES, "proteins");
+    report_rate(contest, what, seconds, run_ours, "GCUPS a core");
     contest->fields = "{\"cull\":0,\"max_targets\":20000,\"max_evalue\":0.05}";
     run_ours(contest);
     report_share("found without limits", &blast, contest, 2, 99);
@@ -317,10 +319,12 @@ static void bench_translated_on_gpu(void)
 
     store_sequences(contest.server, "proteins", EXAMPLE_PROTEINS);
     store_sequences(contest.server, "genome", EXAMPLE_GENOME);
-    report_rate(&contest, "100 kb of E. coli against 20,000 proteins", QUERIES, "proteins");
+    report_rate(&contest, "100 kb of E. coli against 20,000 proteins", bench_median(run_for_seconds, &contest, 3),
+                run_for_seconds, "GCUPS");
     contest.dataset = "genome";
     contest.queries = sequences_of(EXAMPLE_QUERIES, QUERIES);
-    report_rate(&contest, "100 proteins against E. coli", QUERIES, "proteins");
+    report_rate(&contest, "100 proteins against E. coli", bench_median(run_for_seconds, &contest, 3), run_for_seconds,
+                "GCUPS");
     server_stop(contest.server);
 }
 
