@@ -286,11 +286,13 @@ def test_a_stored_job_gives_every_format_without_its_dataset(server):
     assert call(server, "/v1/datasets/dna", method="DELETE")[0] == 204
     assert call(server, "/v1/datasets/protein", b">other\nMKVLE\n", "PUT")[0] == 200
     for job, answers in zip(stored, direct):
-        assert sorted(job["formats"]) == sorted(name for name, each in zip(choices[:11], answers) if each[0] == 200)
+        assert sorted(job["formats"]) == sorted(name for name, each in zip(choices[:12], answers) if each[0] == 200)
         for choice, wanted in zip(choices, answers):
             found = call(server, f"/v1/jobs/{job['id']}/result?format={choice}")
             assert without_stats(found) == without_stats(wanted), (job["request"], choice, found[1][:300])
     assert len(list((server.folder / "data" / "sets").iterdir())) == 1
+    for choice, text in [("blast-xml", b"_db>dna</"), ("blast-text", b"Database: dna"), ("tsv&columns=dataset", b"dna")]:
+        assert text in call(server, f"/v1/jobs/{stored[0]['id']}/result?format={choice}")[1]
     assert stored[1]["request"] == {"settings": {"detail": "full"}, "inputs": {
         side: name | {"first_ids": [title.split()[0] for title in list(sides[side, "protein"])[:3]], "sequences": 18,
                       "letters": sum(map(len, sides[side, "protein"].values()))}

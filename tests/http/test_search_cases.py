@@ -84,6 +84,13 @@ def test_a_cut_list_says_so(server):
         assert (len(result["hits"]), result["truncated"], bool(answer["warnings"])) == (listed, is_cut, warns), limits
 
 
+def test_a_fraction_given_for_a_percentage_gets_a_warning(server):
+    for name in "min_identity", "min_query_coverage", "min_target_coverage":
+        fields = {"query": "MKVLHWEDCF", "target": "MKVLHWEDCF"}
+        assert [name in text and "give 90" in text for text in search(server, fields | {name: 0.9})["warnings"]] == [True]
+        assert not search(server, fields | {name: 90})["warnings"]
+
+
 def test_a_whole_copy_is_a_hit_and_chance_is_not(server):
     genome = "".join(random.Random(5).choices("ACGT", k=50000))
     site = genome[700:708]

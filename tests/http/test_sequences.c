@@ -50,6 +50,7 @@ static void test_ids_accessions_regions_and_strands(void **state)
         { "proteins", "\"P1\"", ">P1\nMLLL\n" },
         { "proteins", "\"twin\"", ">twin one\nMIIL\n>twin two\nMQQL\n" },
         { "bases", "\"chr1:7-15:-\"", ">chr1:7-15:- first\nNRYacgtAA\n" },
+        { "bases", "\"chr1:13-1,000\"", ">chr1:13-15 first\nRYN\n" },
         { "bases", "\"chr1:13-99:+\"", ">chr1:13-15 first\nRYN\n" },
         { "bases", "\"chr1:2-3\",\"chr1:2-3:-\",\"chr1:2-3:4-5\"",
           ">chr1:2-3\nTTTTG\n>chr1:2-3:-\nCAAAA\n>chr1:2-3:4-5\nTG\n" },

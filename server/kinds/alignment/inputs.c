@@ -204,7 +204,8 @@ bool alignment_inputs_parse(struct alignment_inputs *inputs, const struct reques
 {
     if ((!inputs->queries && !(inputs->queries = sequence_field_read(request, "query", task, err))) ||
         !(inputs->targets = request_target_datasets(request) ? target_datasets_read(&inputs->datasets, request, err)
-                                                             : sequence_field_read(request, "target", task, err)))
+                                                             : sequence_field_read(request, "target", task, err)) ||
+        !target_datasets_note_one(&inputs->datasets, request, err))
         return false;
 
     const struct matrix *matrix = NULL;

@@ -48,6 +48,19 @@ struct sequence_set *target_datasets_read(struct target_datasets *datasets, cons
     return whole ? sequence_set_retain(whole) : NULL;
 }
 
+bool target_datasets_note_one(struct target_datasets *datasets, const struct request *request, struct error *err)
+{
+    json_t *name = json_object_get(json_object_get(request->origins, "target"), "dataset");
+
+    if (datasets->count || !json_is_string(name))
+        return true;
+    if (!(datasets->list = allocate(1, sizeof *datasets->list, err)))
+        return false;
+    datasets->names = json_incref(name);
+    datasets->list[datasets->count++].name = json_string_value(name);
+    return true;
+}
+
 void target_datasets_clear(struct target_datasets *datasets)
 {
     free(datasets->list);

@@ -65,22 +65,29 @@ static bool parse_thresholds(struct search_task *task, const json_t *fields, str
     return true;
 }
 
-static bool parse_per_cent(const json_t *fields, const char *name, double *value, struct error *err)
+static bool parse_per_cent(const json_t *fields, const char *name, double *value, struct warnings *warnings,
+                           struct error *err)
 {
     char pointer[32];
 
     snprintf(pointer, sizeof pointer, "/%s", name);
-    return field_number(fields, name, value, err) &&
-           ((*value >= 0 && *value <= 100) ||
-            error_at(err, ERROR_INVALID, pointer, "%s is %.10g; it must be a percentage from 0 to 100", name, *value));
+    if (!field_number(fields, name, value, err))
+        return false;
+    /* Other tools take fractions here. */
+    if (*value > 0 && *value <= 1)
+        warnings_add(warnings, "%s is %g per cent, which nearly every hit passes; for a share of %g, give %g", name,
+                     *value, *value, 100 * *value);
+    return (*value >= 0 && *value <= 100) ||
+           error_at(err, ERROR_INVALID, pointer, "%s is %.10g; it must be a percentage from 0 to 100", name, *value);
 }
 
-static bool parse_filters(const json_t *fields, struct search_parameters *parameters, struct error *err)
+static bool parse_filters(const json_t *fields, struct search_parameters *parameters, struct warnings *warnings,
+                          struct error *err)
 {
     int64_t cull = parameters->translation.of_query ? DEFAULT_TRANSLATED_CULL : 0;
-    const bool ok = parse_per_cent(fields, "min_identity", &parameters->min_identity, err) &&
-                    parse_per_cent(fields, "min_query_coverage", &parameters->min_query_coverage, err) &&
-                    parse_per_cent(fields, "min_target_coverage", &parameters->min_target_coverage, err) &&
+    const bool ok = parse_per_cent(fields, "min_identity", &parameters->min_identity, warnings, err) &&
+                    parse_per_cent(fields, "min_query_coverage", &parameters->min_query_coverage, warnings, err) &&
+                    parse_per_cent(fields, "min_target_coverage", &parameters->min_target_coverage, warnings, err) &&
                     field_integer(fields, "cull", 0, INT64_MAX, &cull, err);
 
     parameters->cull = (uint64_t)cull;
@@ -168,7 +175,8 @@ static bool parse_parameters(struct search_task *task, const json_t *fields, con
     parameters->translation = task->inputs.translation;
     parameters->both_strands = task->options.both_strands;
     parameters->wants_positions = task->options.detail != DETAIL_SCORE;
-    return parse_thresholds(task, fields, parameters, err) && parse_filters(fields, parameters, err) &&
+    return parse_thresholds(task, fields, parameters, err) &&
+           parse_filters(fields, parameters, &task->base.warnings, err) &&
            parse_limits(task, fields, limits, parameters, err) &&
            parse_topology(fields, task->inputs.targets, parameters, err) && check_size(task, parameters, limits, err);
 }

@@ -30,14 +30,14 @@ struct retrieval {
 
 /* Reading ids. */
 
+/* Commas may part the digits, as genome browsers write them. */
 static bool read_position(const char **at, uint64_t *position)
 {
-    char *end;
-
     if (!isdigit((unsigned char)**at))
         return false;
-    *position = strtoull(*at, &end, 10);
-    *at = end;
+    for (*position = 0; isdigit((unsigned char)**at) || (**at == ',' && isdigit((unsigned char)(*at)[1])); ++*at)
+        if (**at != ',')
+            *position = *position < UINT64_MAX / 10 ? 10 * *position + (uint64_t)(**at - '0') : UINT64_MAX;
     return true;
 }
 
