@@ -87,7 +87,8 @@ def test_a_cut_list_says_so(server):
 def test_a_fraction_given_for_a_percentage_gets_a_warning(server):
     for name in "min_identity", "min_query_coverage", "min_target_coverage":
         fields = {"query": "MKVLHWEDCF", "target": "MKVLHWEDCF"}
-        assert [name in text and "give 90" in text for text in search(server, fields | {name: 0.9})["warnings"]] == [True]
+        [warning] = search(server, fields | {name: 0.9})["warnings"]
+        assert name in warning and "give 90" in warning
         assert not search(server, fields | {name: 90})["warnings"]
 
 
@@ -183,7 +184,8 @@ def test_a_broken_gene_comes_back_in_pieces(server):
     exons = ["".join(rng.choices(sorted(table.forward_table), k=60)) for _ in range(3)]
     locus = exons[0] + "A" + exons[1] + "".join(rng.choices("ACGT", k=2000)) + exons[2]
     protein = translate("".join(exons), table)
-    for fields, side in [({"query": protein, "target": locus}, "query"), ({"query": locus, "target": protein}, "target")]:
+    for fields, side in [({"query": protein, "target": locus}, "query"),
+                         ({"query": locus, "target": protein}, "target")]:
         assert [round(end / 60) for _, end in ranges(server.alignments("search", fields), side)] == [1, 2, 3]
 
 
