@@ -24,7 +24,7 @@ typedef int score;
 #define SCORE_BYTES (BITS / 8)
 #define LANES (VECTOR_BYTES / SCORE_BYTES)
 /* Columns that one sweep down the query keeps in registers. The host rounds lengths up to TRANSPOSED. */
-#define COLUMNS (VECTOR_BYTES == 64 || SWEEP == SWEEP_SCREEN ? 8 : 4)
+#define COLUMNS (VECTOR_BYTES == 64 ? 8 : 4)
 /* A row of the substitution table, in parts of the 16 bytes that one look-up covers. */
 #define TABLE_PARTS (SCORING_ROW * SCORE_BYTES / 16)
 

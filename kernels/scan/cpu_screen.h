@@ -1,4 +1,4 @@
-/* The screening sweep of scan/cpu.cl: an upper bound on each local score, for under 5 instructions a cell in place
+/* The screening sweep of scan/cpu.cl: an upper bound on each local score, for 4.5 instructions a cell in place
  * of 9.
  *
  * Four changes to the recurrence save them, and none can lower a score:
@@ -84,6 +84,11 @@ INLINE void raise_bases(struct findings *found, struct segment segment, global s
         border[2 * COLUMNS] = rise.vector;
 }
 
+INLINE scores add_substitution(scores diagonal, struct row row, int c, scores tile_width)
+{
+    return PLUS(PROFILE && c == 0 ? MINUS(diagonal, tile_width) : diagonal, substitution(row, c));
+}
+
 /* `edge` holds H and G (of every second row) of the column last done, and `border` the same between this segment and
  * its neighbours. */
 INLINE scores sweep(struct block block, struct segment segment, global const uchar *restrict codes,
@@ -111,17 +116,14 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
 #pragma unroll
             for (int c = 0; c < COLUMNS; c++) {
                 const int level = top / PATCH_ROWS + c / PATCH_COLUMNS * PATCH_COLUMNS / PATCH_ROWS;
-                const scores incoming = c % PATCH_COLUMNS ? above[c] : MAX(above[c], floors[level]);
-#pragma unroll
-                for (int r = 0; r < PATCH_ROWS; r++) {
-                    const scores matched = PLUS(PROFILE && c == 0 ? MINUS(diagonal[c], tile_width) : diagonal[c],
-                                                substitution(rows[r], c));
+                const scores incoming = MAX(c % PATCH_COLUMNS ? above[c] : MAX(above[c], floors[level]), g);
+                const scores upper = add_substitution(diagonal[c], rows[0], c, tile_width);
+                const scores lower = add_substitution(lefts[0], rows[1], c, tile_width);
 
-                    g = MAX(g, r ? MINUS(matched, open) : MAX(MINUS(matched, open), incoming));
-                    diagonal[c] = lefts[r];
-                    lefts[r] = MAX(matched, g);
-                }
-                above[c] = g;
+                above[c] = g = MAX(MINUS(MAX(upper, lower), open), incoming);
+                diagonal[c] = lefts[1];
+                lefts[0] = MAX(upper, incoming);
+                lefts[1] = MAX(lower, g);
                 if ((c + 1) % PATCH_COLUMNS == 0)
                     bests[level] = MAX(bests[level], g);
             }

@@ -9,9 +9,10 @@
 #define LEAST_STRIP_ROWS 64
 /* Vectors of cells that a launch gives each thread: about 8 ms. */
 #define LAUNCH_VECTORS 6000000
+#define LEAST_THREAD_BATCHES 4
 #define MOST_SEGMENTS 64
-/* A group's two vectors a row should stay in the first-level cache. */
-#define MOST_GROUP_ROWS 256
+/* Beside so many rows, reading a block's letters costs little. */
+#define MOST_GROUP_ROWS 1024
 #define TILE_SPREAD 16 /* More than any cell's row and column in its tile. */
 #define BLOCK_GROWTH 6 /* In best pairs: about the most that a block's columns add to a score. */
 
@@ -28,6 +29,17 @@ struct strip {
 static uint32_t slice_rows(const struct device *device)
 {
     return 128 * MIN(device->compute_units, 8);
+}
+
+/* Each launch reads the letters anew, so it should have many rows and few columns; but several batches for each thread.
+ */
+static uint64_t pass_letters(const struct scan_pass *table, const struct span *spans, uint64_t rows,
+                             const struct device *device)
+{
+    const uint64_t columns =
+        MAX(LAUNCH_VECTORS / MIN(rows, MOST_GROUP_ROWS), (uint64_t)LEAST_THREAD_BATCHES * spans->length);
+
+    return columns * device->compute_units * (device->vector_bytes * 8 / table->bits);
 }
 
 static uint32_t highest_exact(const struct scoring *scoring, unsigned bits)
@@ -294,6 +306,7 @@ static bool warm_up(struct worker *worker, unsigned index)
 const struct scan_family scan_cpu_family = {
     .narrowest_bits = 8,
     .slice_rows = slice_rows,
+    .pass_letters = pass_letters,
     .highest_exact = highest_exact,
     .highest_bound = highest_bound,
     .launch = launch,

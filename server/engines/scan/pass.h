@@ -46,6 +46,10 @@ struct scan_pass {
 struct scan_family {
     unsigned narrowest_bits;
     uint32_t (*slice_rows)(const struct device *device);
+    /* The most letters that a pass from `spans` should have, for queries of `rows` in all. NULL if there is no limit.
+     */
+    uint64_t (*pass_letters)(const struct scan_pass *table, const struct span *spans, uint64_t rows,
+                             const struct device *device);
     /* The highest score that lanes of `bits` hold exactly, or 0 if the scoring does not fit them. A pass reports a
      * higher one, which is a lower bound, exactly when the true score is higher. */
     uint32_t (*highest_exact)(const struct scoring *scoring, unsigned bits);

@@ -255,9 +255,12 @@ static size_t most_table_spans(const struct scan_job *job, const struct device *
 static void begin_pass(struct scan_run *run, size_t first, const struct device *device)
 {
     const uint64_t most_borders = working_memory(device) / 4 * 3 / BORDER_BYTES;
-    const uint64_t streamed = scan_streamed_letters(device, run->job.targets),
-                   most_letters = streamed ? streamed : UINT64_MAX;
     const struct span *spans = run->table.spans + first;
+    const uint64_t streamed = scan_streamed_letters(device, run->job.targets);
+    const struct scan_family *family = family_of(device);
+    const uint64_t most_letters =
+        MIN(streamed ? streamed : UINT64_MAX,
+            family->pass_letters ? family->pass_letters(&run->table, spans, run->rows, device) : UINT64_MAX);
     const size_t left = run->table.span_count - first;
     size_t count = UNIT_SPANS;
 
