@@ -162,6 +162,31 @@ static void test_corners_beyond_8_bits(void **state)
     }
 }
 
+/* Long local pairs start in 8 bits too. These score on both sides of 255, and some that pass it need a grid. */
+static void test_long_targets_side_by_side(void **state)
+{
+    struct random random = { 9 };
+
+    (void)state;
+    for (size_t i = 0; i < 3; i++) {
+        struct sample sample = { 0 };
+
+        build_scoring(&sample.scoring, &schemes[i == 2 ? 6 : i]);
+        for (size_t pair = 0; pair < 70 - 14 * i; pair++) {
+            const size_t length = 255 / (size_t)sample.scoring.best - 2 + pair % 5;
+            char *query = random_letters(&random, DNA_LETTERS, length);
+            char *target = random_letters(&random, DNA_LETTERS, (size_t)random_between(&random, 513, 600));
+
+            memcpy(target + random_between(&random, 0, 250), query, pair % 3 ? length : length / 2);
+            sample_add(&sample, pair % 2 ? reverse_complement(query) : query, target, MODE_LOCAL, pair % 2);
+        }
+        check_sample(&sample, (struct pair_sizes){ .wide_columns = 560,
+                                                   .narrow_columns = 280,
+                                                   .fewest_for_lanes = 1,
+                                                   .anchor_cells = UINT32_MAX });
+    }
+}
+
 static void test_grids(void **state)
 {
     (void)state;
@@ -288,6 +313,7 @@ int main(void)
         cmocka_unit_test(test_pairs_of_one_tile),
         cmocka_unit_test(test_pairs_side_by_side),
         cmocka_unit_test(test_corners_beyond_8_bits),
+        cmocka_unit_test(test_long_targets_side_by_side),
         cmocka_unit_test(test_grids),
         cmocka_unit_test(test_levels_of_checkpoints),
         cmocka_unit_test(test_pausing_and_windows_of_the_target),

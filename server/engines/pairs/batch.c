@@ -9,6 +9,10 @@
 #define SIZE_STEPS 32
 #define KEYS_IN_ROUTE (SIZE_STEPS * SIZE_STEPS)
 #define NOT_SHORT UINT16_MAX
+#define MOST_BYTE_LANE_ROWS 1024
+#define MOST_BYTE_LANE_COLUMNS 16384
+/* How many times as fast as tiles they are. */
+#define BYTE_LANE_SPEED 4
 
 struct batch {
     struct letter_source queries, targets;
@@ -39,6 +43,18 @@ static uint32_t band_at(const struct pair_run *run, size_t index)
     return run->bands ? run->bands[index] : BAND_NONE;
 }
 
+static bool fits_tile(const struct pair_plan *plan, const struct pair *pair)
+{
+    return pair->query_length <= plan->sizes.tile_rows && pair->target_length <= plan->whole_columns;
+}
+
+static bool suits_byte_lanes(const struct pair_plan *plan, const struct pair *pair)
+{
+    return plan->has_byte_lanes && pair->mode == MODE_LOCAL && pair->query_length <= MOST_BYTE_LANE_ROWS &&
+           pair->target_length <= MOST_BYTE_LANE_COLUMNS &&
+           MAX(pair->query_length, pair->target_length) > plan->longest_packed;
+}
+
 static enum route route_of(const struct pair_plan *plan, const struct pair *pair, uint32_t band)
 {
     const uint32_t rows = pair->query_length, longer = MAX(rows, pair->target_length);
@@ -49,7 +65,7 @@ static enum route route_of(const struct pair_plan *plan, const struct pair *pair
         return ROUTE_BANDED_LANES;
     if (longer <= plan->longest_packed && !plan->is_gpu)
         return pair->mode == MODE_LOCAL ? ROUTE_LOCAL_LANES : ROUTE_LANES;
-    return pair_plan_tile_route(plan, rows);
+    return suits_byte_lanes(plan, pair) ? ROUTE_BYTE_LANES : pair_plan_tile_route(plan, rows);
 }
 
 /* By kernel, rows and then the columns that a row has to fill. */
@@ -78,7 +94,7 @@ static void select_pairs(struct pair_run *run, struct batch *batch, size_t end)
             *key = NOT_SHORT;
             continue;
         }
-        if (pair->query_length > plan->sizes.tile_rows || pair->target_length > plan->whole_columns) {
+        if (!fits_tile(plan, pair) && !suits_byte_lanes(plan, pair)) {
             bytes_append(&run->long_pairs, &(uint64_t){ batch->end }, sizeof(uint64_t));
             *key = NOT_SHORT;
             continue;
@@ -87,7 +103,8 @@ static void select_pairs(struct pair_run *run, struct batch *batch, size_t end)
             piece_of(run->query_set, pair->query) != batch->queries.piece ||
             piece_of(run->target_set, pair->target) != batch->targets.piece)
             break;
-        cells += (uint64_t)(pair->query_length + WARP_LANES) * pair->target_length;
+        cells += (uint64_t)(pair->query_length + WARP_LANES) * pair->target_length /
+                 (suits_byte_lanes(plan, pair) ? BYTE_LANE_SPEED : 1);
         letters += (run->query_set ? 0 : pair_query_bytes(pair)) + (run->target_set ? 0 : pair->target_length);
         operations += run->detail == PAIR_CIGAR ? pair_most_operations(pair) : 0;
         *key = key_of(plan, pair, band_at(run, batch->end));
@@ -213,19 +230,35 @@ static bool align_on_route(struct pair_run *run, struct worker *worker, const st
     return true;
 }
 
+/* Any pair can go this way. One that came for byte lanes may need a grid. */
+static bool align_in_tiles(struct pair_run *run, struct worker *worker, const struct batch *batch, uint32_t *order,
+                           uint32_t count, struct error *err)
+{
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        if (fits_tile(&run->plan, &run->pairs[batch->first + order[i]]))
+            order[kept++] = order[i];
+        else
+            bytes_append(&run->long_pairs, &(uint64_t){ batch->first + order[i] }, sizeof(uint64_t));
+    }
+    return align_on_route(run, worker, batch, pair_plan_tile_route(&run->plan, batch->tallest), order, &kept, err);
+}
+
 static bool align_batch(struct pair_run *run, struct worker *worker, struct batch *batch, struct error *err)
 {
-    const enum route for_all = pair_plan_tile_route(&run->plan, batch->tallest);
-    uint32_t begin = 0, count = batch->count;
+    const uint32_t fewest = run->plan.sizes.fewest_for_lanes;
+    uint32_t begin = 0;
 
-    if (count < run->plan.sizes.fewest_for_lanes)
-        return align_on_route(run, worker, batch, for_all, batch->order, &count, err);
+    if (batch->count < fewest)
+        return align_in_tiles(run, worker, batch, batch->order, batch->count, err);
     for (enum route route = 0; route < ROUTE_COUNT; route++) {
         const uint32_t end = batch->key_ends[(route + 1) * KEYS_IN_ROUTE - 1];
+        uint32_t count = end - begin;
 
-        count = end - begin;
-        if (!align_on_route(run, worker, batch, route, batch->order + begin, &count, err) ||
-            !align_on_route(run, worker, batch, for_all, batch->order + begin, &count, err))
+        if (((route != ROUTE_BYTE_LANES || count >= 2 * fewest) &&
+             !align_on_route(run, worker, batch, route, batch->order + begin, &count, err)) ||
+            !align_in_tiles(run, worker, batch, batch->order + begin, count, err))
             return false;
         begin = end;
     }
@@ -243,7 +276,7 @@ bool pair_run_next_batch(struct pair_run *run, struct worker *worker, struct err
     select_pairs(run, &batch, run->next + most);
     sort_pairs(&batch);
     run->next = batch.end;
-    const bool ok = bytes_check(&run->long_pairs, err) && align_batch(run, worker, &batch, err);
+    const bool ok = align_batch(run, worker, &batch, err) && bytes_check(&run->long_pairs, err);
 
     free(batch.order);
     return ok;

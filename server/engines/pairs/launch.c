@@ -21,6 +21,8 @@ static struct kernel_name name_of(const struct device *device, bool is_narrow, b
     static const char *const functions[] = { "score_pairs", "trace_pairs", "sweep_grids", "trace_grids" };
     const char *options = is_narrow ? "-DSCORE_BITS=16" : "-DSCORE_BITS=32";
 
+    if (route == ROUTE_BYTE_LANES)
+        return (struct kernel_name){ "pairs/cpu_lanes.cl", "score_byte_lanes", NULL };
     if (route_is_lanes(route))
         return (struct kernel_name){ "pairs/cpu_lanes.cl", task == TASK_TRACE_PAIRS ? "trace_lanes" : "score_lanes",
                                      NULL };
@@ -142,7 +144,7 @@ static bool warm_up_kernel(struct worker *worker, unsigned index, struct error *
     enum route route = is_gpu && !is_second_build ? ROUTE_LOW_TILES : ROUTE_TILES;
 
     if (index >= 8)
-        route = is_gpu ? ROUTE_HALVES_8 : ROUTE_LANES;
+        route = is_gpu ? ROUTE_HALVES_8 : index == 10 ? ROUTE_BYTE_LANES : ROUTE_LANES;
     const struct kernel_name name = name_of(worker_device(worker), !is_second_build, false, route, index % 4);
     struct pair_call call = { .scoring = scratch_zeroed(worker, sizeof(struct pair_scoring), err),
                               .output = scratch_zeroed(worker, pair_output_size(0, 0), err) };
@@ -153,7 +155,7 @@ static bool warm_up_kernel(struct worker *worker, unsigned index, struct error *
 
 bool pairs_warm_up(struct worker *worker, unsigned index)
 {
-    const unsigned aligning_kernels = worker_device(worker)->family == FAMILY_GPU ? 9 : 10;
+    const unsigned aligning_kernels = worker_device(worker)->family == FAMILY_GPU ? 9 : 11;
     const size_t mark = worker_mark(worker);
     struct error err;
 

@@ -3,6 +3,8 @@
 
 #define MOST_IN_16_BITS 32000
 #define LONGEST_IN_LANES 512
+/* With a higher one, many chance scores pass 255. */
+#define MOST_MATCH_IN_BYTES 5
 #define LEAST_NARROW_TILE 128
 /* What a scan down a CPU tile may subtract; 32 bits leave a little more than this beyond SCORING_MOST. */
 #define MOST_SCAN_COST 100000000
@@ -195,6 +197,9 @@ void pair_plan_make(struct pair_plan *plan, const struct pair_run *run, const st
             plan->is_gpu ? longest_in_halves(&plan->scoring, run) : longest_in_lanes(&plan->scoring, run->detail);
     if (!plan->is_gpu && plan->longest_packed)
         plan->longest_banded = longest_in_band(&plan->scoring, plan->longest_packed);
+    plan->has_byte_lanes = !plan->is_gpu && plan->longest_packed && run->detail == PAIR_SCORE &&
+                           run->scoring->best <= MOST_MATCH_IN_BYTES && run->scoring->worst >= INT8_MIN &&
+                           run->scoring->gap_open <= INT8_MAX;
     plan->may_transpose =
         plan->is_narrow && run->detail == PAIR_SCORE && !plan->scoring.has_profiles && is_symmetric(run->scoring);
 
