@@ -28,12 +28,13 @@ INLINE void search_needle(struct scan *scan, local uint *shifts, uint number, ui
     const size_t word = 2 * (size_t)needle.first_block;
     const ulong head = scan->letters[word], head_masks = scan->masks[word];
     const uchar fold = scan->launch.shape.fold;
+    global const uchar *following = scan->text + needle.length;
 
     build_shifts(shifts, (global const uchar *)(scan->letters + word), needle.length, fold);
-    for (uint start = from; start < to && start + needle.length <= scan->launch.limit && !scan->is_stopped;
-         start += shifts[scan->text[start + needle.length] & fold])
+    for (size_t start = from; start < to && start + needle.length <= scan->launch.limit && !scan->is_stopped;
+         start += shifts[following[start] & fold])
         if (!((load_word(scan->text + start) ^ head) & head_masks))
-            verify(scan, number, start, NO_SEED);
+            verify(scan, number, (uint)start, NO_SEED);
 }
 
 kernel void quick_search(SCAN_PARAMETERS, global const uint *members, global const uchar *unused_1,
