@@ -16,7 +16,8 @@ struct contest {
     struct server *server;
     const char *program, *dataset;
     json_t *queries;
-    const char *fields; /* More of them, as a JSON object. */
+    const char *fields;        /* More of them, as a JSON object. */
+    const char *blast_targets; /* In place of its default. */
     json_t *answer;
     struct bytes table; /* BLAST's. */
     double seconds;     /* At the client. */
@@ -54,8 +55,9 @@ static double run_blast(void *context)
 
     contest->table.size = 0;
     return command_cpu_seconds(LIST(contest->program, "-query", queries.text, "-db",
-                                    path_of("%s/%s.fa", contest->server->folder, contest->dataset).text, "-outfmt",
-                                    "6 qseqid sseqid qstart qend sstart send evalue"),
+                                    path_of("%s/%s.fa", contest->server->folder, contest->dataset).text,
+                                    "-max_target_seqs", contest->blast_targets ? contest->blast_targets : "500",
+                                    "-outfmt", "6 qseqid sseqid qstart qend sstart send evalue"),
                                &contest->table);
 }
 
@@ -249,6 +251,8 @@ static void report_rate(const struct contest *translated, const char *what, doub
 
 static void compare_translated(struct contest *contest, const char *what, size_t gene_side)
 {
+    /* Its 500 would hide some of a contig's genes, and make our hits in them look like our own. */
+    contest->blast_targets = "20000";
     server_await_warm(contest->server);
     const double seconds = run_ours(contest), blast_seconds = run_blast(contest);
     struct bytes blast = blast_places(contest);
@@ -260,7 +264,7 @@ static void compare_translated(struct contest *contest, const char *what, size_t
     contest->fields = "{\"cull\":0,\"max_targets\":20000,\"max_evalue\":0.05}";
     run_ours(contest);
     report_share("found without limits", &blast, contest, 2, 99);
-    contest->fields = NULL;
+    contest->fields = contest->blast_targets = NULL;
     bytes_free(&blast);
 }
 
