@@ -108,9 +108,11 @@ lint-scripts:
 	shellcheck -x .ci/run $(call find,server api tests docker,-name '*.sh')
 	$(if $(PYTHON_FILES),/usr/bin/python3 -m flake8 --max-line-length 120 $(PYTHON_FILES))
 
+# The analyzer's own limit of 225,000 steps for each function takes about four times as long.
+ANALYZER_LIMIT := -Xclang -analyzer-config -Xclang max-nodes=40000
 build/tidy/%.c.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- -std=c11 $(PREPROCESS) 2>$@.log || { cat $@.log; exit 1; }
+	clang-tidy --quiet $< -- -std=c11 $(PREPROCESS) $(ANALYZER_LIMIT) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@
 
 format:
