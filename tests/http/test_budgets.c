@@ -77,13 +77,18 @@ static void test_results_that_outgrow_the_memory(void **state)
 /* A CIGAR's operation takes four bytes. Unrelated sequences that are aligned whole have about a hundred. */
 static void expect_cigars_counted(struct server *server, const char *path, const char *body)
 {
+    static const char key[] = "\"cigar\":\"";
     struct http_response whole = HTTP(server, .path = path, .body = body);
     double operations = 0;
     char first;
 
-    for (const char *at = bytes_text(&whole.body); (at = strstr(at, "\"cigar\":\""));)
-        for (at += strlen("\"cigar\":\""); *at != '"'; at++)
+    /* ASan's strstr() and memmem() would each check all the rest of the text. */
+    for (const char *at = bytes_text(&whole.body); *at; at++) {
+        if (*at != 'c' || strncmp(at, key, strlen(key)) != 0)
+            continue;
+        for (at += strlen(key); *at != '"'; at++)
             operations += *at > '9';
+    }
     expect_status(whole, 200);
     server_await_metric(server, MEMORY_HELD, 0);
 
