@@ -106,7 +106,8 @@ static void stall_bodies(struct server *server, const char *request_line, int se
         AWAIT(has_answer(stalled[i]) || server_metric(server, MEMORY_HELD) >= wanted);
         refused += has_answer(stalled[i]);
     }
-    assert_true(refused && server_metric(server, MEMORY_HELD) >= BUDGET_BYTES * 0.7);
+    /* Its share is three quarters. Two bodies that grow at once may both be refused near that. */
+    assert_true(refused && server_metric(server, MEMORY_HELD) >= BUDGET_BYTES * (0.75 - 2.0 / 16));
     expect_modest_key_served(server);
     hang_up(server, stalled, COUNT_OF(stalled));
 }
