@@ -123,6 +123,8 @@ const struct row_letters *row_letters(struct row *row)
     if (!row->has_letters)
         row->letters = (struct row_letters){ aligned_query(row), aligned_target(row) };
     row->has_letters = true;
+    if (!row->letters.query || !row->letters.target)
+        row->has_failed = true;
     return row->has_failed ? NULL : &row->letters;
 }
 
@@ -220,7 +222,7 @@ void row_visit_parts(struct row *row, void (*visit)(void *context, struct row *p
     const struct hit_group group = { .query = row->hit->alignment.query_index,
                                      .hits = BYTES_ITEMS(&parts.hits, struct hit),
                                      .operations = BYTES_ITEMS(&parts.operations, uint32_t) };
-    for (size_t i = 0; i < hit_list_count(&parts) && !row->has_failed; i++) {
+    for (size_t i = 0; group.hits && i < hit_list_count(&parts) && !row->has_failed; i++) {
         row_load(row, &group, i);
         row->is_primary = is_primary;
         row->is_later_part = i > 0;

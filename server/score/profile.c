@@ -9,7 +9,7 @@
 
 /* Rounding to so fine a unit costs next to nothing, and chance scores still fit 8 bits. */
 #define MOST_NATS_IN_UNIT 0.2
-#define LEAST_NATS -2.5
+#define LEAST_NATS (-2.5)
 #define DIVERSITY_REACH ((uint32_t)10) /* Columns on each side. */
 
 static double least_frequency(const struct background *background)

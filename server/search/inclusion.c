@@ -45,6 +45,7 @@ static struct core core_of(const struct pairing *pairing)
     double running = 0, best = 0;
 
     for (uint32_t i = 0; i < alignment->operation_count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `operations` is NULL only if there are none. */
         const enum operation_kind kind = OPERATION_KIND(pairing->operations[i]);
         const uint32_t length = OPERATION_LENGTH(pairing->operations[i]);
 
@@ -77,6 +78,7 @@ static void add_row(const struct pairing *pairing, struct core core, struct msa 
     uint32_t row = alignment->query_begin, column = alignment->target_begin;
 
     for (uint32_t i = 0; codes && i < alignment->operation_count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `operations` is NULL only if there are none. */
         const enum operation_kind kind = OPERATION_KIND(pairing->operations[i]);
 
         for (uint32_t left = OPERATION_LENGTH(pairing->operations[i]); left; left--) {

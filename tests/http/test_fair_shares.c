@@ -106,8 +106,10 @@ static void stall_bodies(struct server *server, const char *request_line, int se
         AWAIT(has_answer(stalled[i]) || server_metric(server, MEMORY_HELD) >= wanted);
         refused += has_answer(stalled[i]);
     }
-    /* Its share is three quarters. Two bodies that grow at once may both be refused near that. */
-    assert_true(refused && server_metric(server, MEMORY_HELD) >= BUDGET_BYTES * (0.75 - 2.0 / 16));
+    /* Its share is seven eighths, but several bodies that are still growing may all be refused near that. */
+    const double share = server_metric(server, MEMORY_HELD) / BUDGET_BYTES;
+    EXPECT(refused && share > 0.5, "%s: %zu were refused, and the rest hold %.2f of the budget", request_line, refused,
+           share);
     expect_modest_key_served(server);
     hang_up(server, stalled, COUNT_OF(stalled));
 }

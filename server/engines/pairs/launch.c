@@ -10,8 +10,10 @@
 #define SMALL_FETCH_BYTES ((uint64_t)256 << 10)
 
 /* Left alone, NVIDIA's compiler takes so many registers that a quarter fewer warps fit. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `more` is a string literal that is joined on. */
 #define GPU_OPTIONS(device, rows, more)                                                                                \
     ((device)->has_ptx ? "-cl-nv-maxrregcount=128 -DROWS=" TEXT_OF(rows) more : "-DROWS=" TEXT_OF(rows) more)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define TILE_OPTIONS(device, route, more)                                                                              \
     ((route) == ROUTE_LOW_TILES ? GPU_OPTIONS(device, GPU_LOW_ROWS, more) : GPU_OPTIONS(device, GPU_ROWS, more))
 

@@ -75,5 +75,5 @@ static inline void scan_query_row(const struct scoring *scoring, const struct sc
     if (!query->scores)
         memcpy(scores, scoring->substitution[scan_query_code(query, row)], SCORING_ROW * sizeof *scores);
     for (size_t code = 0; query->scores && code < SCORING_ROW; code++)
-        scores[code] = query->scores[(size_t)row * SCORING_ROW + code];
+        scores[code] = (int32_t)query->scores[(size_t)row * SCORING_ROW + code];
 }

@@ -57,6 +57,7 @@ static struct variant variant_of(const struct align_task *task, struct row_index
 
     if (query_frames * target_frames == 1)
         return (struct variant){ at.query, at.target, .is_reverse = index > 0 };
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): each side has at least one frame. */
     return (struct variant){ .query_record = (uint64_t)at.query * query_frames + index / target_frames,
                              .target_record = (uint64_t)at.target * target_frames + index % target_frames,
                              .query_frame = query_frames > 1 ? frame_at(index / target_frames) : 0,

@@ -94,6 +94,7 @@ static void write_next_match(struct match_writer *writer, struct listing *listin
     const struct match_problem *problem = &writer->match->sites.matcher->problem;
     const bool is_reverse = is_reverse_next(listing);
     const struct match_row *row = listing->strands[is_reverse].next++;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a listing with a match left has rows. */
     const int64_t length = (int64_t)needle_at(&problem->needles, row->needle)->length + row->length_change;
     const struct locus locus = locus_at(problem->text, row->start, length, is_reverse);
     struct bytes *out = writer->out;

@@ -41,7 +41,7 @@ MUST_USE bool sites_prepare(struct site_task *sites, const struct sequence_set *
 
 /* For struct job_kind. After the last phase, sites_plan() has sorted the rows. */
 void sites_destroy(struct task *task);
-void sites_clear_state(void *state);
+void sites_clear_state(void *opaque);
 uint64_t sites_state_memory(const struct task *task, const void *state);
 bool sites_plan(const struct task *task, void *state, struct phase *next, struct error *err);
 double sites_cost(const struct task *task, const struct phase *phase, uint64_t units);
