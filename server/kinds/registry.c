@@ -1,4 +1,4 @@
-/* The list of job kinds. Adding a kind takes its own files and one line here. */
+/* The list of job kinds. docs/adding-a-job-kind.md tells what else a new one needs. */
 #include "kinds/kind.h"
 
 #define KINDS(X)                                                                                                       \
