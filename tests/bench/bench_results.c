@@ -85,9 +85,16 @@ static void run_million_rows(void)
 {
     /* With what marks a row, where that is a line. */
     static const char *const formats[][2] = {
-        { "json", NULL },    { "tsv", "^q" }, { "tsv&columns=std,qcovs,ppos,btop,stitle", "^q" },
-        { "sam", "^q" },     { "paf", "^q" }, { "fasta", "^>" },
-        { "pair", "^# 1:" }, { "vcf", NULL }, { "blast-xml", "<Hsp>" },
+        { "json", NULL },
+        { "tsv", "^q" },
+        { "tsv&columns=std,qcovs,ppos,btop,stitle", "^q" },
+        { "sam", "^q" },
+        { "paf", "^q" },
+        { "fasta", "^>" },
+        { "pair", "^# 1:" },
+        { "vcf", NULL },
+        { "blast-xml", "<Hsp>" },
+        { "blast-text", "^ Score = " },
     };
     struct server *server = bench_cpu_server(NULL);
     struct random random = { 3 };
