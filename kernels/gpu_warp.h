@@ -86,7 +86,20 @@ INLINE uint halves_add(uint a, uint b)
     return sum;
 }
 
+INLINE uint halves_max(uint a, uint b)
+{
+    uint larger;
+
+    __asm__("max.s16x2 %0,%1,%2;" : "=r"(larger) : "r"(a), "r"(b));
+    return larger;
+}
+
 #else
+
+INLINE uint halves_max(uint a, uint b)
+{
+    return as_uint(max(as_short2(a), as_short2(b)));
+}
 
 INLINE uint halves_add(uint a, uint b)
 {

@@ -111,7 +111,7 @@ INLINE uint best_of_last_column(const int rows, const uint *h, uint has_last_row
 /* One bundle: the spans from `first`, each swept by `width` lanes. */
 INLINE void sweep(const int width, struct warp_memory memory, global const uchar *letters, global const uint2 *spans,
                   uint first, global uint2 *border, global const uint *left_border, global uint *results,
-                  local const struct gpu_parameters *parameters)
+                  local const struct gpu_parameters *parameters, uint open, uint extend)
 {
     const int groups = WARP / width, targets = groups * TARGETS, rows = ROWS * STRIP_LANES / width;
     const uint lane = get_local_id(0) % WARP, group = lane / width, place = lane % width;
@@ -119,7 +119,6 @@ INLINE void sweep(const int width, struct warp_memory memory, global const uchar
     const uint staged_span = first + lane % targets,
                steps = (spans[first].y + width - 1 + STEP_MULTIPLE - 1) / STEP_MULTIPLE * STEP_MULTIPLE;
     const uint2 span = staged_span < parameters->span_count ? spans[staged_span] : (uint2)0;
-    const uint open = parameters->open, extend = parameters->extend;
     const uint2 fresh = (uint2)(parameters->top, ENDS     ? cells_add(parameters->top, open)
                                                  : SCREEN ? parameters->top
                                                           : 0);
@@ -247,11 +246,14 @@ INLINE uint draw_bundle(local uint *exchange, global uint *next_bundle)
     return warp_from_lane(exchange, get_local_id(0) % WARP ? 0 : atomic_inc(next_bundle), 0);
 }
 
-/* `strip` holds the parameters, the profile and the left border (for each lane, H from the row above
- * its first). `results`, by query and then span, only ever rises. */
+/* Each of `strip_count` strips, which the groups share out, holds the parameters, the profile and the left border (for
+ * each lane, H from the row above its first), and has its own `next_bundle`. `results`, by query and then span, only
+ * ever rises. `open` and `extend` are as registers hold them, with the sign that they are added with; a build may have
+ * them as -DOPEN and -DEXTEND. */
 kernel __attribute__((reqd_work_group_size(WARPS * WARP, 1, 1))) void
 scan(global const uchar *restrict letters, global const uint2 *restrict spans, global const uint4 *restrict strip,
-     global uint2 *borders, global const uint *restrict border_starts, global uint *results, global uint *next_bundle)
+     global uint2 *borders, global const uint *restrict border_starts, global uint *results, global uint *next_bundle,
+     uint strip_count, uint strip_size, uint open, uint extend)
 {
     const uint warp = get_local_id(0) / WARP, parameter_size = (sizeof(struct gpu_parameters) + 15) / 16;
     local uint4 profile[PROFILE_SIZE];
@@ -262,6 +264,12 @@ scan(global const uchar *restrict letters, global const uint2 *restrict spans, g
     WARP_EXCHANGE(exchange);
     const struct warp_memory memory = { codes[warp], edges[warp], exchange, code_of, profile };
 
+#ifdef OPEN
+    open = OPEN;
+    extend = EXTEND;
+#endif
+    strip += get_group_id(0) % strip_count * strip_size;
+    next_bundle += get_group_id(0) % strip_count;
     for (uint i = get_local_id(0); i < PROFILE_SIZE; i += WARPS * WARP)
         profile[i] = strip[parameter_size + i];
     for (uint i = get_local_id(0); i < sizeof parameters / sizeof(uint); i += WARPS * WARP)
@@ -277,7 +285,7 @@ scan(global const uchar *restrict letters, global const uint2 *restrict spans, g
 #if BUNDLES & LONG_BUNDLES
     for (; bundle < parameters.long_bundles; bundle = draw_bundle(exchange, next_bundle))
         sweep(WARP, memory, letters, spans, bundle * TARGETS, border_of(borders, border_starts, bundle), left_border,
-              results, &parameters);
+              results, &parameters, open, extend);
 #endif
 #if BUNDLES & SHORT_BUNDLES
     for (; bundle < parameters.bundle_count; bundle = first_bundle + draw_bundle(exchange, next_bundle)) {
@@ -285,7 +293,7 @@ scan(global const uchar *restrict letters, global const uint2 *restrict spans, g
             (parameters.long_bundles + (bundle - parameters.long_bundles) * (WARP / STRIP_LANES)) * TARGETS;
 
         sweep(STRIP_LANES, memory, letters, spans, first, border_of(borders, border_starts, bundle), left_border,
-              results, &parameters);
+              results, &parameters, open, extend);
     }
 #endif
 }

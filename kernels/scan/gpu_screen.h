@@ -1,7 +1,7 @@
-/* The screening sweep of scan/gpu.cl: the upper bound of cpu_screen.h, for 2.25 instructions on the pipe of maxima and
- * one on that of products, for the two cells of a register.
+/* The screening sweep of scan/gpu.cl: the upper bound of cpu_screen.h, for 2.1 instructions on the pipe of maxima and
+ * one on that of products, for the two cells of a register. Reading their operands limits it as much as the pipes do.
  *
- * - One gap state G stands for both E and F.
+ * - One gap state G stands for both E and F, and two rows hand one G to the next column.
  * - A cell is stored an extension too high for each row and each step before it, so extending a gap is no subtraction.
  * - The floor is fed into G at the first cell of each patch of PATCH_ROWS rows and two steps, and the best score read
  *   from it at the last.
@@ -48,33 +48,33 @@ INLINE uint add_substitution(const int rows, uint diagonal, const struct substit
 {
     const int place = rows == ROWS ? r % ROWS_IN_WORD : 0;
 
-    if (TARGETS == 1)
-        return add_byte_products(diagonal, 0x80000001, found->first[r], place);
-    return add_byte_products(add_byte_products(diagonal, 1u << place % 2 * 16, found->first[r], place / 2),
-                             0x8000u << place % 2 * 16, found->second[r], place / 2);
+    const uint bytes =
+        TARGETS == 1 ? found->first[r] : pick_bytes(found->first[r], found->second[r], place < 2 ? 0x5140 : 0x7362);
+
+    return add_byte_products(diagonal, 0x80000001, bytes, place % 2);
 }
 
-/* One column of a lane's rows. `zero` is how the first of them stores zero, and `e` and `f` hold G. */
+/* One column of a lane's rows. `zero` is how the first of them stores zero, and `f` and every second `e` hold G. */
 INLINE void screen_column(const int rows, bool is_second_step, const struct substitutions *found, uint diagonal,
                           uint *h, uint *e, uint *f, uint *best, uint zero, uint open, uint extend)
 {
     const uint patch_height = PATCH_ROWS * extend;
-    uint matched = add_substitution(rows, diagonal, found, 0), floor = zero, column_best = 0;
+    uint upper = add_substitution(rows, diagonal, found, 0), floor = zero, column_best = 0;
 
 #pragma unroll
-    for (int r = 0; r < ROWS; r++) {
+    for (int r = 0; r < ROWS; r += 2) {
         if (r < rows) {
-            const uint next = r + 1 < rows ? add_substitution(rows, h[r], found, r + 1) : 0;
+            const uint lower = r + 1 < rows ? add_substitution(rows, h[r], found, r + 1) : upper;
+            const uint next = r + 2 < rows ? add_substitution(rows, h[r + 1], found, r + 2) : 0;
+            const uint incoming = !is_second_step && r % PATCH_ROWS == 0 ? halves_max3(e[r], *f, floor += patch_height)
+                                                                         : halves_max(e[r], *f);
 
-            if (!is_second_step && r % PATCH_ROWS == 0) {
-                e[r] = halves_add_max(floor, patch_height, e[r]);
-                floor += patch_height;
-            }
-            e[r] = *f = halves_max3(e[r], *f, matched);
-            h[r] = halves_add_max(matched, open, *f);
-            if (is_second_step && ((r + 1) % PATCH_ROWS == 0 || r + 1 == rows))
+            e[r] = *f = halves_max3(incoming, upper, lower);
+            h[r] = halves_add_max(upper, open, incoming);
+            h[r + 1] = halves_add_max(lower, open, *f);
+            if (is_second_step && ((r + 2) % PATCH_ROWS == 0 || r + 2 >= rows))
                 column_best = r < PATCH_ROWS ? *f : halves_add_max(column_best, patch_height, *f);
-            matched = next;
+            upper = next;
         }
     }
     if (is_second_step)

@@ -84,8 +84,7 @@ struct strip_lane {
 struct gpu_parameters {
     uint32_t first_score, score_stride;
     uint32_t first_span, span_count, long_bundles, bundle_count;
-    /* As registers hold them, with the sign that they are added with. `top` is H above a query's first row. */
-    uint32_t open, extend, top;
+    uint32_t top;        /* H above a query's first row, as registers hold it. */
     uint32_t least_best; /* Zero, as `best` holds it. */
     uint32_t has_free_target_end, writes_border;
     struct strip_lane lanes[STRIP_LANES];

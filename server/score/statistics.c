@@ -116,13 +116,17 @@ double bit_score(const struct statistics *statistics, int32_t score, double bias
     return (statistics->lambda * score - log(statistics->k)) / M_LN2 - bias;
 }
 
-/* Through text, since only strtod() gives the very double that a copy of those digits will. */
+/* The very double that a copy of those digits will give. One operation on exact numbers rounds as strtod() does, but
+ * powers of ten are exact only up to the 22nd. */
 double round_to_digits(double value, int digits)
 {
     const int exponent = value == 0 ? 0 : (int)floor(log10(fabs(value))) - digits + 1;
+    const long kept = lround(value / pow(10, exponent));
     char text[32];
 
-    snprintf(text, sizeof text, "%lde%d", lround(value / pow(10, exponent)), exponent);
+    if (abs(exponent) <= 22)
+        return exponent < 0 ? (double)kept / pow(10, -exponent) : (double)kept * pow(10, exponent);
+    snprintf(text, sizeof text, "%lde%d", kept, exponent);
     return strtod(text, NULL);
 }
 

@@ -18,6 +18,24 @@ static int64_t copy_score_of(const struct search *search, uint32_t query)
     return score > 0 ? score : INT64_MAX;
 }
 
+/* Queries come in order of length, and those of one length have the same answer, which takes a search to find. */
+static int32_t least_significant_score(const struct search_space *space, double max_evalue)
+{
+    static _Thread_local struct {
+        struct search_space space;
+        double max_evalue;
+        int32_t score;
+    } last;
+
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal values in other bytes only cost that search. */
+    if (last.max_evalue != max_evalue || memcmp(&last.space, space, sizeof *space) != 0) {
+        memcpy(&last.space, space, sizeof *space);
+        last.max_evalue = max_evalue;
+        last.score = evalue_least_score(space, max_evalue);
+    }
+    return last.score;
+}
+
 void assessor_init(struct assessor *assessor, const struct search *search, const struct statistics *statistics,
                    uint32_t query)
 {
@@ -39,7 +57,7 @@ void assessor_init(struct assessor *assessor, const struct search *search, const
     assessor->space = search_space_of(own ? own : statistics, MAX(length, 1), search->size);
 
     const int32_t significant =
-        evalue_least_score(&assessor->space, has_threshold ? parameters->max_evalue : SIGNIFICANT_EVALUE);
+        least_significant_score(&assessor->space, has_threshold ? parameters->max_evalue : SIGNIFICANT_EVALUE);
     assessor->least_significant = (int32_t)MAX(least, MIN(significant, assessor->copy_score));
     assessor->in_doubt.from = assessor->least_significant;
     assessor->in_doubt.below =

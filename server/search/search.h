@@ -8,7 +8,7 @@
 
 /* A batch takes no further query once it has so many profiles. */
 #define MOST_BATCH_PROFILES 64
-#define LEAST_BATCH_ROWS 2048
+#define LEAST_BATCH_ROWS 4096
 
 /* Queries of like length that are scanned together. */
 struct query_batch {

@@ -374,33 +374,51 @@ bool selection_may_skip_tracing(const struct search_parameters *parameters)
            parameters->hits_per_target == 1;
 }
 
-/* Each target's best span then stands for its hit. That is the whole answer if the list is known to be cut, or if no
- * further hit can be significant. */
-static bool try_without_tracing(struct selection *selection, struct error *err)
+/* Whether a further hit in its target may be significant, which would truncate the list. */
+static bool may_have_further_hits(const struct selection *selection, const struct assessed_hit *found)
+{
+    const struct search_parameters *parameters = &search_of(selection)->parameters;
+
+    return !parameters->has_evalues || parameters->has_min_score || found->verdict.is_significant;
+}
+
+/* Each target's best span then stands for its hit. That is the whole answer if the list is known to be cut; if not, the
+ * targets that may have further hits are left to trace. `is_settled` has a flag for each, false at first. */
+static bool settle_by_scores(struct selection *selection, bool *is_settled, struct error *err)
 {
     struct ranking *ranking = &selection->ranking;
-    bool *has_hit = allocate(target_count(selection), sizeof *has_hit, err), is_in_doubt = false;
+    size_t kept = 0;
 
-    for (size_t index = 0; has_hit && index < selection->span_count; index++) {
+    for (size_t index = 0; index < selection->span_count; index++) {
         const struct region *region = region_at(&selection->regions, index);
 
-        if (!has_hit[region->target_slot])
+        if (!is_settled[region->target_slot])
             add_found(selection, region);
-        has_hit[region->target_slot] = true;
+        is_settled[region->target_slot] = true;
     }
-    const bool ok = has_hit && bytes_check(&selection->found, err) && ranking_update(ranking, &selection->found, err);
-    free(has_hit);
-    if (!ok)
+    if (!bytes_check(&selection->found, err) || !ranking_update(ranking, &selection->found, err))
         return false;
-    for (size_t i = 0; !ranking->limit && i < BYTES_COUNT(&selection->found, struct assessed_hit); i++)
-        is_in_doubt |= !search_of(selection)->parameters.has_evalues ||
-                       search_of(selection)->parameters.has_min_score ||
-                       BYTES_ITEMS(&selection->found, struct assessed_hit)[i].verdict.is_significant;
-    if (is_in_doubt || change_by_dropped(selection) != CHANGES_NOTHING)
-        selection->found.size = selection->results_since_ranking = 0;
-    else
-        selection->to_trace.size = 0;
-    return selection->found.size || ranking_update(ranking, &selection->found, err);
+
+    struct assessed_hit *found = BYTES_ITEMS(&selection->found, struct assessed_hit);
+    const bool is_cut = ranking->limit && change_by_dropped(selection) == CHANGES_NOTHING;
+    for (size_t i = 0; i < BYTES_COUNT(&selection->found, struct assessed_hit); i++)
+        if ((is_settled[found[i].target_slot] = is_cut || !may_have_further_hits(selection, &found[i])))
+            found[kept++] = found[i];
+    selection->found.size = kept * sizeof *found;
+    selection->results_since_ranking = 0;
+    for (size_t index = 0; index < regions_count(&selection->regions); index++)
+        if (is_settled[region_at(&selection->regions, index)->target_slot])
+            region_at(&selection->regions, index)->state = REGION_EMPTY;
+    return ranking_update(ranking, &selection->found, err);
+}
+
+static bool try_without_tracing(struct selection *selection, struct error *err)
+{
+    bool *is_settled = allocate(target_count(selection), sizeof *is_settled, err);
+    const bool ok = is_settled && settle_by_scores(selection, is_settled, err);
+
+    free(is_settled);
+    return ok;
 }
 
 bool selection_begin(struct selection *selection, const struct search *search, const struct statistics *statistics,
@@ -425,7 +443,7 @@ bool selection_begin(struct selection *selection, const struct search *search, c
     if (!bytes_check(&selection->dropped, err) || !regions_check(&selection->regions, err) ||
         (selection_may_skip_tracing(&search->parameters) && !try_without_tracing(selection, err)))
         return false;
-    return selection->found.size || go_on(selection, err);
+    return go_on(selection, err);
 }
 
 void selection_list_hits(const struct selection *selection, struct hit_list *hits)

@@ -334,6 +334,10 @@ static void test_every_height_of_the_last_strip(void **state)
     for (size_t length = 32; length <= 320; length += 32) {
         struct random random = { length };
 
+        check_problem(screened(problem_create(
+                          with_sequences("{}", &random, PROTEIN_LETTERS, 1 + length / 32 % 2, 384 + length, 12, 200),
+                          MODE_LOCAL, false)),
+                      0, 3, "last strip of a screen");
         for (size_t strands = 1; strands <= 2; strands++)
             check_problem(problem_create(with_sequences("{}", &random, DNA_LETTERS, 1, 320 + length, 12, 340 + length),
                                          MODE_LOCAL, strands == 2),

@@ -11,7 +11,13 @@
 /* What a step costs a lane beyond its rows, in rows. */
 #define STEP_OVERHEAD_ROWS 6
 #define SHORT_QUERY_ROWS 120
+#define OPTIONS_SIZE 160
+/* A screen has half as many gap states to keep in registers. */
 #define MOST_LANE_ROWS 40
+#define MOST_SCREEN_LANE_ROWS 48
+/* Strips that need nothing of each other share a launch, up to so many, and so many letters for each compute unit. */
+#define MOST_STRIPS 8
+#define LAUNCH_LETTERS 1000000
 
 /* How the kernel is built for a device. A lane's rows are a multiple of `row_step`. */
 struct shape {
@@ -19,6 +25,23 @@ struct shape {
 };
 
 /* Where one half of a lane's registers stands in its query. */
+struct gap_costs {
+    int64_t open, extend;
+};
+
+struct register_costs {
+    uint32_t open, extend;
+};
+
+/* The defaults for protein, for its profiles, and for DNA. */
+enum { PROTEIN_COSTS, PROFILE_COSTS, DNA_COSTS };
+static const struct gap_costs usual_costs[] = { { 12, 1 }, { 24, 2 }, { 7, 2 } };
+
+struct build {
+    int packing, sweep;
+    struct gap_costs costs;
+};
+
 struct lane_rows {
     const struct scan_query *query; /* NULL if idle. */
     int64_t first_row;              /* Rows before 0 and past the query's end are padding. */
@@ -66,7 +89,7 @@ static uint32_t highest_bound(const struct scan_pass *pass)
     const struct scoring *scoring = pass->scoring;
     const int64_t extend = scoring->gap_extend, added = 2 * extend - opening_of(scoring);
     const int64_t best = MAX(scoring->best, 0), worst = MIN(scoring->worst, 0);
-    const int64_t excess = SCREEN_ZERO + (MOST_LANE_ROWS * STRIP_LANES + SCREEN_PERIOD + 8) * extend;
+    const int64_t excess = SCREEN_ZERO + (MOST_SCREEN_LANE_ROWS * STRIP_LANES + SCREEN_PERIOD + 8) * extend;
 
     if (2 * (best + added) > INT8_MAX || 2 * (worst + added) < INT8_MIN || excess > INT16_MAX / 4)
         return 0;
@@ -81,6 +104,11 @@ static int sweep_of(const struct scan_pass *pass)
                                                                   : SWEEP_LOCAL;
 }
 
+static uint32_t most_rows_of(const struct device *device, int sweep)
+{
+    return device->has_ptx && sweep == SWEEP_SCREEN ? MOST_SCREEN_LANE_ROWS : shape_for(device).most_rows;
+}
+
 /* Builds are made for each height of the last strip only where that is likely to matter. Outside local mode a query's
  * padding is chosen for the rows of its first lane, so there all strips must be alike. */
 static uint32_t row_step_of(const struct device *device, int packing, int sweep)
@@ -90,12 +118,41 @@ static uint32_t row_step_of(const struct device *device, int packing, int sweep)
     return packing == ONE_CELL || sweep == SWEEP_ENDS ? shape.most_rows : shape.row_step;
 }
 
-static struct kernel_name kernel_for(const struct device *device, int packing, uint32_t rows, int sweep, int bundles,
-                                     char options[static 128])
+/* `value` in each cell of a register. */
+static uint32_t spread(int packing, int sweep, int64_t value)
 {
+    return packing == ONE_CELL ? (uint32_t)value : (uint16_t)value * (sweep == SWEEP_SCREEN ? 0x10002u : 0x10001u);
+}
+
+/* The costs of opening and of extending, as the kernel adds them. */
+static struct register_costs register_costs_of(struct gap_costs costs, int packing, int sweep)
+{
+    const bool has_one_gap = sweep == SWEEP_SCREEN || sweep == SWEEP_ONE_GAP;
+
+    return (struct register_costs){ spread(packing, sweep, has_one_gap ? costs.open - costs.extend : -costs.open),
+                                    spread(packing, sweep, sweep == SWEEP_SCREEN ? costs.extend : -costs.extend) };
+}
+
+/* A constant in an instruction saves a read of a register, so the usual gap costs have builds of their own. */
+static bool has_own_builds(const struct device *device, struct gap_costs costs)
+{
+    for (size_t i = 0; device->has_ptx && i < COUNT_OF(usual_costs); i++)
+        if (costs.open == usual_costs[i].open && costs.extend == usual_costs[i].extend)
+            return true;
+    return false;
+}
+
+static struct kernel_name kernel_for(const struct device *device, struct build build, uint32_t rows, int bundles,
+                                     char options[static OPTIONS_SIZE])
+{
+    const struct register_costs costs = register_costs_of(build.costs, build.packing, build.sweep);
     /* With 168 registers, twelve warps fit a multiprocessor. */
-    snprintf(options, 128, "-DPACKING=%d -DROWS=%u -DSWEEP=%d -DBUNDLES=%d -DWARPS=%u%s", packing, rows, sweep, bundles,
-             shape_for(device).warps_in_group, device->has_ptx ? " -cl-nv-maxrregcount=168" : "");
+    const int length = snprintf(options, OPTIONS_SIZE, "-DPACKING=%d -DROWS=%u -DSWEEP=%d -DBUNDLES=%d -DWARPS=%u%s",
+                                build.packing, rows, build.sweep, bundles, shape_for(device).warps_in_group,
+                                device->has_ptx ? " -cl-nv-maxrregcount=168" : "");
+
+    if (has_own_builds(device, build.costs))
+        snprintf(options + length, OPTIONS_SIZE - (size_t)length, " -DOPEN=%uu -DEXTEND=%uu", costs.open, costs.extend);
     return (struct kernel_name){ "scan/gpu.cl", "scan", options };
 }
 
@@ -142,12 +199,12 @@ static uint64_t rows_above(const struct scan_pass *pass, const struct scan_query
 static uint32_t choose_most_rows(const struct scan_pass *pass, const struct device *device)
 {
     const struct shape shape = shape_for(device);
-    uint32_t chosen = shape.most_rows;
+    uint32_t chosen = most_rows_of(device, sweep_of(pass));
     uint64_t least_cost = UINT64_MAX;
 
     if (pass->query_count <= 2 * STRIP_LANES || pass->packing == ONE_CELL)
         return chosen;
-    for (uint32_t rows = shape.most_rows; rows > 0; rows -= shape.row_step) {
+    for (uint32_t rows = chosen; rows > 0; rows -= shape.row_step) {
         uint64_t cost = 0;
 
         for (const struct scan_query *query = pass->queries; query < pass->queries + pass->query_count; query++) {
@@ -261,12 +318,6 @@ static struct lane_rows take_rows(struct scan_pass *pass, int half, uint32_t row
     return taken;
 }
 
-/* `value` in each cell of a register. */
-static uint32_t spread(const struct scan_pass *pass, int64_t value)
-{
-    return pass->packing == ONE_CELL ? (uint32_t)value : (uint16_t)value * (pass->is_screen ? 0x10002u : 0x10001u);
-}
-
 /* In the profile. */
 static size_t row_bytes_of(const struct scan_pass *pass)
 {
@@ -321,24 +372,42 @@ static void write_left_border(const struct scan_pass *pass, struct lane_rows tak
     for (int64_t i = 0; i <= rows; i++) {
         const int64_t cost = is_free ? 0 : scoring_gap_cost(pass->scoring, (uint64_t)MAX(taken.first_row + i, 0));
 
-        border[i] |= spread(pass, pass->bias - cost) & mask_of(pass, half);
+        border[i] |= spread(pass->packing, SWEEP_ENDS, pass->bias - cost) & mask_of(pass, half);
     }
 }
 
-static struct buffer *upload_strip(struct scan_pass *pass, uint32_t rows, struct worker *worker, struct error *err)
+static size_t profile_offset(void)
+{
+    return round_up(sizeof(struct gpu_parameters), 16);
+}
+
+static size_t border_offset(const struct scan_pass *pass, uint32_t rows)
+{
+    return profile_offset() + LETTER_CODES * profile_parts(pass, rows) * STRIP_LANES * 16;
+}
+
+static size_t strip_bytes(const struct scan_pass *pass, uint32_t rows)
+{
+    return border_offset(pass, rows) + STRIP_LANES * (rows + 1) * sizeof(uint32_t);
+}
+
+static bool has_rows_left(const struct scan_pass *pass)
+{
+    return pass->cursors[0].query < pass->ends[0] || pass->cursors[1].query < pass->ends[1];
+}
+
+/* Whether a query goes on in the next strip. */
+static bool is_inside_query(const struct scan_pass *pass)
+{
+    return pass->cursors[0].row > 0 || pass->cursors[1].row > 0;
+}
+
+static void write_strip(struct scan_pass *pass, uint32_t rows, void *strip)
 {
     const struct scoring *scoring = pass->scoring;
     const int sweep = sweep_of(pass);
-    const size_t profile_at = round_up(sizeof(struct gpu_parameters), 16);
-    const size_t border_at = profile_at + LETTER_CODES * profile_parts(pass, rows) * STRIP_LANES * 16;
-    const size_t size = border_at + STRIP_LANES * (rows + 1) * sizeof(uint32_t);
-    struct buffer *buffer = scratch_take(worker, size, err);
-    void *strip = buffer ? buffer_stage(worker, buffer, err) : NULL;
-
-    if (!strip)
-        return NULL;
-    struct gpu_parameters *parameters = memset(strip, 0, size);
-    uint32_t *left_border = (uint32_t *)strip + border_at / sizeof(uint32_t);
+    struct gpu_parameters *parameters = memset(strip, 0, strip_bytes(pass, rows));
+    uint32_t *left_border = (uint32_t *)strip + border_offset(pass, rows) / sizeof(uint32_t);
     *parameters = (struct gpu_parameters){
         .first_score = pass->first_score,
         .score_stride = pass->score_stride,
@@ -346,13 +415,11 @@ static struct buffer *upload_strip(struct scan_pass *pass, uint32_t rows, struct
         .span_count = (uint32_t)pass->span_count,
         .long_bundles = pass->long_bundles,
         .bundle_count = pass->bundle_count,
-        .open =
-            spread(pass, sweep == SWEEP_SCREEN || sweep == SWEEP_ONE_GAP ? opening_of(scoring) : -scoring->gap_open),
-        .least_best = spread(pass, sweep == SWEEP_ONE_GAP ? -opening_of(scoring) : 0),
-        .extend = spread(pass, pass->is_screen ? scoring->gap_extend : -scoring->gap_extend),
-        .top = spread(pass, pass->is_screen                  ? SCREEN_ZERO
-                            : pass->mode & FREE_TARGET_START ? pass->bias
-                                                             : 0),
+        .least_best = spread(pass->packing, sweep, sweep == SWEEP_ONE_GAP ? -opening_of(scoring) : 0),
+        .top = spread(pass->packing, sweep,
+                      pass->is_screen                  ? SCREEN_ZERO
+                      : pass->mode & FREE_TARGET_START ? pass->bias
+                                                       : 0),
         .has_free_target_end = pass->mode & FREE_TARGET_END,
     };
     for (size_t index = 0; index < STRIP_LANES; index++) {
@@ -362,37 +429,73 @@ static struct buffer *upload_strip(struct scan_pass *pass, uint32_t rows, struct
             const struct lane_rows taken = take_rows(pass, half, rows, lane);
 
             if (taken.query)
-                write_profile(pass, taken, half, rows, (uint8_t *)strip + profile_at + 16 * index);
+                write_profile(pass, taken, half, rows, (uint8_t *)strip + profile_offset() + 16 * index);
             if (taken.query && pass->mode != MODE_LOCAL)
                 write_left_border(pass, taken, half, rows, left_border + index * (rows + 1));
         }
         if (pass->packing == TWO_TARGETS)
             lane->queries[1] = lane->queries[0];
     }
-    parameters->writes_border = pass->cursors[0].row > 0 || pass->cursors[1].row > 0;
-    return buffer_send(worker, buffer, size, err) ? buffer : NULL;
+    parameters->writes_border = is_inside_query(pass);
 }
 
-static bool launch_bundles(const struct scan_pass *pass, struct buffer *strip, uint32_t rows, int bundles,
-                           struct worker *worker, struct error *err)
+/* What one launch sweeps. */
+struct strips {
+    struct buffer *buffer;
+    uint32_t count, rows;
+};
+
+/* One strip alone leaves the device waiting for the longest span, unless the spans are many. */
+static bool upload_strips(struct scan_pass *pass, struct strips *strips, struct worker *worker, struct error *err)
+{
+    const uint64_t fitting = (uint64_t)LAUNCH_LETTERS * worker_device(worker)->compute_units /
+                             spans_estimate_letters(pass->spans, pass->span_count);
+    const size_t size = strip_bytes(pass, strips->rows), most = pass->borders ? 1 : MIN(MAX(fitting, 1), MOST_STRIPS);
+    uint8_t *staged =
+        (strips->buffer = scratch_take(worker, most * size, err)) ? buffer_stage(worker, strips->buffer, err) : NULL;
+
+    if (!staged)
+        return false;
+    do
+        write_strip(pass, strips->rows, staged + size * strips->count++);
+    while (strips->count < most && has_rows_left(pass) && !is_inside_query(pass));
+    return buffer_send(worker, strips->buffer, strips->count * size, err) &&
+           (pass->borders || !is_inside_query(pass) || create_borders(pass, worker, err));
+}
+
+static bool launch_bundles(const struct scan_pass *pass, struct strips strips, int bundles, struct worker *worker,
+                           struct error *err)
 {
     const struct device *device = worker_device(worker);
     const struct shape shape = shape_for(device);
+    const struct build build = { pass->packing,
+                                 sweep_of(pass),
+                                 { pass->scoring->gap_open, pass->scoring->gap_extend } };
+    const struct register_costs costs = register_costs_of(build.costs, build.packing, build.sweep);
     const size_t count = (bundles & LONG_BUNDLES ? pass->long_bundles : 0) +
                          (bundles & SHORT_BUNDLES ? pass->bundle_count - pass->long_bundles : 0);
-    const size_t groups = divide_up(MIN(count, device->compute_units * shape.warps_per_unit), shape.warps_in_group);
-    char options[128];
+    const size_t warps = MIN(count, MAX(device->compute_units * shape.warps_per_unit / strips.count, 1));
+    char options[OPTIONS_SIZE];
 
     if (count == 0)
         return true;
-    struct buffer *counter = scratch_zeroed(worker, sizeof(uint32_t), err);
-    const struct kernel_name name = kernel_for(device, pass->packing, rows, sweep_of(pass), bundles, options);
+    struct buffer *counters = scratch_zeroed(worker, strips.count * sizeof(uint32_t), err);
+    const struct kernel_name name = kernel_for(device, build, strips.rows, bundles, options);
     const struct argument arguments[] = {
-        ARG_BUFFER(pass->letters),       ARG_BUFFER(pass->span_buffer), ARG_BUFFER(strip),   ARG_BUFFER(pass->borders),
-        ARG_BUFFER(pass->border_starts), ARG_BUFFER(pass->scores),      ARG_BUFFER(counter),
+        ARG_BUFFER(pass->letters),
+        ARG_BUFFER(pass->span_buffer),
+        ARG_BUFFER(strips.buffer),
+        ARG_BUFFER(pass->borders),
+        ARG_BUFFER(pass->border_starts),
+        ARG_BUFFER(pass->scores),
+        ARG_BUFFER(counters),
+        ARG_VALUE(uint32_t, strips.count),
+        ARG_VALUE(uint32_t, strip_bytes(pass, strips.rows) / 16),
+        ARG_VALUE(uint32_t, costs.open),
+        ARG_VALUE(uint32_t, costs.extend),
     };
-    return counter &&
-           worker_launch(worker, &name, groups, shape.warps_in_group * WARP, arguments, COUNT_OF(arguments), err);
+    return counters && worker_launch(worker, &name, strips.count * divide_up(warps, shape.warps_in_group),
+                                     shape.warps_in_group * WARP, arguments, COUNT_OF(arguments), err);
 }
 
 static enum step launch(struct scan_pass *pass, struct worker *worker, struct error *err)
@@ -404,49 +507,43 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
             return STEP_FAILED;
         plan_bundles(pass, device);
         pass->most_rows = choose_most_rows(pass, device);
-        if (!rest_fits(pass, pass->most_rows) && !create_borders(pass, worker, err))
-            return STEP_FAILED;
     }
 
     const uint32_t row_step = row_step_of(device, pass->packing, sweep_of(pass));
-    uint32_t rows = MIN(row_step, pass->most_rows);
-    while (rows < pass->most_rows && !rest_fits(pass, rows))
-        rows += row_step;
-    struct buffer *strip = upload_strip(pass, rows, worker, err);
-    if (!strip)
-        return STEP_FAILED;
+    struct strips strips = { .rows = MIN(row_step, pass->most_rows) };
+    while (strips.rows < pass->most_rows && !rest_fits(pass, strips.rows))
+        strips.rows += row_step;
 
     /* With barriers in place of shuffles, POCL takes several times as long to compile both sweeps in one kernel. */
-    const bool ok = device->has_ptx ? launch_bundles(pass, strip, rows, ALL_BUNDLES, worker, err)
-                                    : launch_bundles(pass, strip, rows, LONG_BUNDLES, worker, err) &&
-                                          launch_bundles(pass, strip, rows, SHORT_BUNDLES, worker, err);
-    if (!ok)
-        return STEP_FAILED;
-    return pass->cursors[0].query < pass->ends[0] || pass->cursors[1].query < pass->ends[1] ? STEP_PAUSED : STEP_DONE;
+    const bool ok = upload_strips(pass, &strips, worker, err) &&
+                    (device->has_ptx ? launch_bundles(pass, strips, ALL_BUNDLES, worker, err)
+                                     : launch_bundles(pass, strips, LONG_BUNDLES, worker, err) &&
+                                           launch_bundles(pass, strips, SHORT_BUNDLES, worker, err));
+    return !ok ? STEP_FAILED : has_rows_left(pass) ? STEP_PAUSED : STEP_DONE;
 }
 
 static bool warm_up(struct worker *worker, unsigned index)
 {
-    static const struct {
-        int packing;
-        int sweep;
-    } builds[] = {
-        { TWO_TARGETS, SWEEP_SCREEN }, { TWO_QUERIES, SWEEP_SCREEN }, { TWO_QUERIES, SWEEP_ONE_GAP },
-        { TWO_TARGETS, SWEEP_LOCAL },  { TWO_QUERIES, SWEEP_LOCAL },  { TWO_TARGETS, SWEEP_ENDS },
-        { TWO_QUERIES, SWEEP_ENDS },   { ONE_CELL, SWEEP_LOCAL },
+    const struct gap_costs protein = usual_costs[PROTEIN_COSTS], dna = usual_costs[DNA_COSTS];
+    const struct build builds[] = {
+        { TWO_TARGETS, SWEEP_SCREEN, protein }, { TWO_QUERIES, SWEEP_SCREEN, protein },
+        { TWO_QUERIES, SWEEP_ONE_GAP, dna },    { TWO_TARGETS, SWEEP_LOCAL, protein },
+        { TWO_QUERIES, SWEEP_LOCAL, protein },  { TWO_TARGETS, SWEEP_ENDS, protein },
+        { TWO_QUERIES, SWEEP_ENDS, protein },   { TWO_QUERIES, SWEEP_ENDS, dna },
+        { ONE_CELL, SWEEP_LOCAL, protein },
     };
     const struct device *device = worker_device(worker);
     struct error err;
-    char options[128];
+    char options[OPTIONS_SIZE];
 
     if (index-- == 0)
         return select_warm_up(worker, &err);
     for (size_t i = 0; i < COUNT_OF(builds); i++) {
-        for (uint32_t rows = shape_for(device).most_rows; rows > 0;
+        for (uint32_t rows = most_rows_of(device, builds[i].sweep); rows > 0;
              rows -= row_step_of(device, builds[i].packing, builds[i].sweep)) {
             if (index-- == 0) {
-                const struct kernel_name name = kernel_for(device, builds[i].packing, rows, builds[i].sweep,
-                                                           device->has_ptx ? ALL_BUNDLES : SHORT_BUNDLES, options);
+                const struct kernel_name name =
+                    kernel_for(device, builds[i], rows, device->has_ptx ? ALL_BUNDLES : SHORT_BUNDLES, options);
 
                 return worker_build(worker, &name, &err);
             }

@@ -7,11 +7,10 @@
 #include "engines/scan/letters.h"
 #include "engines/scan/skipping.h"
 #include "engines/scan/verify.h"
+#include "engines/scan/widths.h"
 
 /* With fewer spans most lanes would idle, and lanes inside each pair are faster. */
 #define LEAST_SPANS 8
-/* A kernel may sweep so many columns past a span, and store a cell so many extensions too high. */
-#define SLACK_COLUMNS 16
 #define MOST_SCRATCH_ON_CPU ((uint64_t)128 << 20)
 /* The most that a border takes for each letter, and the letters of padding that a kernel may add to a span's. */
 #define BORDER_BYTES 8
@@ -21,7 +20,7 @@
 /* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. On a GPU those
  * few alignments leave it nearly idle for some milliseconds, which only a long scan earns back. */
 #define MOST_VERIFIED_SHARE 0.08
-#define LEAST_SCREENED_CELLS_PER_GPU_UNIT 6e8
+#define LEAST_SCREENED_CELLS_PER_GPU_UNIT 1e8
 #define LEAST_SPANS_PER_SCREENED_HIT 100
 /* In best pairs: a score that no screen's bound reaches by chance in DNA. */
 #define LEAST_SCREENED_DNA_SCORE 40
@@ -37,7 +36,7 @@ struct waiting_spans {
 
 struct scan_run {
     struct scan_job job;
-    int64_t highest_score; /* Outside local mode. */
+    struct score_extent extent;
     uint64_t rows;
     struct best_hits *best;        /* For each query. */
     struct waiting_spans *waiting; /* Likewise. */
@@ -66,58 +65,6 @@ static atomic_bool *looseness_on(const struct scan_job *job, const struct device
     return &job->hints->is_screen_loose[device->family == FAMILY_GPU];
 }
 
-static uint32_t longest_query(const struct scan_job *job)
-{
-    uint32_t longest = 0;
-
-    for (size_t i = 0; i < job->query_count; i++)
-        longest = MAX(longest, job->queries[i].length);
-    return longest;
-}
-
-/* Outside local mode, no cell is below the cost of coming to it by a gap in each sequence. */
-static int64_t bias_of(const struct scan_job *job, uint32_t span_length)
-{
-    if (job->mode == MODE_LOCAL)
-        return 0;
-    return scoring_gap_cost(job->scoring, longest_query(job)) +
-           (job->mode & FREE_TARGET_START ? 0 : scoring_gap_cost(job->scoring, (uint64_t)span_length + SLACK_COLUMNS));
-}
-
-/* The most that any of the queries can score. */
-static int64_t highest_score(const struct scan_job *job)
-{
-    int64_t highest = 0;
-
-    for (const struct scan_query *query = job->queries; query < job->queries + job->query_count; query++) {
-        int64_t score = 0;
-
-        for (uint32_t row = 0; row < query->length; row++) {
-            int32_t scores[SCORING_ROW], best = 0;
-
-            scan_query_row(job->scoring, query, row, scores);
-            for (size_t code = 0; code < LETTER_CODES; code++)
-                best = MAX(best, scores[code]);
-            score += best;
-        }
-        highest = MAX(highest, score);
-    }
-    return highest;
-}
-
-/* What lanes must hold to be of use for spans up to that length. A local score shows when it has overflowed; the others
- * must be proved to fit, since few of their cells are looked at. */
-static int64_t range_needed(const struct scan_run *run, uint32_t span_length)
-{
-    const struct scan_job *job = &run->job;
-    const int64_t best = MAX(job->scoring->best, 1);
-
-    if (job->mode == MODE_LOCAL)
-        return 8 * best;
-    return bias_of(job, span_length) + MAX(MIN(run->highest_score, span_length * best), 2 * best) +
-           (int64_t)SLACK_COLUMNS * job->scoring->gap_extend;
-}
-
 /* A query may overhang only a target's true ends, which the kernels cannot tell from a window's. */
 static bool suits_kernels(const struct scan_run *run)
 {
@@ -126,7 +73,7 @@ static bool suits_kernels(const struct scan_run *run)
 
     return scan_gpu_family.highest_exact(job->scoring, 32) && job->part->count >= LEAST_SPANS &&
            longest_span <= RESIDENT_PIECE_OVERLAP &&
-           (job->mode == MODE_LOCAL || (range_needed(run, longest_span) <= SCORING_MOST &&
+           (job->mode == MODE_LOCAL || (score_range_needed(&run->extent, longest_span) <= SCORING_MOST &&
                                         (job->mode == MODE_SEMIGLOBAL || !job->part->has_windows)));
 }
 
@@ -160,7 +107,7 @@ struct scan_run *scan_run_create(const struct scan_job *job, struct error *err)
         return NULL;
     }
     run->job = *job;
-    run->highest_score = job->mode == MODE_LOCAL ? 0 : highest_score(job);
+    run->extent = score_extent_of(job);
     for (size_t i = 0; i < job->query_count; i++) {
         run->best[i] = (struct best_hits){ .least_score = job->queries[i].least_score,
                                            .in_doubt = job->queries[i].in_doubt,
@@ -210,30 +157,6 @@ void scan_run_destroy(struct scan_run *run)
     free(run->best);
     free(run->waiting);
     free(run);
-}
-
-/* The narrowest lanes from `bits` up that are of use for spans up to that length. */
-static unsigned choose_bits(const struct scan_run *run, const struct scan_family *family, unsigned bits,
-                            uint32_t span_length)
-{
-    const int64_t needed = range_needed(run, span_length);
-
-    for (bits = MAX(bits, family->narrowest_bits); bits < 32 && family->highest_exact(run->job.scoring, bits) < needed;)
-        bits *= 2;
-    return bits;
-}
-
-/* Ends the table where its spans have become short enough for narrower lanes. */
-static void keep_to_wide_spans(struct scan_run *run, const struct scan_family *family)
-{
-    struct scan_pass *table = &run->table;
-    size_t count = UNIT_SPANS;
-
-    if (choose_bits(run, family, 0, table->spans[table->span_count - 1].length) == table->bits)
-        return;
-    while (count < table->span_count && choose_bits(run, family, 0, table->spans[count].length) == table->bits)
-        count += UNIT_SPANS;
-    table->span_count = MIN(count, table->span_count);
 }
 
 static uint64_t working_memory(const struct device *device)
@@ -323,7 +246,7 @@ static bool begin_table(struct scan_run *run, struct worker *worker, struct erro
         run->table_query = query;
         run->listed_indexes = run->waiting[query].spans;
         run->waiting[query].spans = (struct bytes){ 0 };
-        table->bits = choose_bits(run, family_of(device), 2 * run->waiting[query].bits, 0);
+        table->bits = choose_bits(&run->extent, family_of(device), 2 * run->waiting[query].bits, 0);
         table->query_count = 1;
         table->span_count = BYTES_COUNT(&run->listed_indexes, uint32_t);
         for (size_t i = 0; i < table->span_count; i++)
@@ -337,10 +260,11 @@ static bool begin_table(struct scan_run *run, struct worker *worker, struct erro
         table->query_count = job->query_count;
         table->spans = job->part->spans + job->first_span + run->next_span;
         table->span_count = MIN(job->span_count - run->next_span, most_table_spans(job, device));
-        table->bits = choose_bits(run, family_of(device), atomic_load(&job->hints->least_bits), table->spans[0].length);
-        table->bias = (uint32_t)bias_of(job, table->spans[0].length);
+        table->bits =
+            choose_bits(&run->extent, family_of(device), atomic_load(&job->hints->least_bits), table->spans[0].length);
+        table->bias = (uint32_t)score_bias(&run->extent, table->spans[0].length);
         if (job->mode != MODE_LOCAL)
-            keep_to_wide_spans(run, family_of(device));
+            keep_to_wide_spans(&run->extent, family_of(device), table);
         table->is_screen = should_screen(run, device);
         run->next_span += table->span_count;
     } else {

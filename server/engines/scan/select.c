@@ -173,8 +173,10 @@ bool select_scores(const struct score_table *table, struct worker *worker, size_
 {
     const struct device *device = worker_device(worker);
     /* A small table arrives sooner than two more launches would end. */
-    const bool is_worth_launches =
-        device->family == FAMILY_GPU && table->span_count >= (size_t)512 * device->compute_units;
+    const size_t least_scores = (size_t)512 * device->compute_units;
+    const bool is_worth_launches = device->family == FAMILY_GPU &&
+                                   table->query_count * table->span_count >= least_scores &&
+                                   table->span_count >= MIN(least_scores, 4 * CLASSES);
 
     return (is_worth_launches ? select_on_device : select_on_host)(table, worker, keep, least, picked, err) &&
            bytes_check(picked, err);
