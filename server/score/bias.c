@@ -6,7 +6,8 @@
  * The composition of the ranges themselves: a second null model, as in HMMER.
  *
  * A profile's rows take the place of the matrix's throughout. Its own composition is in its fitted statistics, so the
- * second null model is for the target alone. */
+ * second null model is for the target alone. So is the spread of composition among usual targets, and only what goes
+ * beyond that is taken off. */
 #include "score/bias.h"
 
 #include <math.h>
@@ -32,6 +33,11 @@ static const struct prior {
     double pseudocounts; /* Letters of the usual composition that are added to the surroundings' own. */
     double log_odds;     /* Before looking, that the ranges are more biased than their surroundings. */
 } priors[] = { [SEQUENCE_DNA] = { 30, -6 }, [SEQUENCE_PROTEIN] = { 150, -2 } };
+
+/* For a profile: lambda is rescaled only below this share of the usual one, and the prior's log odds are so much lower.
+ */
+#define PROFILE_USUAL_LAMBDA_SHARE 0.9
+#define PROFILE_LOG_ODDS (-1.5)
 
 enum { QUERY, TARGET, SIDES };
 
@@ -375,7 +381,7 @@ static double range_nats(const struct comparison *comparison, const struct walk 
 {
     const struct bias_model *model = comparison->model;
     const double log_odds = priors[model->scoring->alphabet].log_odds +
-                            (comparison->scores ? profile_null_nats(comparison, walk)
+                            (comparison->scores ? profile_null_nats(comparison, walk) + PROFILE_LOG_ODDS
                                                 : letters_null_nats(model, comparison->ranges, &walk->aligned, lambda));
 
     return fmax(log_odds, 0) + log1p(exp(-fabs(log_odds)));
@@ -389,7 +395,9 @@ static double rescaled_nats(const struct comparison *comparison, const struct wa
 
     count_surrounding_pairs(comparison, walk, pairs);
 
-    const double lambda = lambda_for(comparison, pairs);
+    const double solved = lambda_for(comparison, pairs);
+    const double lambda =
+        comparison->scores ? fmin(solved / PROFILE_USUAL_LAMBDA_SHARE, model->ungapped_lambda) : solved;
 
     if (lambda <= 0)
         return 0;

@@ -10,7 +10,10 @@
 /* Rounding to so fine a unit costs next to nothing, and chance scores still fit 8 bits. */
 #define MOST_NATS_IN_UNIT 0.2
 #define LEAST_NATS (-2.5)
-#define DIVERSITY_REACH ((uint32_t)10) /* Columns on each side. */
+#define DIVERSITY_REACH 3 /* Columns on each side. */
+
+/* Against a column's evidence. Those for protein were chosen on SCOP40's even folds. */
+static const double pseudocounts[] = { [SEQUENCE_DNA] = 1, [SEQUENCE_PROTEIN] = 10 };
 
 static double least_frequency(const struct background *background)
 {
@@ -57,8 +60,9 @@ bool profile_model_init(struct profile_model *model, const struct scoring *scori
 struct column {
     float weights[BACKGROUND_MOST_LETTERS];
     float matrix_odds[BACKGROUND_MOST_LETTERS]; /* Each letter's against the column's letters, times their weights. */
-    float total, diversity;
-    float share; /* Of the column's own letters, in their mixture with the pseudocounts. */
+    float total;
+    float diversity; /* The effective number of its letters, less 1. */
+    float share;     /* Of the column's own letters, in their mixture with the pseudocounts. */
 };
 
 struct building {
@@ -102,13 +106,20 @@ static void count_letters(struct building *building, const struct msa *msa, cons
                 building->columns[column].weights[place] += (float)weights[i];
         }
     }
-    for (struct column *column = building->columns; column < building->columns + building->length; column++) {
-        unsigned distinct = 0;
+}
 
-        for (unsigned a = 0; a < building->background->count; a++)
-            distinct += column->weights[a] > 0;
-        column->diversity = (float)(MAX(distinct, 1) - 1);
+static void measure_diversity(const struct building *building, struct column *column)
+{
+    double entropy = 0;
+
+    for (unsigned a = 0; a < building->background->count; a++)
+        column->total += column->weights[a];
+    for (unsigned a = 0; a < building->background->count; a++) {
+        const double frequency = column->weights[a] > 0 ? column->weights[a] / column->total : 1;
+
+        entropy -= frequency * log(frequency);
     }
+    column->diversity = (float)expm1(entropy);
 }
 
 /* How many independent letters the column is worth, beyond its first. */
@@ -133,12 +144,10 @@ static void add_pseudocounts(struct building *building, uint32_t index)
     struct column *column = &building->columns[index];
     const double evidence = evidence_at(building, index);
 
-    column->share = (float)(evidence / (evidence + (building->model->scoring.alphabet == SEQUENCE_DNA ? 1 : 13)));
-    for (unsigned a = 0; a < building->background->count; a++) {
-        column->total += column->weights[a];
+    column->share = (float)(evidence / (evidence + pseudocounts[building->model->scoring.alphabet]));
+    for (unsigned a = 0; a < building->background->count; a++)
         for (unsigned b = 0; column->weights[a] > 0 && b < building->background->count; b++)
             column->matrix_odds[b] += column->weights[a] * (float)building->odds[a][b];
-    }
 }
 
 /* Of the standard letter `b`, once so much of its weight is taken out of the column. */
@@ -203,6 +212,8 @@ bool profile_build(const struct profile_model *model, const struct msa *msa, con
 
     if (ok) {
         count_letters(&building, msa, weights);
+        for (uint32_t column = 0; column < msa->columns; column++)
+            measure_diversity(&building, &building.columns[column]);
         for (uint32_t column = 0; column < msa->columns; column++) {
             add_pseudocounts(&building, column);
             score_column(&building, &building.columns[column], letter_code(query[column]),

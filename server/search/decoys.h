@@ -1,11 +1,11 @@
-/* Seeded sequences that are related to no query, for fitting a profile's statistics. */
+/* Seeded sequences that are like the targets and related to no query, for fitting a profile's statistics. */
 #pragma once
 
-#include "seq/sequence_set.h"
+#include "search/target_database.h"
 
-/* All are of one length. They depend on the records' letters alone, are made on first use, and live as long as those.
- */
-const struct sequence_set *decoys_of(const struct sequence_set *records, enum sequence_type alphabet,
+/* All are of one length. They depend on the targets' letters and genetic code alone, are made on first use, and live as
+ * long as the targets. `alphabet` is the scoring's. */
+const struct sequence_set *decoys_of(const struct target_database *database, enum sequence_type alphabet,
                                      struct error *err);
 
 /* About the most bytes that they take. */

@@ -2,12 +2,12 @@
  * that owes most of its score to bias, and of the others only their cores. */
 #include "search/inclusion.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A local alignment runs on past a domain's end while chance adds anything at all. Its core is its best stretch once
  * every pair of letters pays this share of the alignment's mean score. */
 #define TOLL_SHARE 0.25
-#define MOST_BIAS_SHARE 0.5
 
 /* A hit, pair by pair. */
 struct pairing {
@@ -103,18 +103,22 @@ static void add_query(const struct search *search, const struct query_profile *q
         codes[row] = letter_code(query->letters[row]);
 }
 
+/* What a member of the last profile scored for being one is left out of both sides. */
+static bool owes_most_to_bias(const struct search *search, const struct hit *hit)
+{
+    const struct statistics *statistics = query_statistics(&search->profiles, hit->alignment.query_index);
+    const double own_bits = statistics ? query_own_score(&search->profiles, hit) * statistics->lambda / M_LN2 : 0;
+
+    return hit->bias - own_bits > hit->bits;
+}
+
 static void add_hit(const struct search *search, const struct hit_list *hits, const struct hit *hit, struct msa *msa,
                     struct bytes *members)
 {
     const struct pairing pairing = pairing_of(search, hits, hit);
     const struct core core = core_of(&pairing);
     const struct profile_member member = { { locus_of(hit).track, core.target_begin, core.target_end }, 0 };
-    const double own_bits = query_statistics(&search->profiles, hit->alignment.query_index)
-                                ? query_own_score(&search->profiles, hit) *
-                                      query_statistics(&search->profiles, hit->alignment.query_index)->lambda / 0.693
-                                : 0;
-
-    if (hit->bias - own_bits > MOST_BIAS_SHARE * (hit->bits + hit->bias - own_bits) || core.begin == core.end)
+    if (owes_most_to_bias(search, hit) || core.begin == core.end)
         return;
     add_row(&pairing, core, msa);
     bytes_append(members, &member, sizeof member);
@@ -151,7 +155,7 @@ bool inclusion_build_profile(const struct search *search, uint32_t query, const 
                              struct bytes *profile, struct error *err)
 {
     const struct query_profile forward = query_profile_at(&search->profiles, query, 0);
-    struct msa msa = { .columns = forward.length };
+    struct msa msa = { .columns = forward.length, .has_seed = !search->alignment };
     struct bytes members = { 0 };
 
     add_query(search, &forward, &msa);

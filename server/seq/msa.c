@@ -38,6 +38,9 @@ void msa_free(struct msa *msa)
 /* Columns are counted so many at a time, which keeps their counts in the cache and bounds their memory. */
 #define BLOCK_COLUMNS 256
 
+/* The rows that a seed finds are those most like it, so they speak for it too. */
+#define SEED_WEIGHT 0.5
+
 struct shares {
     double sum, columns;
 };
@@ -86,6 +89,8 @@ double *msa_weights(const struct msa *msa, uint32_t counted, struct error *err)
         share_block(msa, counted, (uint32_t)first, shares);
     for (size_t i = 0; weights && i < msa_row_count(msa); i++)
         weights[i] = shares[i].columns > 0 ? shares[i].sum / shares[i].columns : 1;
+    if (weights && msa->has_seed)
+        weights[0] *= SEED_WEIGHT;
     free(shares);
     return weights;
 }

@@ -11,9 +11,10 @@ struct msa_row {
     uint64_t first_code;
 };
 
-/* Set `columns`, and the rest to zero. */
+/* Set the first two members, and the rest to zero. */
 struct msa {
     uint32_t columns;
+    bool has_seed;      /* The first row is the sequence that found the others. */
     struct bytes rows;  /* struct msa_row */
     struct bytes codes; /* letter_code() or MSA_GAP, row after row. */
 };
