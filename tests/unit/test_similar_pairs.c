@@ -3,7 +3,8 @@
 #include "tests/support/random.h"
 #include "tests/support/testing.h"
 
-#define ANCHOR_ALL .anchor_cells = 1, .unprobed_cells = 1, .shortest_anchored = 1
+#define ANCHOR_ALL                                                                                                     \
+    .anchor_cells = 1, .anchor_run_cells = 1, .sample_stride = 1, .unprobed_cells = 1, .shortest_anchored = 1
 
 static const struct scheme schemes[] = {
     { DNA_LETTERS, NULL, 2000, -3000, 7000, 2000 },

@@ -36,7 +36,7 @@ bool pair_is_worth_anchors(const struct pair_run *run, const struct pair *pair)
     const struct pair_sizes *sizes = &run->plan.sizes;
     const uint32_t text = MAX(pair->query_length, pair->target_length);
 
-    return text >= sizes->shortest_anchored && text <= LONGEST_TEXT &&
+    return run->cells >= sizes->anchor_run_cells && text >= sizes->shortest_anchored && text <= LONGEST_TEXT &&
            (uint64_t)pair->query_length * pair->target_length >= search_cost(pair) * sizes->anchor_cells &&
            allows_anchors(run->scoring) && fits_as_global(run->scoring, pair);
 }

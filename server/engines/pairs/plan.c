@@ -5,6 +5,7 @@
 #define LONGEST_IN_LANES 512
 /* With a higher one, many chance scores pass 255. */
 #define MOST_MATCH_IN_BYTES 5
+#define SAMPLE_STRIDE 17
 #define LEAST_NARROW_TILE 128
 /* What a scan down a CPU tile may subtract; 32 bits leave a little more than this beyond SCORING_MOST. */
 #define MOST_SCAN_COST 100000000
@@ -20,6 +21,8 @@ static struct pair_sizes sizes_for(const struct device *device, enum pair_detail
                                     .letter_bytes = MOST_LETTER_BYTES,
                                     .checkpoint_bytes = CPU_CHECKPOINT_BYTES,
                                     .anchor_cells = 100,
+                                    .anchor_run_cells = 2000000,
+                                    .sample_stride = SAMPLE_STRIDE,
                                     .unprobed_cells = 3000,
                                     .shortest_anchored = LONGEST_IN_LANES + 1,
                                     .anchor_letters = (uint64_t)device->compute_units << 20 };
@@ -32,6 +35,7 @@ static struct pair_sizes sizes_for(const struct device *device, enum pair_detail
         .letter_bytes = MOST_LETTER_BYTES,
         .checkpoint_bytes = device->is_cpu ? CPU_CHECKPOINT_BYTES : MIN(device->max_buffer_bytes / 8, 512 << 20),
         .anchor_cells = detail == PAIR_CIGAR ? 3000 : 12000,
+        .sample_stride = SAMPLE_STRIDE,
         .anchor_letters = device->is_cpu ? 1 << 20 : MOST_LETTER_BYTES,
     };
 }
@@ -48,6 +52,8 @@ static void override_sizes(struct pair_sizes *sizes, const struct pair_sizes *wa
     OVERRIDE(letter_bytes);
     OVERRIDE(checkpoint_bytes);
     OVERRIDE(anchor_cells);
+    OVERRIDE(anchor_run_cells);
+    OVERRIDE(sample_stride);
     OVERRIDE(unprobed_cells);
     OVERRIDE(shortest_anchored);
     OVERRIDE(anchor_letters);

@@ -19,7 +19,9 @@ struct pair_sizes {
     uint64_t letter_bytes;      /* Copied for one batch. */
     uint64_t checkpoint_bytes;  /* Kept by each level of a long pair's traceback. */
     uint32_t anchor_cells;      /* For each of its letters, that make a pair worth a search for anchors. */
-    uint32_t unprobed_cells;    /* Likewise, without a probe first. */
+    uint32_t anchor_run_cells;  /* A smaller run ends before that search has begun. */
+    uint32_t sample_stride;     /* At most one pair in so many shows whether a batch is worth it. */
+    uint32_t unprobed_cells;    /* As anchor_cells, without a probe first. */
     uint32_t shortest_anchored; /* Of the longer sequence. */
     uint64_t anchor_letters;    /* In one launch of the search. */
 };

@@ -6,6 +6,9 @@
 
 #include "engines/pairs/run.h"
 
+#define LEAST_SAMPLE 8
+#define LEAST_SAMPLE_STRIDE 7
+
 #define FREE_STARTS (FREE_QUERY_START | FREE_TARGET_START)
 #define FREE_ENDS (FREE_QUERY_END | FREE_TARGET_END)
 
@@ -127,6 +130,36 @@ static bool open_batch(struct pair_run *run, const size_t *indexes, const struct
     return true;
 }
 
+/* Of many pairs a sample is tried first, which has every large one. If none of it has an anchor, too few of the rest
+ * would gain to pay for the search, and `*count` becomes 0. */
+static bool try_sample(const struct pair_run *run, struct worker *worker, const size_t *indexes, uint32_t *count,
+                       struct error *err)
+{
+    /* Odd, since the strands of a query take turns. */
+    const uint32_t stride = MIN(*count / LEAST_SAMPLE, run->plan.sizes.sample_stride) | 1;
+    struct bytes sample = { 0 };
+    double cells = 0;
+
+    if (stride < LEAST_SAMPLE_STRIDE)
+        return true;
+    for (uint32_t i = 0; i < *count; i++)
+        cells += pair_cells(&run->pairs[indexes[i]]);
+    for (uint32_t i = 0; i < *count; i++)
+        if (i % stride == 0 || pair_cells(&run->pairs[indexes[i]]) * *count > cells * stride)
+            bytes_append(&sample, &indexes[i], sizeof *indexes);
+
+    const uint32_t tried = BYTES_COUNT(&sample, size_t);
+    const struct anchor_range *ranges =
+        bytes_check(&sample, err) ? pair_run_find_anchors(run, worker, BYTES_ITEMS(&sample, size_t), tried, err) : NULL;
+    bool has_anchor = false;
+
+    for (uint32_t i = 0; ranges && i < tried; i++)
+        has_anchor |= ranges[i].count > 0;
+    *count = has_anchor ? *count : 0;
+    bytes_free(&sample);
+    return ranges != NULL;
+}
+
 /* Looks for anchors in a launch's worth of pairs. */
 static bool split_next_pairs(struct pair_run *run, struct worker *worker, struct error *err)
 {
@@ -142,11 +175,11 @@ static bool split_next_pairs(struct pair_run *run, struct worker *worker, struct
         }
     }
     const size_t *indexes = BYTES_ITEMS(&chosen, size_t);
-    const uint32_t count = BYTES_COUNT(&chosen, size_t);
+    uint32_t count = BYTES_COUNT(&chosen, size_t);
     const struct anchor_range *ranges;
-    const bool ok =
-        bytes_check(&chosen, err) && (!count || ((ranges = pair_run_find_anchors(run, worker, indexes, count, err)) &&
-                                                 open_batch(run, indexes, ranges, count, err)));
+    const bool ok = bytes_check(&chosen, err) && try_sample(run, worker, indexes, &count, err) &&
+                    (!count || ((ranges = pair_run_find_anchors(run, worker, indexes, count, err)) &&
+                                open_batch(run, indexes, ranges, count, err)));
 
     bytes_free(&chosen);
     return ok;
