@@ -282,7 +282,8 @@ static void test_cells_follow_the_differences(void **state)
 
         sample_add(&sample, is_reverse ? reverse_complement(query) : query, target, modes[i % COUNT_OF(modes)],
                    is_reverse);
-        const double share = check_sample(&sample, (struct pair_sizes){ .anchor_cells = 100 }).computed_share;
+        const double share =
+            check_sample(&sample, (struct pair_sizes){ .anchor_cells = 100, .anchor_run_cells = 1 }).computed_share;
 
         EXPECT(share < 0.25, "case %zu computes %.3f of its cells", i, share);
     }
