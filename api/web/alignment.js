@@ -1,20 +1,26 @@
 // One alignment, wrapped to the width at hand. A long one is shown a page at a time, under a strip of its whole length.
-import { el, fill, svg } from "./dom.js";
-import { number, percent, range, significant } from "./format.js";
-import { figures, legend, pager, section } from "./widgets.js";
+import { el, fill, letterWidth, svg, widthProbe } from "./dom.js";
+import { countsDown } from "./hits.js";
+import { pager } from "./widgets.js";
 
 /** @import { Alignment } from "./types.js" */
-/** @typedef {Alignment & {aligned_query: string, aligned_target: string, midline: string}} FullAlignment */
+/**
+ * `inner` is given when overhangs are shown: the columns between them.
+ * @typedef {Alignment & {aligned_query: string, aligned_target: string, midline: string, inner?: number[]}} FullAlignment
+ */
 
 const BLOCKS_A_PAGE = 20;
 const STRIP_BINS = 400;
-const MOST_CIGAR_LETTERS = 2000;
+
+/** To tens, which are easy to count in; a phone has no room for that. @param {number} letters */
+const roundedDown = (letters) => letters - (letters % (letters < 40 ? 5 : 10));
 
 /**
  * @param {FullAlignment} row
  * @param {number} column
  */
-function columnClass({ aligned_query: query, aligned_target: target, midline }, column) {
+function columnClass({ aligned_query: query, aligned_target: target, midline, inner }, column) {
+  if (inner && (column < inner[0] || column >= inner[1])) return "overhang";
   if (query[column] === "-" || target[column] === "-") return "gap";
   return { "|": "same", ":": "similar" }[midline[column]] ?? "different";
 }
@@ -22,6 +28,17 @@ function columnClass({ aligned_query: query, aligned_target: target, midline }, 
 /** @param {string} text */
 function lettersIn(text) {
   return text.replaceAll("-", "").length;
+}
+
+/**
+ * @param {FullAlignment} row
+ * @param {"query" | "target"} side
+ * @param {number} offset From that side's first aligned letter; in bases if it is translated.
+ */
+function positionAt(row, side, offset) {
+  const length = row[`${side}_length`] ?? 1;
+  const position = countsDown(row, side) ? (row[`${side}_end`] ?? 0) - offset : (row[`${side}_start`] ?? 1) + offset;
+  return ((((position - 1) % length) + length) % length) + 1; // A circle's may pass the origin.
 }
 
 /**
@@ -38,12 +55,11 @@ function sequenceLine(row, side, first, end) {
     while (to < end && columnClass(row, to) === columnClass(row, from)) to++;
     runs.push(el("span", { class: columnClass(row, from) }, text.slice(from, to)));
   }
-  const before = lettersIn(text.slice(0, first));
-  const within = lettersIn(text.slice(first, end));
-  const isReversed = side === "query" && row.strand === "-";
+  const step = row[`${side}_frame`] ? 3 : 1;
+  const before = step * lettersIn(text.slice(0, first));
+  const within = step * lettersIn(text.slice(first, end));
   /** @param {number} offset */
-  const position = (offset) =>
-    within > 0 && String(isReversed ? (row.query_end ?? 0) - offset : (row[`${side}_start`] ?? 1) + offset);
+  const position = (offset) => within > 0 && String(positionAt(row, side, offset));
   return [
     el("span", { class: "side" }, side === "query" ? "Query" : "Target"),
     el("span", { class: "position" }, position(before)),
@@ -88,17 +104,16 @@ function identityStrip(midline) {
 }
 
 /** @param {FullAlignment} row */
-function wrapped(row) {
+export function wrapped(row) {
   const total = row.midline.length;
-  const digits = String(Math.max(row.query_end ?? total, row.target_end ?? total)).length;
+  const digits = String(Math.max(row.query_length ?? total, row.target_length ?? total)).length;
   const blocks = el("div", { class: "blocks" });
-  const probe = el("span", { class: "probe", "aria-hidden": "true" });
   const strip = identityStrip(row.midline);
   const pages = pager("columns", draw);
-  const overview = el("div", {}, strip.element, el("div", { class: "table-foot" }, pages.element));
-  const element = el("div", { class: "alignment" }, probe, overview, blocks);
+  const slider = el("input", { type: "range", min: 0, "aria-label": "Place in the alignment" });
+  const overview = el("div", { hidden: true }, strip.element, el("div", { class: "player" }, slider, pages.element));
   let width = 0;
-  let shownFirst = 0;
+  let shownFirst = row.inner?.[0] ?? 0;
 
   /** @param {number} column */
   function draw(column) {
@@ -108,62 +123,23 @@ function wrapped(row) {
     for (let first = shownFirst; first < Math.min(total, shownFirst + pageSize); first += width)
       blocks.append(block(row, first, Math.min(total, first + width)));
     pages.update(shownFirst, pageSize, total);
+    Object.assign(slider, { max: Math.ceil(total / pageSize) - 1, value: shownFirst / pageSize });
     overview.hidden = total <= pageSize;
     strip.window.setAttribute("x", String((shownFirst / total) * STRIP_BINS));
     strip.window.setAttribute("width", String((pageSize / total) * STRIP_BINS));
   }
 
+  slider.addEventListener("input", () => draw(slider.valueAsNumber * width * BLOCKS_A_PAGE));
   strip.element.addEventListener("click", (event) => {
     const { left, width: pixels } = strip.element.getBoundingClientRect();
     draw(Math.max(0, Math.min(total - 1, Math.floor(((event.clientX - left) / pixels) * total))));
   });
   blocks.style.setProperty("--digits", String(digits));
-  // The probe is as wide as the alignment and has no height, so drawing cannot set this off again.
-  new ResizeObserver(() => {
-    const letterWidth = parseFloat(getComputedStyle(probe).textIndent);
-    const fitting = Math.max(10, Math.floor((probe.clientWidth / letterWidth - 2 * digits - 8) / 10) * 10);
-    if (!probe.clientWidth || fitting === width) return;
+  const probe = widthProbe((pixels, element) => {
+    const fitting = Math.max(10, roundedDown(pixels / letterWidth(element) - 2 * digits - 8));
+    if (fitting === width) return;
     width = fitting;
     draw(shownFirst);
-  }).observe(probe);
-  return element;
-}
-
-/** @param {Alignment} row */
-function summary(row) {
-  const { length = 0, identities = 0 } = row;
-  return figures([
-    ["Score", number(row.score)],
-    typeof row.bits === "number" && ["Bits", row.bits.toFixed(1)],
-    typeof row.evalue === "number" && ["E-value", significant(row.evalue)],
-    length > 0 && ["Identical", `${number(identities)}/${number(length)} (${percent(identities / length)})`],
-    length > 0 && ["Gaps", number(row.gaps)],
-    length > 0 && ["Query", range(row.query_start, row.query_end) + (row.strand === "-" ? ", reversed" : "")],
-    length > 0 && ["Target", range(row.target_start, row.target_end)],
-  ]);
-}
-
-/** @param {Alignment} row */
-export function showAlignment(row) {
-  const { cigar, midline } = row;
-  const colours =
-    midline &&
-    legend([
-      ["same", "Identical"],
-      ["similar", "Similar"],
-      ["different", "Different"],
-      ["gap", "Gap"],
-    ]);
-  const shortCigar = cigar && (cigar.length > MOST_CIGAR_LETTERS ? `${cigar.slice(0, MOST_CIGAR_LETTERS)}…` : cigar);
-  return section(
-    `${row.query} against ${row.target}`,
-    colours,
-    row.description && el("p", { class: "description" }, row.description),
-    summary(row),
-    midline
-      ? wrapped(/** @type {FullAlignment} */ (row))
-      : shortCigar
-        ? el("p", { class: "cigar" }, shortCigar)
-        : cigar === "" && el("p", { class: "hint" }, "No stretch of these two scores above zero."),
-  );
+  });
+  return el("div", { class: "alignment" }, probe, overview, blocks);
 }

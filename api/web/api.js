@@ -1,10 +1,8 @@
 // Calls to the public API. Paths are relative, so the page also works below a proxy's prefix.
-import { el } from "./dom.js";
-import { ask, notice } from "./widgets.js";
+import { onMended, watchForServer } from "./connection.js";
+import { apiKey, askForKey, keyHeader } from "./key.js";
 
-/** @import { Dataset, Problem } from "./types.js" */
-
-const KEY_NAME = "alignd-api-key";
+/** @import { Problem } from "./types.js" */
 
 export class ApiError extends Error {
   /** @param {Problem} problem */
@@ -26,116 +24,93 @@ export function problemOf(error) {
   return { status: 0, detail: String(error) };
 }
 
-/** @param {Problem} problem */
-export function sentence({ detail }) {
-  return detail.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase()).replace(/([^.?])$/, "$1.");
-}
-
-export function apiKey() {
-  return sessionStorage.getItem(KEY_NAME) ?? localStorage.getItem(KEY_NAME) ?? "";
-}
-
-/** @type {Promise<boolean> | null} */
-let keyQuestion = null;
-
 /**
- * Resolves to whether a key was saved. Calls that are refused at the same time share one dialog.
- * @param {string} complaint
+ * Rethrows what the browser threw for a transfer that broke off, in words.
+ * @param {unknown} error
+ * @returns {never}
  */
-export function askForKey(complaint = "") {
-  return (keyQuestion ??= showKeyDialog(complaint).finally(() => (keyQuestion = null)));
-}
-
-/** @param {string} complaint */
-async function showKeyDialog(complaint) {
-  // A header can carry nothing else.
-  const key = el("input", { type: "password", autocomplete: "off", pattern: "[ -~]*", title: "ASCII characters only" });
-  const remember = el("input", { type: "checkbox", checked: localStorage.getItem(KEY_NAME) !== null });
-  key.value = apiKey();
-  const isSaved = await ask(
-    "API key",
-    "Use this key",
-    complaint && notice("warning", complaint),
-    el("label", { class: "field" }, el("span", { class: "label" }, "Key"), key),
-    el("label", { class: "check" }, remember, "Remember it in this browser"),
-    el("p", { class: "hint" }, "Whoever runs the server hands out keys. A server without keys needs none."),
-  );
-  if (isSaved) {
-    sessionStorage.removeItem(KEY_NAME);
-    localStorage.removeItem(KEY_NAME);
-    if (key.value.trim()) (remember.checked ? localStorage : sessionStorage).setItem(KEY_NAME, key.value.trim());
-  }
-  return isSaved;
+export function throwAsLost(error, detail = "the server cannot be reached") {
+  if (error instanceof DOMException && error.name === "AbortError") throw error;
+  watchForServer();
+  throw new ApiError({ status: 0, detail });
 }
 
 /**
  * @typedef {object} CallOptions
  * @property {string} [method]
- * @property {FormData | Blob} [body]
+ * @property {Record<string, string>} [headers]
+ * @property {FormData | Blob | string} [body]
  * @property {AbortSignal} [signal]
  * @property {(fraction: number) => void} [onSent]
- * @property {number} [mostBytes] A longer reply is given up, with the code "reply_too_large".
+ * @property {boolean} [isUnasked] The user did not ask for this call, so it does not ask them for a key.
  */
 
 /**
  * fetch() cannot report an upload's progress.
  * @param {string} path
  * @param {CallOptions} options
- * @returns {Promise<XMLHttpRequest>}
+ * @returns {Promise<Response>}
  */
-function send(path, { method = "GET", body, signal, onSent, mostBytes = Infinity }) {
+function upload(path, { method = "POST", headers = {}, body, signal, onSent }) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    const abort = () => request.abort();
     signal?.throwIfAborted();
-    signal?.addEventListener("abort", abort);
+    signal?.addEventListener("abort", () => request.abort());
     request.open(method, path);
-    request.responseType = "blob";
-    if (apiKey()) request.setRequestHeader("Authorization", `Bearer ${apiKey()}`);
-    if (onSent) request.upload.onprogress = (event) => onSent(event.loaded / (event.total || 1));
-    request.onprogress = (event) => {
-      if (Math.max(event.loaded, event.total) <= mostBytes) return;
-      reject(new ApiError({ status: 0, code: "reply_too_large", detail: "the result is too large to show here" }));
-      abort();
-    };
-    request.onload = () => resolve(request);
-    request.onabort = () => reject(new DOMException("The call was given up", "AbortError"));
-    request.onerror = () =>
-      reject(
-        new ApiError({
-          status: 0,
-          detail: body
-            ? "the upload broke off: the server cannot be reached, or the file is too large or has changed"
-            : "the server cannot be reached",
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
+    request.upload.onprogress = (event) => onSent?.(event.loaded / (event.total || 1));
+    request.onload = () =>
+      resolve(
+        new Response(request.responseText, {
+          status: request.status,
+          headers: { "Content-Type": request.getResponseHeader("Content-Type") ?? "" },
         }),
       );
-    request.onloadend = () => signal?.removeEventListener("abort", abort);
+    request.onabort = () => reject(new DOMException("The call was given up", "AbortError"));
+    request.onerror = reject;
     request.send(body);
   });
 }
 
+/** @param {Response} reply */
+async function refusal(reply) {
+  const { status } = reply;
+  if (status === 401) return { status, detail: "this server needs a key that it knows; enter one under “API key”" };
+  if (reply.headers.get("Content-Type")?.startsWith("application/problem+json")) return reply.json();
+  watchForServer(); // A proxy has answered in its place.
+  return { status, detail: `the server answered with status ${status}` };
+}
+
 /**
- * The body of a successful reply. Asks for a key when the server wants one.
+ * A successful reply. Asks for a key when the server wants one.
  * @param {string} path
  * @param {CallOptions} options
- * @returns {Promise<Blob>}
  */
-export async function callForBlob(path, options = {}) {
+export async function respond(path, options = {}) {
   for (;;) {
     const key = apiKey();
-    const reply = await send(path, options);
-    if (reply.status >= 200 && reply.status < 300) return reply.response;
-    if (reply.status === 401) {
-      const complaint = key ? "The server does not know this key." : "This server needs a key.";
-      if (key !== apiKey() || (await askForKey(complaint))) continue;
-    }
-    const isProblem = reply.getResponseHeader("Content-Type")?.startsWith("application/problem+json");
-    throw new ApiError(
-      isProblem
-        ? JSON.parse(await reply.response.text())
-        : { status: reply.status, detail: `the server answered with status ${reply.status}` },
-    );
+    const keyed = { ...options, headers: { ...options.headers, ...keyHeader() } };
+    const reply = await (options.onSent
+      ? upload(path, keyed).catch((error) =>
+          throwAsLost(error, "it was not sent: the server cannot be reached, or a file is too large or has changed"),
+        )
+      : fetch(path, keyed).catch(throwAsLost));
+    if (reply.ok) return reply;
+    const mayRetry =
+      reply.status === 401 &&
+      !options.isUnasked &&
+      (key !== apiKey() ||
+        (await askForKey(key ? "The server no longer knows your key." : "This server needs a key.")));
+    if (!mayRetry) throw new ApiError(await refusal(reply));
   }
+}
+
+/**
+ * @param {string} path
+ * @param {CallOptions} options
+ */
+export async function callForText(path, options = {}) {
+  return (await respond(path, options)).text().catch(throwAsLost);
 }
 
 /**
@@ -144,20 +119,17 @@ export async function callForBlob(path, options = {}) {
  * @returns {Promise<any>} The reply's JSON, or null if it is empty.
  */
 export async function call(path, options = {}) {
-  return JSON.parse((await (await callForBlob(path, options)).text()) || "null");
-}
-
-/**
- * @param {AbortSignal} [signal]
- * @returns {Promise<Dataset[]>}
- */
-export async function listDatasets(signal) {
-  return (await call("v1/datasets", { signal })).datasets;
+  return JSON.parse((await callForText(path, options)) || "null");
 }
 
 /** @param {string} id */
 export function jobPath(id) {
   return `v1/jobs/${encodeURIComponent(id)}`;
+}
+
+/** @param {string} name */
+export function datasetPath(name) {
+  return `v1/datasets/${encodeURIComponent(name)}`;
 }
 
 /**
@@ -167,4 +139,19 @@ export function jobPath(id) {
 export async function pause(seconds, signal) {
   await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
   signal.throwIfAborted();
+}
+
+/**
+ * Keeps a screen up to date: now, at intervals while the page can be seen, and when the user comes back to it.
+ * @param {(options: CallOptions) => unknown} refresh
+ * @param {number} seconds
+ * @param {AbortSignal} signal
+ */
+export function keepFresh(refresh, seconds, signal) {
+  const again = () => document.hidden || refresh({ signal, isUnasked: true });
+  const timer = setInterval(again, seconds * 1000);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  addEventListener("focus", again, { signal });
+  onMended(again, signal);
+  refresh({ signal });
 }

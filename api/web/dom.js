@@ -48,8 +48,8 @@ export function fill(element, ...children) {
 }
 
 /**
- * @param {string} label
- * @param {() => unknown} click
+ * @param {Child} label
+ * @param {(event: MouseEvent) => unknown} click
  * @param {Attributes} attributes
  */
 export function button(label, click, attributes = {}) {
@@ -65,4 +65,33 @@ let lastId = 0;
 
 export function newId() {
   return `control-${++lastId}`;
+}
+
+/**
+ * An element without height that tells when the width of its parent changes. Drawing cannot set it off again.
+ * @param {(pixels: number, probe: HTMLElement) => void} onChange
+ */
+export function widthProbe(onChange) {
+  const probe = el("div", { class: "probe", "aria-hidden": "true" });
+  new ResizeObserver(() => probe.clientWidth > 0 && onChange(probe.clientWidth, probe)).observe(probe);
+  return probe;
+}
+
+/**
+ * Of one letter, in the font of a probe.
+ * @param {HTMLElement} probe
+ */
+export function letterWidth(probe) {
+  return parseFloat(getComputedStyle(probe).textIndent);
+}
+
+/**
+ * The page's policy forbids the attribute `style`, but not this.
+ * @template {HTMLElement} E
+ * @param {E} element
+ * @param {Record<string, string | number>} properties
+ */
+export function styled(element, properties) {
+  for (const [name, value] of Object.entries(properties)) element.style.setProperty(name, String(value));
+  return element;
 }

@@ -64,3 +64,41 @@ export function size(bytes) {
 export function moment(time) {
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
+
+/**
+ * With a true minus sign, and a plus for what is positive.
+ * @param {number} value
+ */
+export function signed(value) {
+  return value < 0 ? `−${-value}` : `+${value}`;
+}
+
+/** @param {string} text */
+export function capitalised(text) {
+  return text.replace(/^[a-z]/, (letter) => letter.toUpperCase());
+}
+
+/**
+ * @param {string} text
+ * @param {number} most
+ */
+export function shortened(text, most) {
+  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+}
+
+/**
+ * The parts that are there, with a dot between.
+ * @param {...(string | number | false | null | undefined)} parts
+ */
+export function dotted(...parts) {
+  return parts.filter(Boolean).join(" · ");
+}
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => number} count
+ */
+export function total(items, count) {
+  return items.reduce((sum, item) => sum + count(item), 0);
+}

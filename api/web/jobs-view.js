@@ -1,47 +1,53 @@
 // The stored jobs, kept up to date while the view is open.
-import { call, jobPath, pause, problemOf, sentence } from "./api.js";
+import { call, pause, problemOf } from "./api.js";
+import { onMended } from "./connection.js";
 import { button, el, fill } from "./dom.js";
 import { duration, moment } from "./format.js";
-import { cancelJob, isUnfinished, showJob, toastFailure } from "./job.js";
-import { jobLink, kindTitle } from "./kinds.js";
-import { ask, emptyState, notice } from "./widgets.js";
+import { cancelJob, deleteJob, isUnfinished, toastFailure } from "./job-actions.js";
+import { describeJob, describeSettings } from "./job-summary.js";
+import { findKind, jobLink, kindTitle } from "./kinds.js";
+import { emptyState, notice } from "./widgets.js";
+import { inPlainWords } from "./words.js";
 
 /** @import { Job, View } from "./types.js" */
 
 const BUSY_REFRESH_SECONDS = 1;
 const IDLE_REFRESH_SECONDS = 5;
-const HEADS = [
-  ["Job", "grow"],
-  ["State", ""],
-  ["Submitted", "minor"],
-  ["Took", "number minor"],
-  ["", ""],
-];
+const JOBS_A_PAGE = 50;
 
 /**
  * @param {Job} job
  * @param {() => void} refresh
  */
 function jobRow(job, refresh) {
-  const remove = async () => {
-    if (await ask("Delete this job?", "Delete", el("p", {}, "Its result goes too, and links to it stop working.")))
-      await call(jobPath(job.id), { method: "DELETE" }).then(refresh, toastFailure);
-  };
-  const [label, act] = isUnfinished(job) ? ["Cancel", () => cancelJob(job.id).then(refresh)] : ["Delete", remove];
+  const [label, act] = isUnfinished(job) ? ["Cancel", cancelJob] : ["Delete", deleteJob];
   const seconds = job.started && job.finished && (Date.parse(job.finished) - Date.parse(job.started)) / 1000;
+  const what = describeJob(job);
+  const failure = job.state === "failed" && job.error && inPlainWords(job.error.detail, findKind(job.kind));
   return el(
-    "tr",
+    "li",
     { "data-job": `${job.id} ${job.state}` },
-    el("td", { class: "grow" }, el("a", { href: jobLink(job) }, kindTitle(job.kind)), " ", el("code", {}, job.id)),
+    el("span", { class: "eyebrow" }, kindTitle(job.kind)),
     el(
-      "td",
+      "div",
+      { class: "what" },
+      el("a", { href: jobLink(job) }, what),
+      el("p", { class: "hint" }, describeSettings(job)),
+      failure && el("p", { class: "complaint" }, failure),
+    ),
+    el(
+      "span",
+      { class: "hint when" },
+      el("span", {}, moment(job.created)),
+      typeof seconds === "number" && el("span", {}, `Took ${duration(seconds)}`),
+    ),
+    el(
+      "span",
       {},
-      el("span", { class: `state ${job.state}`, title: job.error?.detail }, job.state),
+      el("span", { class: `tag ${job.state}` }, job.state),
       job.state === "running" && el("progress", { max: 1, "aria-label": "Progress" }),
     ),
-    el("td", { class: "minor" }, moment(job.created)),
-    el("td", { class: "number minor" }, typeof seconds === "number" ? duration(seconds) : "–"),
-    el("td", { class: "number" }, button(label, act, { class: "small", "aria-label": `${label} job ${job.id}` })),
+    button(label, () => act(job).then(refresh), { class: "small", "aria-label": `${label} ${what}` }),
   );
 }
 
@@ -54,11 +60,14 @@ function jobRow(job, refresh) {
 function updateRows(body, jobs, refresh) {
   const present = new Map([...body.children].map((row) => [row.getAttribute("data-job"), row]));
   const rows = jobs.map((job) => present.get(`${job.id} ${job.state}`) ?? jobRow(job, refresh));
+  const hadFocus = body.contains(document.activeElement);
+  const focused = [...body.children].findIndex((row) => row.contains(document.activeElement));
   for (const row of present.values()) if (!rows.includes(row)) row.remove();
   rows.forEach((row, index) => {
     if (body.children[index] !== row) body.insertBefore(row, body.children[index] ?? null);
     row.querySelector("progress")?.setAttribute("value", String(jobs[index].progress));
   });
+  if (hadFocus && !body.contains(document.activeElement)) (rows[focused] ?? rows.at(-1))?.querySelector("a")?.focus();
 }
 
 /**
@@ -69,14 +78,9 @@ async function showList(panel, signal) {
   /** The cursors of the pages after the first, up to the one shown. @type {string[]} */
   const trail = [];
   let next = "";
-  const body = el("tbody");
+  const body = el("ul", { class: "job-list", "aria-label": "Jobs" });
   const complaint = el("div");
-  const table = el(
-    "table",
-    { "aria-label": "jobs", hidden: true },
-    el("thead", {}, el("tr", {}, ...HEADS.map(([title, style]) => el("th", { scope: "col", class: style }, title)))),
-    body,
-  );
+  let isRefused = false;
   const none = el(
     "div",
     { hidden: true },
@@ -92,21 +96,25 @@ async function showList(panel, signal) {
   async function refresh() {
     const cursor = trail.at(-1);
     try {
-      /** @type {{jobs: Job[], next: string | null}} */
-      const page = await call(`v1/jobs${cursor ? `?cursor=${encodeURIComponent(cursor)}` : ""}`, { signal });
+      /** @type {{jobs: Job[], next: string | null, missing_nodes?: string[]}} */
+      const page = await call(`v1/jobs?limit=${JOBS_A_PAGE}${cursor ? `&cursor=${encodeURIComponent(cursor)}` : ""}`, {
+        signal,
+        isUnasked: isRefused,
+      });
       if (cursor !== trail.at(-1)) return BUSY_REFRESH_SECONDS;
       next = page.next ?? "";
       updateRows(body, page.jobs, refresh);
-      fill(complaint);
-      table.hidden = page.jobs.length === 0;
-      none.hidden = !table.hidden || trail.length > 0;
+      const missing = "Some servers of the cluster do not answer, and their jobs are not listed.";
+      fill(complaint, Boolean(page.missing_nodes?.length) && notice("warning", missing));
+      none.hidden = page.jobs.length > 0 || trail.length > 0;
       newer.hidden = trail.length === 0;
       older.hidden = !next;
       return page.jobs.some(isUnfinished) ? BUSY_REFRESH_SECONDS : IDLE_REFRESH_SECONDS;
     } catch (error) {
       const problem = problemOf(error);
-      fill(complaint, problem && notice("error", sentence(problem)));
-      return problem?.status === 401 ? Infinity : IDLE_REFRESH_SECONDS;
+      fill(complaint, problem && notice("error", inPlainWords(problem.detail)));
+      isRefused = problem?.status === 401;
+      return IDLE_REFRESH_SECONDS;
     }
   }
 
@@ -116,18 +124,15 @@ async function showList(panel, signal) {
     el("p", { class: "lede" }, "A job goes on when you close the page, and its link brings you back to it."),
     complaint,
     none,
-    el("div", { class: "scroller" }, table),
+    body,
     el("div", { class: "table-foot" }, el("div", { class: "pager" }, newer, older)),
   );
-  for (let seconds = await refresh(); seconds < Infinity; seconds = await refresh()) await pause(seconds, signal);
+  onMended(refresh, signal);
+  for (;;) await pause(await refresh(), signal);
 }
 
 /** @returns {View} */
 export function jobsView() {
-  const element = el("section", { class: "card single" });
-  return {
-    element,
-    show: (jobId, signal) =>
-      void (jobId ? showJob(element, jobId, signal) : showList(element, signal).catch(toastFailure)),
-  };
+  const element = el("section", { class: "card" });
+  return { element, show: (signal) => void showList(element, signal).catch(toastFailure) };
 }

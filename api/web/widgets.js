@@ -1,67 +1,8 @@
 // Small pieces that several views share.
-import { button, byId, el, fill, newId } from "./dom.js";
+import { button, el, newId, styled } from "./dom.js";
 import { number } from "./format.js";
 
 /** @import { Child } from "./dom.js" */
-
-const TOAST_MILLISECONDS = 3000;
-let toastTimer = 0;
-
-/** @param {string} text */
-export function toast(text) {
-  const element = byId("toast");
-  element.textContent = text;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill(element), TOAST_MILLISECONDS + 40 * text.length);
-}
-
-/**
- * Resolves to whether the user agreed.
- * @param {string} title
- * @param {string} agreeLabel
- * @param {...Child} content
- * @returns {Promise<boolean>}
- */
-export function ask(title, agreeLabel, ...content) {
-  const titleId = newId();
-  const dialog = el("dialog", { "aria-labelledby": titleId });
-  const actions = el(
-    "div",
-    { class: "actions" },
-    button("Close", () => dialog.close()),
-    agreeLabel && el("button", { class: "primary" }, agreeLabel),
-  );
-  const form = el("form", {}, el("h2", { id: titleId }, title), ...content, actions);
-  dialog.append(form);
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    dialog.close("agreed");
-  });
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) =>
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "agreed");
-    }),
-  );
-}
-
-/**
- * Browsers keep the clipboard from pages on plain HTTP beyond localhost; there the text is shown, selected.
- * @param {string} what
- * @param {string} text
- */
-export async function copy(what, text) {
-  try {
-    await navigator.clipboard.writeText(text);
-    toast(`Copied the ${what}`);
-  } catch {
-    const area = el("textarea", { readonly: true, rows: 8, "aria-label": what }, text);
-    ask(`Copy the ${what}`, "", area);
-    area.select();
-  }
-}
 
 /**
  * @param {"error" | "warning" | "plain"} tone
@@ -69,6 +10,67 @@ export async function copy(what, text) {
  */
 export function notice(tone, ...content) {
   return el("p", { class: `notice ${tone}`, role: tone === "error" ? "alert" : undefined }, ...content);
+}
+
+/**
+ * A notice with buttons that do something about it.
+ * @param {"warning" | "plain"} tone
+ * @param {string} text
+ * @param {...Child} actions
+ */
+export function offer(tone, text, ...actions) {
+  return el("div", { class: `notice ${tone} spread` }, el("span", {}, text), tools(...actions));
+}
+
+/** @param {...Child} controls */
+export function tools(...controls) {
+  return el("div", { class: "tools" }, ...controls);
+}
+
+/**
+ * A few ways to look at something, of which one is on.
+ * @param {string} name
+ * @param {string[]} labels
+ * @param {number} chosen
+ * @param {(index: number) => void} choose
+ */
+export function switcher(name, labels, chosen, choose) {
+  const group = newId();
+  const radio = (/** @type {number} */ index) =>
+    el("input", { type: "radio", name: group, checked: index === chosen, change: () => choose(index) });
+  return el(
+    "div",
+    { class: "segments small", role: "radiogroup", "aria-label": name },
+    ...labels.map((label, index) => el("label", { class: "check" }, radio(index), label)),
+  );
+}
+
+/**
+ * An id with its description, for a table's widest column.
+ * @param {Child} name
+ * @param {string} [description]
+ */
+export function subject(name, description = "") {
+  return el(
+    "div",
+    { class: "subject", title: description || undefined },
+    el("strong", {}, name),
+    " ",
+    el("span", { class: "soft" }, description),
+  );
+}
+
+/** @param {() => unknown} onCancel */
+export function progressBar(onCancel) {
+  const label = el("span", { class: "progress-label" });
+  const bar = el("progress", { max: 1, "aria-label": "Progress" });
+  const cancel = button("Cancel", onCancel, { class: "small" });
+  /** @type {(text: string, fraction: number) => void} */
+  const update = (text, fraction) => {
+    label.textContent = `${text} · ${Math.floor(fraction * 100)}%`;
+    bar.value = fraction;
+  };
+  return { element: el("div", { class: "progress" }, label, bar, cancel), cancel, update };
 }
 
 /**
@@ -80,7 +82,7 @@ export function emptyState(title, ...content) {
 }
 
 /**
- * @param {string} title
+ * @param {Child} title
  * @param {Child} aside Stands at the far end of the heading's line.
  * @param {...Child} content
  */
@@ -88,7 +90,7 @@ export function section(title, aside, ...content) {
   return el("section", { class: "part" }, el("div", { class: "part-head" }, el("h3", {}, title), aside), ...content);
 }
 
-/** @param {([string, string] | false)[]} pairs Each a name and its value. */
+/** @param {([string, Child] | false)[]} pairs Each a name and its value. */
 export function figures(pairs) {
   return el(
     "dl",
@@ -97,9 +99,19 @@ export function figures(pairs) {
   );
 }
 
-/** @param {[string, string][]} entries Each a class that sets `--swatch`, and its meaning. */
+/** @param {(string[] | false)[]} entries Each a class that sets `--swatch`, and its meaning. */
 export function legend(entries) {
-  return el("div", { class: "legend" }, ...entries.map(([name, label]) => el("span", { class: name }, label)));
+  return el("div", { class: "legend" }, ...entries.map((entry) => entry && el("span", { class: entry[0] }, entry[1])));
+}
+
+/**
+ * A round distance that cuts `length` into at most `parts`.
+ * @param {number} length
+ * @param {number} parts
+ */
+export function roundStep(length, parts) {
+  const magnitude = 10 ** Math.max(0, Math.floor(Math.log10(length / parts)));
+  return ([1, 2, 5].find((factor) => length / (factor * magnitude) <= parts) ?? 10) * magnitude;
 }
 
 /**
@@ -107,13 +119,10 @@ export function legend(entries) {
  * @param {number} length
  */
 export function ruler(length) {
-  const magnitude = 10 ** Math.max(0, Math.floor(Math.log10(length / 5)));
-  const step = ([1, 2, 5].find((factor) => length / (factor * magnitude) <= 5) ?? 10) * magnitude;
+  const step = roundStep(length, 5);
   const element = el("div", { class: "ruler", "aria-hidden": "true" }, el("span", {}, "1"));
-  for (let position = step; position < length * 0.84; position += step) {
-    const tick = element.appendChild(el("span", { class: "tick" }, number(position)));
-    tick.style.left = `${(position / length) * 100}%`;
-  }
+  for (let position = step; position < length * 0.84; position += step)
+    element.append(styled(el("span", { class: "tick" }, number(position)), { left: `${(position / length) * 100}%` }));
   element.append(el("span", {}, number(length)));
   return element;
 }
@@ -134,50 +143,12 @@ export function pager(what, go) {
     Object.assign(shown, { first, size });
     element.hidden = total <= size;
     label.textContent = `${number(first + 1)}–${number(Math.min(total, first + size))} of ${number(total)} ${what}`;
+    const focused = document.activeElement;
     back.disabled = first === 0;
     forward.disabled = first + size >= total;
+    // A disabled button would drop the focus.
+    if (focused === back && back.disabled) forward.focus();
+    if (focused === forward && forward.disabled) back.focus();
   };
   return { element, update };
-}
-
-/**
- * Lets a file be dropped on `element`.
- * @param {HTMLElement} element
- * @param {(file: File) => void} take
- */
-export function acceptDrops(element, take) {
-  element.addEventListener("dragover", (event) => {
-    if (!event.dataTransfer?.types.includes("Files")) return;
-    event.preventDefault();
-    element.classList.add("dropping");
-  });
-  element.addEventListener("dragleave", () => element.classList.remove("dropping"));
-  element.addEventListener("drop", (event) => {
-    const files = event.dataTransfer?.files;
-    element.classList.remove("dropping");
-    if (!files?.length) return;
-    event.preventDefault();
-    if (files.length > 1) toast("Drop one file at a time. A file may hold many sequences.");
-    else take(files[0]);
-  });
-}
-
-/**
- * A button that opens the browser's file dialog.
- * @param {string} label
- * @param {string} name Says what the file is for, to those who cannot see where the button stands.
- * @param {(file: File) => void} take
- */
-export function fileButton(label, name, take) {
-  const input = el("input", { type: "file", hidden: true });
-  input.addEventListener("change", () => {
-    if (input.files?.[0]) take(input.files[0]);
-    input.value = "";
-  });
-  return el(
-    "span",
-    {},
-    button(label, () => input.click(), { class: "small", "aria-label": `${label}: ${name}` }),
-    input,
-  );
 }

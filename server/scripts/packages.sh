@@ -73,6 +73,7 @@ dpkg-dev program dpkg-shlibdeps
 systemd program systemd-analyze
 LIST
     debootstrap) echo debootstrap file /usr/sbin/debootstrap ;;
+    firefox) echo firefox-esr program firefox-esr ;;
     bench) cat <<'LIST' ;;
 libcmocka-dev file /usr/include/cmocka.h
 libparasail-dev header parasail.h

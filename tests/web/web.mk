@@ -17,3 +17,10 @@ lint-web: node-packages
 
 format-web: node-packages
 	$(PRETTIER) --write
+
+# The page's tests in a second browser, which `make test` leaves out for the time that they take.
+.PHONY: test-firefox
+test-firefox:
+	@sh server/scripts/packages.sh build test firefox
+	@$(MAKE) $(JOBS) --no-print-directory -s all
+	BROWSER=firefox tests/web/test_page.mjs
