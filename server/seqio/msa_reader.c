@@ -198,7 +198,7 @@ static bool choose_columns(struct reading *reading, struct msa *msa, struct erro
 {
     const struct msa *all = &reading->all;
     const bool is_marked = reading->kept.size,
-               keeps_all = reading->is_a3m || !memchr(all->codes.data, MSA_GAP, all->columns);
+               keeps_all = reading->is_a3m || !all->codes.data || !memchr(all->codes.data, MSA_GAP, all->columns);
     double *votes = allocate(all->columns, sizeof *votes, err);
 
     if (!votes)

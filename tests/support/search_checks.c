@@ -124,7 +124,7 @@ void check_search(json_t *fields, struct random *random, size_t seed, struct sea
 
             assert_true(!own.may_be_truncated || (task->search.parameters.may_leave_open && own.count));
             tally->open_lists += own.may_be_truncated;
-            own.is_truncated |= own.may_be_truncated && truncations.data[query];
+            own.is_truncated |= own.may_be_truncated && bytes_text(&truncations)[query];
             describe_list(task, &state->result.hits, own, &found);
         }
         tally->skipping_searches += state->scanned_cells < task->base.work / 2;

@@ -142,7 +142,7 @@ static void test_scores_match_the_oracle(void **state)
             if (seed % 3)
                 plant(&random, gene, target, i);
             else
-                memcpy(target + i, gene, strlen(gene) * sizeof *gene);
+                memcpy(target + i, gene, strlen(gene)); /* NOLINT(bugprone-not-null-terminated-result) */
             append_owned(fields, "target", target);
             free(member);
             free(copy);
