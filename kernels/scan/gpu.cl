@@ -27,12 +27,14 @@
 
 #if PACKING == ONE_CELL
 #define cells_add(a, b) ((a) + (b))
+#define cells_max(a, b) (uint) max((int)(a), (int)(b))
 #define cells_max3(a, b, c) (uint) max(max((int)(a), (int)(b)), (int)(c))
 #define cells_max3_or_zero(a, b, c) (uint) max((int)cells_max3(a, b, c), 0)
 #define cells_add_max(a, b, c) (uint) max((int)((a) + (b)), (int)(c))
 #define cells_add_max_or_zero(a, b, c) (uint) max((int)cells_add_max(a, b, c), 0)
 #else
 #define cells_add halves_add
+#define cells_max halves_max
 #define cells_max3 halves_max3
 #define cells_max3_or_zero halves_max3_or_zero
 #define cells_add_max halves_add_max

@@ -58,6 +58,28 @@ INLINE void score_column(const int rows, uint *matched, uint *h, uint *e, uint *
     }
 }
 
+#elif ENDS
+
+/* One column of a lane's rows. `matched` comes in as the substitutions, the first with its diagonal added. F is left
+ * out of `opened`: that shortens the chain of dependencies, and two gaps that meet score the same in either order. */
+INLINE void score_column(const int rows, uint *matched, uint *h, uint *e, uint *f, uint *best, uint open, uint extend)
+{
+    uint without_f = cells_max3_or_zero(matched[0], e[0], e[0]);
+
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+        if (r < rows) {
+            const uint next = r + 1 < rows ? cells_add_max_or_zero(h[r], matched[r + 1], e[r + 1]) : 0;
+            const uint opened = cells_add(without_f, open);
+
+            h[r] = cells_max(without_f, *f);
+            e[r] = cells_add_max(e[r], extend, opened);
+            *f = cells_add_max(*f, extend, opened);
+            without_f = next;
+        }
+    }
+}
+
 #else
 
 /* One column of a lane's rows. `matched` comes in as the substitutions, the first with its diagonal added. */
@@ -75,7 +97,7 @@ INLINE void score_column(const int rows, uint *matched, uint *h, uint *e, uint *
             *f = cells_add_max(*f, extend, opened);
             /* A best local alignment ends in a pair. This second use of `matched` also keeps NVIDIA's assembler from
              * folding its sum into a maximum, which would move that sum onto the pipe that limits the kernel. */
-            if (!ENDS && (r % 2 || r + 1 == rows))
+            if (r % 2 || r + 1 == rows)
                 *best = cells_max3(*best, matched[r], matched[r % 2 ? r - 1 : r]);
         }
     }
