@@ -3,6 +3,8 @@
  * Each put function writes at `at` and returns where it stopped. */
 #pragma once
 
+#include <endian.h>
+
 #include "base/bytes.h"
 
 /* Room for `most` bytes after the end of `out`, or NULL. Nothing else may touch `out` before text_commit(). */
@@ -23,12 +25,27 @@ static inline void text_commit(struct bytes *out, const char *end)
 #define put_literal(at, literal) ((char *)memcpy(at, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
 
 /* No number below takes more than this. */
-#define NUMBER_TEXT_BYTES 24
+#define NUMBER_TEXT_BYTES 32
 
+/* A value from 10 to 99,999,999: its eight digits are split out side by side, one in each byte. */
+static inline char *put_eight_digits(char *at, uint64_t value)
+{
+    const uint64_t fours = value / 10000 | value % 10000 << 32;
+    const uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007f, twos = hundreds | (fours - 100 * hundreds) << 16;
+    const uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f, digits = tens | (twos - 10 * tens) << 8;
+    const unsigned zeros = (unsigned)__builtin_ctzll(digits) / 8;
+
+    memcpy(at, &(uint64_t){ htole64((digits | 0x3030303030303030) >> 8 * zeros) }, sizeof digits);
+    return at + sizeof digits - zeros;
+}
+
+/* It may write up to NUMBER_TEXT_BYTES, however short the number is. */
 static inline char *put_unsigned(char *at, uint64_t value)
 {
     char *end = at + 1;
 
+    if (value >= 10 && value < 100000000)
+        return put_eight_digits(at, value);
     for (uint64_t bound = 10; value >= bound && end - at < 20; bound *= 10)
         end++;
     for (char *digit = end; digit > at; value /= 10)

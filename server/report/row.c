@@ -131,7 +131,7 @@ const struct row_letters *row_letters(struct row *row)
 uint64_t row_positives(struct row *row)
 {
     const struct scoring *scoring = row->report->scoring;
-    const struct row_letters *letters = row->counts.mismatches ? row_letters(row) : NULL;
+    const struct row_letters *letters = row->counts.mismatches && scoring->matrix_name ? row_letters(row) : NULL;
     uint64_t positives = row->counts.identities;
 
     if (!letters)

@@ -31,14 +31,23 @@ static bool allows_anchors(const struct scoring *scoring)
            scoring->best <= MOST_SCORE;
 }
 
+bool pair_run_is_worth_anchors(const struct pair_run *run)
+{
+    const struct pair_sizes *sizes = &run->plan.sizes;
+
+    return run->cells >= sizes->anchor_run_cells &&
+           run->longest >= MAX(sizes->shortest_anchored, sizes->anchor_cells) && !pair_run_has_profiles(run) &&
+           allows_anchors(run->scoring);
+}
+
 bool pair_is_worth_anchors(const struct pair_run *run, const struct pair *pair)
 {
     const struct pair_sizes *sizes = &run->plan.sizes;
     const uint32_t text = MAX(pair->query_length, pair->target_length);
 
-    return run->cells >= sizes->anchor_run_cells && text >= sizes->shortest_anchored && text <= LONGEST_TEXT &&
+    return text >= sizes->shortest_anchored && text <= LONGEST_TEXT &&
            (uint64_t)pair->query_length * pair->target_length >= search_cost(pair) * sizes->anchor_cells &&
-           allows_anchors(run->scoring) && fits_as_global(run->scoring, pair);
+           fits_as_global(run->scoring, pair);
 }
 
 static int64_t score_of(const struct scoring *scoring, bool is_transposed, uint8_t pattern, uint8_t text)

@@ -103,8 +103,9 @@ static void select_pairs(struct pair_run *run, struct batch *batch, size_t end)
             piece_of(run->query_set, pair->query) != batch->queries.piece ||
             piece_of(run->target_set, pair->target) != batch->targets.piece)
             break;
-        cells += (uint64_t)(pair->query_length + WARP_LANES) * pair->target_length /
-                 (suits_byte_lanes(plan, pair) ? BYTE_LANE_SPEED : 1);
+        const uint64_t own_cells = (uint64_t)(pair->query_length + WARP_LANES) * pair->target_length;
+
+        cells += suits_byte_lanes(plan, pair) ? own_cells / BYTE_LANE_SPEED : own_cells;
         letters += (run->query_set ? 0 : pair_query_bytes(pair)) + (run->target_set ? 0 : pair->target_length);
         operations += run->detail == PAIR_CIGAR ? pair_most_operations(pair) : 0;
         *key = key_of(plan, pair, band_at(run, batch->end));

@@ -50,14 +50,6 @@ bool letter_pack_send(const struct letter_pack *pack, struct worker *worker, str
     return staged && buffer_send(worker, buffer, pack->size, err);
 }
 
-uint64_t letter_source_place(const struct letter_source *source, struct letter_pack *pack, const uint8_t *letters,
-                             uint32_t length)
-{
-    if (source->set)
-        return (uint64_t)(letters - source->set->letters) - source->piece * RESIDENT_PIECE_LETTERS;
-    return letter_pack_add(pack, letters, length);
-}
-
 struct buffer *letter_source_buffer(struct worker *worker, const struct letter_source *source, struct buffer *copies,
                                     struct error *err)
 {

@@ -25,15 +25,16 @@ struct pair_run *pair_run_with_room(const struct scoring *scoring, enum pair_det
 struct pair_run *pair_run_create(const struct scoring *scoring, enum pair_detail detail, const struct pair *pairs,
                                  size_t count, struct error *err)
 {
-    for (const struct pair *pair = pairs; pair < pairs + count; pair++)
+    struct pair_run *run = pair_run_with_room(scoring, detail, count, err);
+
+    for (const struct pair *pair = pairs; run && pair < pairs + count; pair++) {
         if (!pair->scores != !pairs->scores || (pair->scores && (pair->mode != MODE_LOCAL || pair->is_reverse))) {
             error_fill(err, ERROR_INTERNAL, "", "a run of profiles has a pair that is plain, reversed or not local");
+            pair_run_destroy(run);
             return NULL;
         }
-
-    struct pair_run *run = pair_run_with_room(scoring, detail, count, err);
-    for (size_t i = 0; run && i < count; i++)
-        pair_run_add(run, pairs[i]);
+        pair_run_add(run, *pair);
+    }
     return run;
 }
 
@@ -61,6 +62,8 @@ enum step pair_run_step(struct pair_run *run, struct worker *worker, double dead
 
     if (!run->is_planned)
         pair_plan_make(&run->plan, run, worker_device(worker));
+    if (!run->is_planned && !pair_run_is_worth_anchors(run))
+        run->next_to_split = run->count;
     run->is_planned = true;
     while (!is_done(run)) {
         const bool ok = advance(run, worker, err);

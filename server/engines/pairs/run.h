@@ -2,6 +2,7 @@
  * that fit one tile go in batches (batch.c), and longer ones as grids (grids.c). */
 #pragma once
 
+#include "device/resident.h"
 #include "engines/pairs/pairs.h"
 #include "kernels/pairs/shared.h"
 
@@ -73,6 +74,7 @@ struct pair_run {
     struct pair_plan plan;
     bool is_planned;
     double cells, finished_cells, skipped_cells;
+    uint32_t longest; /* Of the sequences. */
     struct alignment_list results;
     uint16_t *bands;           /* By pair, as in struct pair_job; NULL for none. */
     size_t next_to_split;      /* The first pair that has not had its chance of anchors. */
@@ -171,8 +173,14 @@ struct letter_source {
 };
 
 /* Returns the letters' offset in the source's buffer, after adding them to `pack` if they need a copy. */
-uint64_t letter_source_place(const struct letter_source *source, struct letter_pack *pack, const uint8_t *letters,
-                             uint32_t length);
+static inline uint64_t letter_source_place(const struct letter_source *source, struct letter_pack *pack,
+                                           const uint8_t *letters, uint32_t length)
+{
+    if (source->set)
+        return (uint64_t)(letters - source->set->letters) - source->piece * RESIDENT_PIECE_LETTERS;
+    return letter_pack_add(pack, letters, length);
+}
+
 /* `copies` holds the pack. */
 struct buffer *letter_source_buffer(struct worker *worker, const struct letter_source *source, struct buffer *copies,
                                     struct error *err);
@@ -187,6 +195,7 @@ static inline void pair_run_add(struct pair_run *run, struct pair pair)
 {
     run->pairs[run->count++] = pair;
     run->cells += pair_cells(&pair);
+    run->longest = MAX(run->longest, MAX(pair.query_length, pair.target_length));
 }
 
 /* Records a pair's result. `backwards` holds the operations of its whole walk, last one first. */
@@ -195,6 +204,8 @@ void pair_run_record(struct pair_run *run, size_t index, const struct pair_outco
 
 /* anchors.c */
 
+/* False if none of its pairs can be. */
+bool pair_run_is_worth_anchors(const struct pair_run *run);
 /* Whether the proof holds, and a search that finds none would cost little beside the full matrix. */
 bool pair_is_worth_anchors(const struct pair_run *run, const struct pair *pair);
 /* A range for each of the pairs at `indexes`, and after those the anchors. They last until the worker rewinds. */

@@ -169,7 +169,7 @@ static bool split_next_pairs(struct pair_run *run, struct worker *worker, struct
     for (; run->next_to_split < run->count && letters < run->plan.sizes.anchor_letters; run->next_to_split++) {
         const struct pair *pair = &run->pairs[run->next_to_split];
 
-        if (!pair->scores && pair_is_worth_anchors(run, pair)) {
+        if (pair_is_worth_anchors(run, pair)) {
             bytes_append(&chosen, &run->next_to_split, sizeof run->next_to_split);
             letters += (uint64_t)pair->query_length + pair->target_length;
         }

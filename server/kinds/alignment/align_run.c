@@ -51,7 +51,7 @@ struct variant {
     bool is_reverse;
 };
 
-static struct variant variant_of(const struct align_task *task, struct row_indexes at, unsigned index)
+static inline struct variant variant_of(const struct align_task *task, struct row_indexes at, unsigned index)
 {
     const unsigned query_frames = task->query_reading.frames, target_frames = task->target_reading.frames;
 
@@ -65,20 +65,22 @@ static struct variant variant_of(const struct align_task *task, struct row_index
 }
 
 /* A frame without a codon is not aligned. */
-static bool has_letters(const struct align_resume *resume, struct variant variant)
+static inline bool has_letters(const struct align_resume *resume, struct variant variant)
 {
     return sequence_length(resume->queries, variant.query_record) &&
            sequence_length(resume->targets, variant.target_record);
 }
 
-static struct pair pair_of(const struct align_task *task, const struct align_resume *resume, struct variant variant)
+/* In place, since reading back a struct that was just built member by member stalls the processor. */
+static void fill_pair(struct pair *pair, const struct align_task *task, const struct align_resume *resume,
+                      struct variant variant)
 {
-    return (struct pair){ .query = sequence_letters(resume->queries, variant.query_record),
-                          .target = sequence_letters(resume->targets, variant.target_record),
-                          .query_length = sequence_length(resume->queries, variant.query_record),
-                          .target_length = sequence_length(resume->targets, variant.target_record),
-                          .mode = alignment_mode_on_strand(task->options.mode, variant.is_reverse),
-                          .is_reverse = variant.is_reverse };
+    pair->query = sequence_letters(resume->queries, variant.query_record);
+    pair->target = sequence_letters(resume->targets, variant.target_record);
+    pair->query_length = sequence_length(resume->queries, variant.query_record);
+    pair->target_length = sequence_length(resume->targets, variant.target_record);
+    pair->mode = alignment_mode_on_strand(task->options.mode, variant.is_reverse);
+    pair->is_reverse = variant.is_reverse;
 }
 
 static bool start_block(const struct align_task *task, struct align_resume *resume, struct error *err)
@@ -96,7 +98,7 @@ static bool start_block(const struct align_task *task, struct align_resume *resu
             const struct variant variant = variant_of(task, at, i);
 
             if (has_letters(resume, variant))
-                resume->pairs[count++] = pair_of(task, resume, variant);
+                fill_pair(&resume->pairs[count++], task, resume, variant);
         }
     resume->run = pair_run_create(&task->inputs.scoring, pair_detail_of(task), resume->pairs, count, err);
     if (resume->run)
