@@ -91,8 +91,9 @@ static void run_large_dataset(void)
 static double run_one_job(void *server)
 {
     const double start = clock_seconds();
-    const struct job_id id = SUBMIT(server, .form = FORM({ "kind", .value = "align" }, { "query", .value = MOTIF },
-                                                         { "target", .value = "AAAA" MOTIF }));
+    const struct job_id id =
+        SUBMIT(server, .form = FORM({ "kind", .value = "align" }, { "query", .value = MOTIF },
+                                    { "target", .value = "AAAA" MOTIF }, { "alphabet", .value = "protein" }));
 
     await_job(server, id, "succeeded");
     struct http_response result = BENCH_SEND(server, .path = JOB_PATH(id, "/result"));
