@@ -28,7 +28,7 @@ typedef int score;
 /* A row of the substitution table, in parts of the 16 bytes that one look-up covers. */
 #define TABLE_PARTS (SCORING_ROW * SCORE_BYTES / 16)
 
-#define ROW_BYTES (PROFILE ? SCORING_ROW : 1)
+#define ROW_BYTES (PROFILE ? SCORING_ROW : 2)
 /* The part of a border that one block has. */
 #define BLOCK_BORDER (2 * COLUMNS + 1)
 
@@ -144,7 +144,9 @@ struct row {
 
 INLINE struct row row_at(struct block block, global const uchar *codes, size_t i)
 {
-    return (struct row){ block.profile + codes[i] * COLUMNS };
+    const size_t offset = (size_t)((global const ushort *)codes)[i] * (COLUMNS * VECTOR_BYTES / CODE_SCALE);
+
+    return (struct row){ (const scores *)((const char *)block.profile + offset) };
 }
 
 INLINE scores substitution(struct row row, int c)

@@ -31,6 +31,7 @@ enum { FREE_QUERY_START = 1, FREE_QUERY_END = 2, FREE_TARGET_START = 4, FREE_TAR
 
 #define TRANSPOSED 16 /* Columns that are loaded at a time. */
 #define TILE_ROWS 8
+#define CODE_SCALE 64 /* Of a row's letter code, which leaves a factor that an address can hold. */
 #define MOST_GROUP_SEGMENTS 32
 #define BORDER_VECTORS 36 /* For TRANSPOSED columns: two for each, and one for each block of them. */
 #define SCREEN_OVERFLOW 0x40000000U

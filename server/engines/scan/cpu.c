@@ -22,7 +22,7 @@ struct strip {
     struct segment_group groups[MOST_SEGMENTS];
     size_t segment_count;
     uint32_t rows;
-    struct bytes codes; /* For each row its letter's code, or in a pass with profiles its scores. */
+    struct bytes codes; /* For each row its letter's scaled code, or in a pass with profiles its scores. */
 };
 
 /* That makes runs of ten million letters or more, among which a screen rules out nearly all. */
@@ -178,7 +178,7 @@ static void add_row(const struct scan_pass *pass, const struct scan_query *query
     strip->rows++;
     group->letters |= 1u << letter;
     if (!pass->has_profiles) {
-        bytes_append_byte(&strip->codes, letter);
+        bytes_append(&strip->codes, &(uint16_t){ letter * CODE_SCALE }, sizeof(uint16_t));
         return;
     }
     int32_t scores[SCORING_ROW] = { 0 };

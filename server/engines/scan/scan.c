@@ -20,6 +20,7 @@
 /* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. On a GPU those
  * few alignments leave it nearly idle for some milliseconds, which only a long scan earns back. */
 #define MOST_VERIFIED_SHARE 0.08
+#define FREE_VERIFIED_PER_HIT 30 /* So that a search is not judged by a small first shard. */
 #define LEAST_SCREENED_CELLS_PER_GPU_UNIT 1e8
 #define LEAST_SPANS_PER_SCREENED_HIT 100
 /* In best pairs: a score that no screen's bound reaches by chance in DNA. */
@@ -60,9 +61,9 @@ static const struct scan_family *family_of(const struct device *device)
     return device->family == FAMILY_GPU ? &scan_gpu_family : &scan_cpu_family;
 }
 
-static atomic_bool *looseness_on(const struct scan_job *job, const struct device *device)
+static struct screen_record *screen_record_on(const struct scan_job *job, const struct device *device)
 {
-    return &job->hints->is_screen_loose[device->family == FAMILY_GPU];
+    return &job->hints->screens[device->family == FAMILY_GPU];
 }
 
 /* A query may overhang only a target's true ends, which the kernels cannot tell from a window's. */
@@ -217,16 +218,17 @@ static bool should_screen(const struct scan_run *run, const struct device *devic
 {
     const struct scan_job *job = &run->job;
     const struct scan_pass *table = &run->table;
+    const struct screen_record *record = screen_record_on(job, device);
     const double cells = (double)run->rows * (double)spans_estimate_letters(table->spans, table->span_count);
+    const size_t hits = MIN(job->keep, job->likely_hits ? job->likely_hits : SIZE_MAX);
 
     if (!can_screen(run, device))
         return false;
     if (job->hints->screens_always)
         return true;
-    return is_screen_tight(job->scoring) &&
-           job->span_count / LEAST_SPANS_PER_SCREENED_HIT >=
-               MIN(job->keep, job->likely_hits ? job->likely_hits : SIZE_MAX) &&
-           !atomic_load(looseness_on(job, device)) &&
+    return is_screen_tight(job->scoring) && job->span_count / LEAST_SPANS_PER_SCREENED_HIT >= hits &&
+           (double)record->verified <=
+               MOST_VERIFIED_SHARE * (double)record->spans + FREE_VERIFIED_PER_HIT * (double)hits &&
            (device->is_cpu || cells >= LEAST_SCREENED_CELLS_PER_GPU_UNIT * device->compute_units);
 }
 
@@ -389,8 +391,8 @@ static bool advance_verification(struct scan_run *run, struct worker *worker, do
     const enum step step = verification_step(run->verification, worker, deadline, err);
 
     if (step == STEP_DONE) {
-        if (!run->is_unscanned && !run->skipping && verification_share(run->verification) > MOST_VERIFIED_SHARE)
-            atomic_store(looseness_on(&run->job, worker_device(worker)), true);
+        if (!run->is_unscanned && !run->skipping)
+            verification_record(run->verification, screen_record_on(&run->job, worker_device(worker)));
         verification_destroy(run->verification);
         run->verification = NULL;
     }

@@ -32,10 +32,12 @@ struct scan_query {
 
 /* What the runs of one search learn for each other. It changes no result. Starts as zeros. */
 struct scan_hints {
-    atomic_uint least_bits;         /* Narrower scores mostly overflow. */
-    atomic_bool is_screen_loose[2]; /* Bounds rule out too little, in the CPU family and in the GPU family. */
-    bool screens_always;            /* Wherever the scoring fits a screen, whether or not that pays. */
-    bool skips_always;              /* Likewise, if the job allows it. */
+    atomic_uint least_bits; /* Narrower scores mostly overflow. */
+    struct screen_record {
+        _Atomic uint64_t spans, verified; /* The second are as many spans as would have the cells aligned again. */
+    } screens[2];                         /* Of the CPU family, and of the GPU family. */
+    bool screens_always;                  /* Wherever the scoring fits a screen, whether or not that pays. */
+    bool skips_always;                    /* Likewise, if the job allows it. */
 };
 
 /* For DNA: leave out spans that q-grams show to score too little; see skipping.h. */

@@ -219,13 +219,16 @@ double verification_progress(const struct verification *verification)
            (double)pair_count(&verification->job);
 }
 
-double verification_share(const struct verification *verification)
+void verification_record(const struct verification *verification, struct screen_record *record)
 {
     const struct scan_job *job = &verification->job;
     double rows = 0;
 
     for (size_t query = 0; query < job->query_count; query++)
         rows += job->queries[query].length;
-    return verification->cells / rows /
-           (double)spans_estimate_letters(job->part->spans + verification->first_span, verification->bounds.span_count);
+
+    const size_t count = verification->bounds.span_count;
+    const double letters = (double)spans_estimate_letters(job->part->spans + verification->first_span, count);
+    record->spans += count;
+    record->verified += (uint64_t)(verification->cells / rows / letters * (double)count);
 }
