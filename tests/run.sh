@@ -43,9 +43,9 @@ list_runs() {
     done
 }
 
-# Each program can use every core, so more than a few at a time gain nothing.
+# Each program can use every core, so more than a few at a time gain nothing. One more than cores fills their waits.
 cores=$(nproc)
-list_runs | xargs -L 1 -P "${TEST_JOBS:-$((cores < 4 ? cores : 4))}" sh tests/run-one.sh $logs
+list_runs | xargs -L 1 -P "${TEST_JOBS:-$((cores < 4 ? cores + 1 : 4))}" sh tests/run-one.sh $logs
 
 # A run that left no counts was cut short, and is a failure.
 cat $logs/*.counts | awk -v runs="$(list_runs | wc -l)" '

@@ -11,7 +11,9 @@ const version = /^VERSION := (.*)/m.exec(readFileSync(join(ROOT, "Makefile"), "u
 const packageFile = join(work, "alignd.deb");
 
 function make(cwd, ...args) {
-  return output("make", [`-j${availableParallelism()}`, ...args], { cwd, env: { MAKEFLAGS: "", VARIANT: "" } });
+  // `make test` has tried the optimiser, which takes most of a build's time.
+  const env = { MAKEFLAGS: "", VARIANT: "", CFLAGS: "-O0" };
+  return output("make", [`-j${availableParallelism()}`, ...args], { cwd, env });
 }
 
 async function expectWorking(prefix) {
@@ -84,8 +86,7 @@ await check("a clone installs under DESTDIR, and uninstalls", async () => {
   const source = join(work, "clone");
   const [kept, removed] = [join(work, "kept"), join(work, "removed")];
   await output("git", ["clone", "--quiet", pathToFileURL(ROOT).href, source]);
-  // The tarball's build has been through the optimiser.
-  await make(source, "install", `DESTDIR=${kept}`, "CFLAGS=-O0");
+  await make(source, "install", `DESTDIR=${kept}`);
   await make(source, "install", `DESTDIR=${removed}`);
   await make(source, "uninstall", `DESTDIR=${removed}`);
   assert.equal(await output("find", [removed, "-type", "f", "-o", "-name", "*alignd*", "-path", "*/doc/*"]), "");
