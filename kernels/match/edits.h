@@ -102,7 +102,8 @@ OUT_OF_LINE int best_length_change(struct scan *scan, const struct pattern *patt
     struct extension way;
     int *costs = cells + most, best = 0, least = UNREACHED_COST;
 
-    extend_from(scan, pattern, border, step, &way);
+    if (!extend_from(scan, pattern, border, step, &way))
+        return 0;
     const int rows = way.rows, room = min(way.room, way.rows + most);
     for (int diagonal = -most; diagonal <= most + 1; diagonal++)
         costs[diagonal] = diagonal >= 0 && diagonal <= min(most, room) ? diagonal * GAP_COST : UNREACHED_COST;

@@ -16,19 +16,20 @@ struct pattern {
     bool is_dna;
 };
 
-INLINE struct pattern pattern_of(const struct scan *scan, uint number)
+/* oclgrind cannot run an inlined function that returns a struct. */
+INLINE void load_pattern(const struct scan *scan, uint number, struct pattern *pattern)
 {
     const struct needle needle = scan->needles[number];
     const size_t word = 2 * (size_t)needle.first_block, blocks = (needle.length + NEEDLE_BLOCK - 1) / NEEDLE_BLOCK;
 
-    return (struct pattern){ (global const uchar *)(scan->letters + word),
-                             (global const uchar *)(scan->masks + word),
-                             (global const uint *)(scan->letters + word + 2 * blocks),
-                             number,
-                             needle.length,
-                             needle.flags,
-                             fixed_ends(scan, needle),
-                             scan->launch.shape.is_dna };
+    *pattern = (struct pattern){ (global const uchar *)(scan->letters + word),
+                                 (global const uchar *)(scan->masks + word),
+                                 (global const uint *)(scan->letters + word + 2 * blocks),
+                                 number,
+                                 needle.length,
+                                 needle.flags,
+                                 fixed_ends(scan, needle),
+                                 scan->launch.shape.is_dna };
 }
 
 INLINE bool letter_fits(const struct pattern *pattern, uint index, uchar byte)

@@ -100,7 +100,8 @@ OUT_OF_LINE void verify_pattern(struct scan *scan, const struct pattern *pattern
 /* Reports the needle's matches that begin at `first` plus the number of a bit of `starts`, if the launch owns that. */
 OUT_OF_LINE void verify_starts(struct scan *scan, uint number, uint first, uint starts)
 {
-    const struct pattern pattern = pattern_of(scan, number);
+    struct pattern pattern;
+    load_pattern(scan, number, &pattern);
     int cells[SCRATCH_CELLS];
 
     for (; starts; starts &= starts - 1)
@@ -131,7 +132,8 @@ OUT_OF_LINE bool is_seed(struct scan *scan, const struct pattern *pattern, uint 
  * that. Each start is left to the first seed that stands for it, by part and then by origin. */
 OUT_OF_LINE void verify_seed(struct scan *scan, uint number, uint position, uint offset)
 {
-    const struct pattern pattern = pattern_of(scan, number);
+    struct pattern pattern;
+    load_pattern(scan, number, &pattern);
     const uint parts = scan->launch.max_differences + 1;
     const uint own_part = (((ulong)offset + 1) * parts - 1) / pattern.length;
     const int gaps = scan->launch.max_gaps, own_origin = position - offset;
