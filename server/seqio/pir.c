@@ -71,7 +71,8 @@ static bool take_letters(struct pir_state *state, struct set_builder *builder, c
          start < end;) {
         struct line run = { { line->text.data + start, 0 }, line->number, line->offset + start, false };
 
-        while (start + run.text.size < end && !memchr(PUNCTUATION, run.text.data[run.text.size], sizeof PUNCTUATION - 1))
+        while (start + run.text.size < end &&
+               !memchr(PUNCTUATION, run.text.data[run.text.size], sizeof PUNCTUATION - 1))
             run.text.size++;
         if (!set_builder_add_letters(builder, &run, err))
             return false;

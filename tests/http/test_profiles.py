@@ -99,7 +99,8 @@ def test_rows_hold_the_letters_that_their_names_say(server):
                 letters = str(row.seq).replace("-", "")
                 assert (row.id, letters) == (same.id, str(same.seq).replace("-", ""))
                 assert sum(not each.islower() for each in same.seq) == len(family[0].seq.replace("-", ""))
-                assert not index or letters.upper() == letters_of_row(row.id, targets, (query, target) == ("protein", "dna"))
+                is_translated = (query, target) == ("protein", "dna")
+                assert not index or letters.upper() == letters_of_row(row.id, targets, is_translated)
                 rows += index > 0
         assert rows == len(server.alignments("search", fields)) > 30
         run("hmmbuild", "--cpu", 1, "--hand", server.folder / "all.hmm", server.write("all.sto", stockholm))
