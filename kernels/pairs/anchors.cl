@@ -12,6 +12,8 @@
 #include "pairs/guide.h"
 #include "pairs/probe.h"
 
+#define LEAST_COUNTED_SEEDS 4096
+
 #if GPU_FAMILY
 #define GROUP_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define FOR_EACH_JOB(index) for (uint index = get_group_id(0); index < count; index += get_num_groups(0))
@@ -180,6 +182,24 @@ INLINE struct anchor_range prove_anchors(const struct seeded_pair *pair, global 
     return range;
 }
 
+/* An anchor needs the guide to lose less than the counted seeds, so under one edit for each seed. Then over a third of
+ * the seeds are exact, and an eighth follow an exact one. In a long pair the group counts that, since one work-item
+ * takes long to find the guide. This adds the work-item's part of the surplus. */
+INLINE void count_chained_seeds(const struct seeded_pair *pair, local int *surplus)
+{
+    int own = 0;
+
+    if (pair->seed_count < LEAST_COUNTED_SEEDS)
+        return;
+    for (int seed = get_local_id(0); seed < pair->seed_count; seed += get_local_size(0)) {
+        const uint hit = pair->seeds[seed].hit;
+
+        if (hit != HIT_MANY)
+            own += hit != HIT_NONE && pair->seeds[seed + 1].hit == hit + pair->seed_length ? 7 : -1;
+    }
+    atomic_add(surplus, own);
+}
+
 /* A work-group takes a pair at a time, and has `scratch_bytes` to itself. */
 kernel void find_anchors(global const struct anchor_scoring *scoring, global const uchar *queries,
                          global const uchar *targets, global const struct anchor_job *jobs, uint count,
@@ -187,6 +207,7 @@ kernel void find_anchors(global const struct anchor_scoring *scoring, global con
 {
     global struct anchor_range *ranges = (global struct anchor_range *)(output + 1);
     local uint is_text_plain;
+    local int surplus;
 
     FOR_EACH_JOB(index)
     {
@@ -199,8 +220,10 @@ kernel void find_anchors(global const struct anchor_scoring *scoring, global con
         const struct seeded_pair pair =
             seeded_pair_of(scoring, queries, targets, jobs[index], scratch + get_group_id(0) * scratch_bytes);
 
-        if (get_local_id(0) == 0)
+        if (get_local_id(0) == 0) {
             is_text_plain = true;
+            surplus = 0;
+        }
         clear_index(&pair);
         GROUP_BARRIER();
         if (!index_text(&pair))
@@ -208,8 +231,11 @@ kernel void find_anchors(global const struct anchor_scoring *scoring, global con
         GROUP_BARRIER();
         look_up_seeds(&pair, is_text_plain);
         GROUP_BARRIER();
+        count_chained_seeds(&pair, &surplus);
+        GROUP_BARRIER();
         if (get_local_id(0) == 0)
-            ranges[index] = prove_anchors(&pair, output, (global struct anchor *)(ranges + count));
+            ranges[index] = surplus < 0 ? (struct anchor_range){ 0, 0 }
+                                        : prove_anchors(&pair, output, (global struct anchor *)(ranges + count));
         GROUP_BARRIER();
     }
 }
