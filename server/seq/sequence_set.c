@@ -76,11 +76,6 @@ uint64_t sequence_set_serial(const struct sequence_set *set)
     return ((const struct shared_set *)set)->serial;
 }
 
-const char *sequence_id(const struct sequence_set *set, uint64_t index)
-{
-    return set->names + set->name_starts[index];
-}
-
 const char *sequence_description(const struct sequence_set *set, uint64_t index)
 {
     const char *id = sequence_id(set, index);

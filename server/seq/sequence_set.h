@@ -59,7 +59,11 @@ static inline uint64_t sequence_circular_count(const struct sequence_set *set)
     return count;
 }
 
-const char *sequence_id(const struct sequence_set *set, uint64_t index);
+static inline const char *sequence_id(const struct sequence_set *set, uint64_t index)
+{
+    return set->names + set->name_starts[index];
+}
+
 const char *sequence_description(const struct sequence_set *set, uint64_t index);
 
 /* Something worked out from a set and kept as long as the set lives, such as an order by length. */
