@@ -9,17 +9,21 @@
 #define DECOY_LETTERS 400000
 #define SHORTEST_DECOY 64
 #define LONGEST_DECOY 256
-#define PIECE_LETTERS 64
-/* A few letters, used again and again, would not show how chance scores spread. The decoys beyond that are random, and
- * so is one in every few, in case most of the targets are of one odd kind. */
-#define MOST_USES 16
-#define RANDOM_DECOY_STRIDE 16
+#define LONGEST_PIECE 64
+
+/* A few pieces, used again and again, would not show how chance scores spread. So a piece has one letter for so many
+ * distinct words in a sample of the targets. With very few, even their composition says little, and random letters
+ * are mixed in as if they stood for so many words. */
+#define WORDS_PER_PIECE_LETTER 4096
+#define RANDOM_WORDS 1000
+#define WORD_HASH_BITS 23
 
 struct source {
     const struct sequence_set *targets;
     unsigned genetic_code; /* 0 if they are not translated. */
     const struct background *background;
     uint64_t random;
+    uint64_t words;
 };
 
 static uint64_t draw(struct source *source, uint64_t limit)
@@ -43,14 +47,13 @@ static uint64_t residues_of(const struct source *source)
     return source->targets->letter_count / (source->genetic_code ? 3 : 1);
 }
 
-/* The targets have at least `count` residues. A masked stretch would score nothing, so random letters take its place.
- */
+/* `count` is at most their residues. A masked stretch would score nothing, so random letters take its place. */
 static void draw_piece(struct source *source, size_t count, uint8_t *out)
 {
     const uint64_t size = count * (source->genetic_code ? 3 : 1);
     const uint8_t *letters = source->targets->letters + draw(source, source->targets->letter_count - size + 1);
     const uint8_t unknown = letter_code(source->background->count == 4 ? 'N' : 'X');
-    uint8_t translated[PIECE_LETTERS];
+    uint8_t translated[LONGEST_PIECE];
 
     if (source->genetic_code) {
         translate_frame(source->genetic_code, letters, size, draw(source, 2) ? 1 : -1, 0, count, translated);
@@ -60,33 +63,56 @@ static void draw_piece(struct source *source, size_t count, uint8_t *out)
         *out++ = letter_code(letters[count]) == unknown ? draw_letter(source) : letters[count];
 }
 
-static void draw_decoy(struct source *source, uint64_t index, size_t length, uint8_t *out)
+/* Words are long enough to be rare by chance. */
+static bool count_words(struct source *source, struct error *err)
 {
-    const bool is_random = index % RANDOM_DECOY_STRIDE == 0 || residues_of(source) < PIECE_LETTERS ||
-                           index * length >= MOST_USES * residues_of(source);
+    const size_t length = MIN(residues_of(source), LONGEST_PIECE), word = source->background->count == 4 ? 12 : 6;
+    uint8_t *seen = allocate(1 << WORD_HASH_BITS >> 3, 1, err), piece[LONGEST_PIECE];
 
-    for (size_t at = 0; at < length; at += is_random ? 1 : PIECE_LETTERS) {
-        if (is_random)
-            out[at] = draw_letter(source);
-        else
-            draw_piece(source, MIN(length - at, PIECE_LETTERS), out + at);
+    if (!seen)
+        return false;
+    for (size_t drawn = 0; length >= word && drawn < MIN(DECOY_LETTERS, 4 * residues_of(source)); drawn += length) {
+        uint64_t codes = 0;
+
+        draw_piece(source, length, piece);
+        for (size_t i = 0; i < length; i++) {
+            codes = (codes << 5 | letter_code(piece[i])) & (((uint64_t)1 << 5 * word) - 1);
+            const uint64_t hash = codes * 0x9e3779b97f4a7c15u >> (64 - WORD_HASH_BITS);
+
+            source->words += i + 1 >= word && !(seen[hash / 8] >> hash % 8 & 1);
+            seen[hash / 8] |= (uint8_t)((i + 1 >= word) << hash % 8);
+        }
     }
+    free(seen);
+    return true;
+}
+
+static void draw_letters(struct source *source, size_t count, uint8_t *out)
+{
+    const size_t piece = MIN(MAX(source->words / WORDS_PER_PIECE_LETTER, 1), LONGEST_PIECE);
+
+    for (size_t at = 0; source->words && at < count; at += piece)
+        draw_piece(source, MIN(count - at, piece), out + at);
+    for (size_t at = 0; at < count; at++)
+        if (draw(source, source->words + RANDOM_WORDS) >= source->words)
+            out[at] = draw_letter(source);
 }
 
 /* `variant` has the alphabet in its lowest byte, and above that the genetic code. */
 static void *build_decoys(const struct sequence_set *targets, uint64_t variant, struct error *err)
 {
     const enum sequence_type alphabet = (enum sequence_type)(variant & UINT8_MAX);
-    struct source source = { targets, (unsigned)(variant >> 8), background_of(alphabet), 1 };
+    struct source source = { targets, (unsigned)(variant >> 8), background_of(alphabet), .random = 1 };
     const uint64_t length = MIN(MAX(residues_of(&source) / targets->count, SHORTEST_DECOY), LONGEST_DECOY);
     struct sequence_set view = { .type = alphabet, .count = DECOY_LETTERS / length, .longest = length };
-    uint64_t *starts = allocate(1, (view.count + 1) * sizeof *starts + DECOY_LETTERS + SEQUENCE_SET_SLACK, err);
+    const size_t size = (view.count + 1) * sizeof(uint64_t) + DECOY_LETTERS + SEQUENCE_SET_SLACK;
+    uint64_t *starts = count_words(&source, err) ? allocate(1, size, err) : NULL;
 
     if (!starts)
         return NULL;
     uint8_t *letters = (uint8_t *)(starts + view.count + 1);
     for (uint64_t decoy = 0; decoy < view.count; decoy++) {
-        draw_decoy(&source, decoy, length, letters + view.letter_count);
+        draw_letters(&source, length, letters + view.letter_count);
         starts[decoy + 1] = view.letter_count += length;
     }
     for (uint64_t i = 0; i < view.letter_count; i++)
