@@ -34,10 +34,11 @@ static const struct prior {
     double log_odds;     /* Before looking, that the ranges are more biased than their surroundings. */
 } priors[] = { [SEQUENCE_DNA] = { 30, -6 }, [SEQUENCE_PROTEIN] = { 150, -2 } };
 
-/* For a profile: lambda is rescaled only below this share of the usual one, and the prior's log odds are so much lower.
- */
-#define PROFILE_USUAL_LAMBDA_SHARE 0.9
-#define PROFILE_LOG_ODDS (-1.5)
+/* For a profile, lambda is rescaled only below this share of the usual one. The second null model takes a share of what
+ * it finds, or all but a few nats of it, whichever is more. */
+#define PROFILE_USUAL_LAMBDA_SHARE 0.8
+#define PROFILE_NULL_SHARE 0.3
+#define PROFILE_USUAL_NULL_NATS 5
 
 enum { QUERY, TARGET, SIDES };
 
@@ -372,7 +373,7 @@ static double profile_null_nats(const struct comparison *comparison, const struc
             sum += count * log((walk->row_odds[code] - walk->partner_odds[code] / count + RANGE_PSEUDOCOUNTS) /
                                (rows + RANGE_PSEUDOCOUNTS));
     }
-    return sum;
+    return fmax(PROFILE_NULL_SHARE * sum, sum - PROFILE_USUAL_NULL_NATS);
 }
 
 /* The nats that the second null model takes off, given that the ranges may be no more biased than their surroundings.
@@ -381,7 +382,7 @@ static double range_nats(const struct comparison *comparison, const struct walk 
 {
     const struct bias_model *model = comparison->model;
     const double log_odds = priors[model->scoring->alphabet].log_odds +
-                            (comparison->scores ? profile_null_nats(comparison, walk) + PROFILE_LOG_ODDS
+                            (comparison->scores ? profile_null_nats(comparison, walk)
                                                 : letters_null_nats(model, comparison->ranges, &walk->aligned, lambda));
 
     return fmax(log_odds, 0) + log1p(exp(-fabs(log_odds)));

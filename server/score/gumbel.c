@@ -19,11 +19,13 @@ struct tail {
 
 static struct tail tail_of(const uint32_t *counts, int32_t highest)
 {
-    struct tail tail = { counts, .highest = highest };
+    struct tail tail = { .counts = counts };
     double total = 0;
 
-    for (int32_t score = 0; score <= highest; score++)
+    for (int32_t score = 0; score <= highest; score++) {
         total += counts[score];
+        tail.highest = counts[score] ? score : tail.highest;
+    }
     while (tail.censored + counts[tail.least] <= CENSORED_SHARE * total)
         tail.censored += counts[tail.least++];
     tail.observed = total - tail.censored;

@@ -12,6 +12,9 @@
 #define LEAST_NATS (-2.5)
 #define DIVERSITY_REACH 3 /* Columns on each side. */
 
+/* Letters among gaps are often misaligned. So each gap makes a column so much more like the background. */
+#define GAP_DOUBT 0.3
+
 /* Against a column's evidence. Those for protein were chosen on SCOP40's even folds. */
 static const double pseudocounts[] = { [SEQUENCE_DNA] = 1, [SEQUENCE_PROTEIN] = 10 };
 
@@ -60,9 +63,9 @@ bool profile_model_init(struct profile_model *model, const struct scoring *scori
 struct column {
     float weights[BACKGROUND_MOST_LETTERS];
     float matrix_odds[BACKGROUND_MOST_LETTERS]; /* Each letter's against the column's letters, times their weights. */
-    float total;
-    float diversity; /* The effective number of its letters, less 1. */
-    float share;     /* Of the column's own letters, in their mixture with the pseudocounts. */
+    float total, gaps;                          /* The weight of its standard letters, and of the gaps inside rows. */
+    float diversity;                            /* The effective number of its letters, less 1. */
+    float share; /* Of the column's own letters, in their mixture with the pseudocounts. */
 };
 
 struct building {
@@ -99,11 +102,15 @@ static void count_letters(struct building *building, const struct msa *msa, cons
     for (size_t i = 0; i < msa_row_count(msa); i++) {
         const struct msa_row *row = msa_row_at(msa, i);
 
-        for (uint32_t column = row->begin; column < row->end; column++) {
-            const int8_t place = building->places[msa_code(msa, row, column)];
+        const struct msa_row inside = msa_trim_row(msa, row);
 
-            if (place >= 0)
-                building->columns[column].weights[place] += (float)weights[i];
+        for (uint32_t column = inside.begin; column < inside.end; column++) {
+            const uint8_t code = msa_code(msa, row, column);
+
+            if (code == MSA_GAP)
+                building->columns[column].gaps += (float)weights[i];
+            else if (building->places[code] >= 0)
+                building->columns[column].weights[building->places[code]] += (float)weights[i];
         }
     }
 }
@@ -153,9 +160,11 @@ static void add_pseudocounts(struct building *building, uint32_t index)
 /* Of the standard letter `b`, once so much of its weight is taken out of the column. */
 static double odds_in(const struct building *building, const struct column *column, unsigned b, double taken)
 {
-    return ((1 - column->share) * (column->matrix_odds[b] - taken * building->odds[b][b]) +
-            column->share * (column->weights[b] - taken) / background_frequency(building->background, b)) /
-           (column->total - taken);
+    const double odds = ((1 - column->share) * (column->matrix_odds[b] - taken * building->odds[b][b]) +
+                         column->share * (column->weights[b] - taken) / background_frequency(building->background, b)) /
+                        (column->total - taken);
+
+    return odds + (1 - odds) * GAP_DOUBT * column->gaps / (column->gaps + column->total);
 }
 
 static double mean_score(const struct building *building, const struct column *column, uint8_t code)
@@ -227,13 +236,12 @@ bool profile_build(const struct profile_model *model, const struct msa *msa, con
     return ok;
 }
 
-bool profile_is_matrix(const struct profile_model *model, const uint8_t *query, uint32_t length, const int8_t *scores)
+void profile_of_sequence(const struct profile_model *model, const uint8_t *query, uint32_t length, int8_t *scores)
 {
     for (uint32_t row = 0; row < length; row++, scores += SCORING_ROW)
-        for (size_t code = 1; code < LETTER_CODES; code++)
-            if (scores[code] != model->scoring.substitution[letter_code(query[row])][code])
-                return false;
-    return true;
+        for (size_t code = 0; code < SCORING_ROW; code++)
+            scores[code] =
+                (int8_t)(code && code < LETTER_CODES ? model->scoring.substitution[letter_code(query[row])][code] : 0);
 }
 
 void profile_reverse_complement(const int8_t *scores, uint32_t length, int8_t *out)

@@ -22,8 +22,8 @@ MUST_USE bool profile_model_init(struct profile_model *model, const struct scori
 MUST_USE bool profile_build(const struct profile_model *model, const struct msa *msa, const uint8_t *query,
                             int8_t *scores, int32_t *own_scores, struct error *err);
 
-/* Whether these are the matrix's own rows for the query's letters. */
-bool profile_is_matrix(const struct profile_model *model, const uint8_t *query, uint32_t length, const int8_t *scores);
+/* The matrix's own rows for the query's letters. */
+void profile_of_sequence(const struct profile_model *model, const uint8_t *query, uint32_t length, int8_t *scores);
 
 /* The profile of the other strand of DNA. */
 void profile_reverse_complement(const int8_t *scores, uint32_t length, int8_t *out);

@@ -108,6 +108,25 @@ static bool passes_filters(const struct search *search, const struct hit *hit, c
                    sequence_length(search->database.targets, alignment->target_index), parameters->min_target_coverage);
 }
 
+/* A member of the profile is worth what the other members make of it. If that is less than it was worth in the last
+ * round, it keeps that, less one bit for having had two chances. */
+static double bias_of_hit(const struct assessor *assessor, const struct bias_model *model,
+                          const struct query_profile *profile, uint32_t record, const struct alignment *alignment,
+                          const uint32_t *operations, struct membership membership)
+{
+    const struct sequence_set *records = assessor->search->database.records;
+    const struct statistics *statistics = &assessor->space.statistics;
+    const struct scored_letters query = { profile->letters, profile->scores, profile->length, statistics->lambda,
+                                          membership.own_score };
+    const double bias = bias_of_profile(model, &query, sequence_letters(records, record),
+                                        (uint32_t)sequence_length(records, record), alignment, operations);
+
+    if (membership.bits <= 0)
+        return bias;
+    const double gained = bit_score(statistics, alignment->score, 0) - (membership.bits - 1);
+    return fmin(bias, fmax(ceil(10 * gained) / 10, 0));
+}
+
 struct assessed_hit assess_alignment(const struct assessor *assessor, const struct bias_model *model, unsigned matrix,
                                      const struct alignment *alignment, const uint32_t *operations)
 {
@@ -123,18 +142,12 @@ struct assessed_hit assess_alignment(const struct assessor *assessor, const stru
                                               .target_frame = target_frame(database, first.frame_index) },
                                      .matrix = (uint8_t)matrix };
     struct hit *hit = &assessed.hit;
-    const uint8_t *letters = sequence_letters(database->records, record);
-    const uint32_t length = (uint32_t)sequence_length(database->records, record);
 
     hit->alignment.target_begin = (uint32_t)first.position;
     hit->alignment.target_end -= (uint32_t)(place.position - first.position);
-    if (model) {
-        const struct scored_letters query = { profile.letters, profile.scores, profile.length,
-                                              assessor->space.statistics.lambda,
-                                              query_own_score(&search->profiles, hit) };
-
-        hit->bias = bias_of_profile(model, &query, letters, length, alignment, operations);
-    }
+    if (model)
+        hit->bias = bias_of_hit(assessor, model, &profile, record, alignment, operations,
+                                query_membership(&search->profiles, hit));
     assessed.verdict = assess_score(assessor, alignment->score, hit->bias, target_residues(database, target));
     hit->bits = search->parameters.has_evalues ? assessed.verdict.merit : NAN;
     hit->evalue = assessed.verdict.evalue;

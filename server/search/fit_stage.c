@@ -111,6 +111,17 @@ static bool begin_scan(const struct search *search, const struct shard *shard, s
     return (fitting->run = scan_run_create(job, err)) != NULL;
 }
 
+/* A profile that is close to the matrix scores in steps: the matrix's unit, or in DNA mostly a match. The fit would
+ * take those for a steep slope, so the decoys that share a score are spread over its step. */
+static uint32_t score_step(const struct profile_model *model)
+{
+    const struct scoring *scoring = &model->scoring;
+
+    return (uint32_t)MAX(model->fineness, scoring->alphabet == SEQUENCE_DNA
+                                              ? scoring->substitution[letter_code('A')][letter_code('A')]
+                                              : 1);
+}
+
 static bool fit_query(const struct search *search, struct shard *shard, const struct fitting *fitting, size_t index,
                       struct error *err)
 {
@@ -120,16 +131,15 @@ static bool fit_query(const struct search *search, struct shard *shard, const st
         profile_expected_statistics(search->model, &plan->statistics, query->scores, query->length);
     size_t count;
     const struct scan_hit *hits = scan_run_hits(fitting->run, index, &count);
-    int32_t highest = 0;
-
-    for (size_t i = 0; i < count; i++)
-        highest = MAX(highest, MIN(hits[i].score, (int32_t)(MOST_NATS / expected.lambda)));
+    const int32_t highest = (int32_t)(MOST_NATS / expected.lambda);
+    const uint32_t step = score_step(search->model);
     uint32_t *counts = allocate((size_t)highest + 1, sizeof *counts, err);
+
     if (!counts)
         return false;
     counts[0] = (uint32_t)(fitting->job.span_count - count);
     for (size_t i = 0; i < count; i++)
-        counts[MIN(hits[i].score, highest)]++;
+        counts[MIN(hits[i].score + (int32_t)(hits[i].span % step), highest)]++;
 
     const struct fitted fitted = { plan->queries[shard->range.first + fitting->done + index].place,
                                    gumbel_fit(&expected, counts, highest, query->length,

@@ -7,7 +7,7 @@
 
 /* A local alignment runs on past a domain's end while chance adds anything at all. Its core is its best stretch once
  * every pair of letters pays this share of the alignment's mean score. */
-#define TOLL_SHARE 0.25
+#define TOLL_SHARE 0.15
 
 /* A hit, pair by pair. */
 struct pairing {
@@ -107,7 +107,8 @@ static void add_query(const struct search *search, const struct query_profile *q
 static bool owes_most_to_bias(const struct search *search, const struct hit *hit)
 {
     const struct statistics *statistics = query_statistics(&search->profiles, hit->alignment.query_index);
-    const double own_bits = statistics ? query_own_score(&search->profiles, hit) * statistics->lambda / M_LN2 : 0;
+    const double own_bits =
+        statistics ? query_membership(&search->profiles, hit).own_score * statistics->lambda / M_LN2 : 0;
 
     return hit->bias - own_bits > hit->bits;
 }
@@ -117,7 +118,8 @@ static void add_hit(const struct search *search, const struct hit_list *hits, co
 {
     const struct pairing pairing = pairing_of(search, hits, hit);
     const struct core core = core_of(&pairing);
-    const struct profile_member member = { { locus_of(hit).track, core.target_begin, core.target_end }, 0 };
+    const struct profile_member member = { { locus_of(hit).track, core.target_begin, core.target_end },
+                                           { .bits = (float)hit->bits } };
     if (owes_most_to_bias(search, hit) || core.begin == core.end)
         return;
     add_row(&pairing, core, msa);
@@ -143,7 +145,8 @@ static bool append_profile(const struct search *search, const struct query_profi
                     profile_build(search->model, msa, query->letters, scores, own_scores, err);
 
     for (size_t i = 0; ok && i < count; i++)
-        BYTES_ITEMS(members, struct profile_member)[i].own_score = own_scores[msa_row_count(msa) - count + i];
+        BYTES_ITEMS(members, struct profile_member)
+    [i].membership.own_score = own_scores[msa_row_count(msa) - count + i];
     if (count)
         qsort(members->data, count, sizeof(struct profile_member), compare_loci);
     bytes_append(profile, members->data, members->size);

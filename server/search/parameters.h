@@ -22,9 +22,9 @@ struct search_parameters {
 
     /* Thresholds. */
     bool has_min_score;
-    bool keeps_copies;                    /* A copy of the whole query passes, whatever its E-value. */
-    int32_t min_score, min_profile_score; /* Scaled, and in a profile's finer units. */
-    double max_evalue;                    /* Infinite for none. */
+    bool keeps_copies; /* A copy of the whole query passes, whatever its E-value. */
+    int32_t min_score; /* Scaled; with profiles, in their finer units. */
+    double max_evalue; /* Infinite for none. */
 
     /* Filters; 0 for none. */
     double min_identity, min_query_coverage, min_target_coverage; /* Per cent. */

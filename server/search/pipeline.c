@@ -34,7 +34,7 @@ static enum search_stage stage_after(const struct search *search, struct search_
     case STAGE_INCLUDE:
         return STAGE_TRACE;
     default:
-        return state->rounds.has_profiles && !state->depth ? STAGE_FIT : STAGE_SCAN;
+        return search->model && !state->depth ? STAGE_FIT : STAGE_SCAN;
     }
 }
 
@@ -79,12 +79,11 @@ bool search_plan(const struct search *search, struct search_state *state, struct
 
 double search_whole_cost(const struct search *search)
 {
-    const uint32_t rounds = search->parameters.iterations, fits = rounds - !search->alignment;
-    double cost = search->scan_cost * rounds;
+    double cost = search->scan_cost;
 
-    for (uint32_t query = 0; fits && query < search->profiles.queries->count; query++)
-        cost += fits * fit_cells(search, query);
-    return cost;
+    for (uint32_t query = 0; search->model && query < search->profiles.queries->count; query++)
+        cost += fit_cells(search, query);
+    return cost * search->parameters.iterations;
 }
 
 double search_cost(const struct search *search, const struct phase *phase, uint64_t units)

@@ -115,7 +115,7 @@ bool search_prepare(struct search *search, const struct search_parameters *param
         return false;
     if (!query_profiles_init(&search->profiles, queries, parameters, scoring, err) ||
         !(search->floors = allocate(floor_count, sizeof *search->floors, err)) ||
-        !(search->hints = allocate(2, sizeof *search->hints, err)) ||
+        !(search->hints = allocate(1, sizeof *search->hints, err)) ||
         !(search->places = allocate(queries->count, sizeof *search->places, err)) ||
         !(search->order = allocate(queries->count, sizeof *search->order, err)))
         return false;

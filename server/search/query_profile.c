@@ -96,16 +96,17 @@ uint32_t locus_overlap(struct locus a, struct locus b)
     return a.track == b.track && begin < end ? end - begin : 0;
 }
 
-int32_t query_own_score(const struct query_profiles *profiles, const struct hit *hit)
+struct membership query_membership(const struct query_profiles *profiles, const struct hit *hit)
 {
     if (!profiles->table)
-        return 0;
+        return (struct membership){ 0 };
     const struct table_entry *entry = entry_of(profiles, hit->alignment.query_index);
     const struct profile_member *end =
         (const struct profile_member *)((const uint8_t *)profiles->table + entry->offset);
     const struct profile_member *member = end - entry->member_count;
     const struct locus locus = locus_of(hit);
     int64_t sum = 0;
+    float bits = 0;
 
     for (size_t count = entry->member_count; count;) {
         const bool is_before = member[count / 2].locus.track < locus.track;
@@ -113,9 +114,13 @@ int32_t query_own_score(const struct query_profiles *profiles, const struct hit 
         member += is_before ? count / 2 + 1 : 0;
         count = is_before ? (count - 1) / 2 : count / 2;
     }
-    for (; member < end && member->locus.track == locus.track && member->locus.begin < locus.end; member++)
-        sum += member->own_score * locus_overlap(member->locus, locus) / (member->locus.end - member->locus.begin);
-    return (int32_t)MIN(sum, hit->alignment.score);
+    for (; member < end && member->locus.track == locus.track && member->locus.begin < locus.end; member++) {
+        const int64_t shared = locus_overlap(member->locus, locus), length = member->locus.end - member->locus.begin;
+
+        sum += member->membership.own_score * shared / length;
+        bits = 2 * shared > length ? MAX(bits, member->membership.bits) : bits;
+    }
+    return (struct membership){ (int32_t)MIN(sum, hit->alignment.score), bits };
 }
 
 static struct query_profile profile_in_table(const struct query_profiles *profiles, uint32_t query, bool is_minus)

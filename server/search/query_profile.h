@@ -27,10 +27,16 @@ struct locus locus_of(const struct hit *hit);
 /* The letters that lie in both. */
 uint32_t locus_overlap(struct locus a, struct locus b);
 
+/* What a hit owes to the profile's having been made from it. Zeros if it was not. */
+struct membership {
+    int32_t own_score; /* See profile_build(). */
+    float bits;        /* The hit's in the last round. */
+};
+
 /* A hit that a profile was made from. */
 struct profile_member {
     struct locus locus;
-    int64_t own_score; /* See profile_build(). */
+    struct membership membership;
 };
 
 /* The scores and statistics of some queries in one round. Plain bytes, aligned to 8 and a multiple of that. */
@@ -58,8 +64,7 @@ struct query_profile query_profile_at(const struct query_profiles *profiles, uin
 /* NULL where the matrix scores. */
 const struct statistics *query_statistics(const struct query_profiles *profiles, uint32_t query);
 
-/* What the hit scores because the query's profile was made from it; 0 where the matrix scores. */
-int32_t query_own_score(const struct query_profiles *profiles, const struct hit *hit);
+struct membership query_membership(const struct query_profiles *profiles, const struct hit *hit);
 
 /* Makes a table in the empty `table`, for queries with these places. Add each that will be asked for. `profile` has the
  * scores of its forward strand, and then its members in the order of their loci. */

@@ -27,11 +27,6 @@ static struct query_rounds *query_at(const struct rounds *rounds, uint32_t place
     return &rounds->queries[place - rounds->first_place];
 }
 
-static struct query_profile letters_at(const struct search *search, uint32_t place)
-{
-    return query_profile_at(&search->profiles, search->order[place], 0);
-}
-
 /* Cohorts. */
 
 static void free_cohort(struct rounds *rounds)
@@ -45,17 +40,18 @@ static void free_cohort(struct rounds *rounds)
     rounds->query_bytes = 0;
 }
 
-static bool begin_with_alignment(const struct search *search, struct rounds *rounds, struct error *err)
+static bool make_first_profile(const struct search *search, struct rounds *rounds, uint32_t place, struct error *err)
 {
-    const struct query_profile query = letters_at(search, 0);
-    int8_t *scores = bytes_extend(&rounds->queries->profile, (size_t)query.length * SCORING_ROW);
+    const struct query_profile query = query_profile_at(&search->profiles, search->order[place], 0);
+    struct bytes *profile = &query_at(rounds, place)->profile;
+    int8_t *scores = bytes_extend(profile, (size_t)query.length * SCORING_ROW);
 
     if (!scores)
         return error_no_memory(err);
-    if (!profile_build(search->model, search->alignment, query.letters, scores, NULL, err))
-        return false;
-    rounds->has_profiles = !profile_is_matrix(search->model, query.letters, query.length, scores);
-    rounds->query_bytes += rounds->queries->profile.capacity;
+    rounds->query_bytes += profile->capacity;
+    if (search->alignment)
+        return profile_build(search->model, search->alignment, query.letters, scores, NULL, err);
+    profile_of_sequence(search->model, query.letters, query.length, scores);
     return true;
 }
 
@@ -67,7 +63,6 @@ static bool begin_cohort(const struct search *search, struct rounds *rounds, str
     free_cohort(rounds);
     rounds->first_place = place;
     rounds->number = 1;
-    rounds->has_profiles = false;
     for (uint64_t rows = 0; place < total && (!search->model || rows < MOST_COHORT_ROWS); place++) {
         bytes_append(waiting, &place, sizeof place);
         rows += search->model ? query_rows(&search->profiles, search->order[place]) : 0;
@@ -75,8 +70,11 @@ static bool begin_cohort(const struct search *search, struct rounds *rounds, str
     rounds->count = place - rounds->first_place;
     if (!search->model || !rounds->count)
         return true;
-    return (rounds->queries = allocate(rounds->count, sizeof *rounds->queries, err)) &&
-           (!search->alignment || begin_with_alignment(search, rounds, err));
+    bool ok = (rounds->queries = allocate(rounds->count, sizeof *rounds->queries, err)) != NULL;
+
+    while (ok && place > rounds->first_place)
+        ok = make_first_profile(search, rounds, --place, err);
+    return ok;
 }
 
 bool rounds_advance(const struct search *search, struct rounds *rounds, struct bytes *waiting, struct error *err)
@@ -84,7 +82,6 @@ bool rounds_advance(const struct search *search, struct rounds *rounds, struct b
     if (!rounds->going_on.size)
         return begin_cohort(search, rounds, waiting, err) && bytes_check(waiting, err);
     rounds->number++;
-    rounds->has_profiles = true;
     bytes_append(waiting, rounds->going_on.data, rounds->going_on.size);
     rounds->going_on.size = 0;
     return bytes_check(waiting, err);
@@ -96,7 +93,7 @@ bool rounds_make_table(const struct search *search, struct rounds *rounds, const
                        struct error *err)
 {
     rounds->table.size = 0;
-    if (!rounds->has_profiles)
+    if (!search->model)
         return true;
     profile_table_begin(&rounds->table, places[0], places[count - 1] - places[0] + 1);
     for (const uint32_t *place = places; place < places + count; place++) {
@@ -148,12 +145,10 @@ static struct search search_for(const struct search *whole, struct round_label l
     struct search search = *whole;
     struct search_parameters *parameters = &search.parameters;
 
-    if (label.table_size) {
-        search.scoring = &whole->model->scoring;
-        search.profiles.table = table;
-        search.hints++;
-        parameters->min_score = parameters->min_profile_score;
-    }
+    if (!whole->model)
+        return search;
+    search.scoring = &whole->model->scoring;
+    search.profiles.table = table;
     if (parameters->iterations == 1)
         return search;
     search.floors += (label.number - 1) * whole->profiles.queries->count;
@@ -244,17 +239,15 @@ bool rounds_include(const struct search *search, struct rounds *rounds, uint32_t
                     size_t count, const int8_t *profile, size_t profile_size, struct error *err)
 {
     struct query_rounds *query = query_at(rounds, place);
-    const struct query_profile letters = letters_at(search, place);
-    const size_t size = (size_t)letters.length * SCORING_ROW, entered = query->entries.size;
+    const size_t size = sequence_length(search->profiles.queries, search->order[place]) * SCORING_ROW;
+    const size_t entered = query->entries.size;
     const uint64_t held = query->profile.capacity + query->entries.capacity;
 
     if (!add_entries(query, hits, count, rounds->number, err))
         return false;
     /* The same profile would find the same hits, as when only copies of the query have entered. */
-    query->has_converged = query->entries.size == entered ||
-                           (profile_size && (rounds->has_profiles ? memcmp(profile, query->profile.data, size) == 0
-                                                                  : profile_is_matrix(search->model, letters.letters,
-                                                                                      letters.length, profile)));
+    query->has_converged =
+        query->entries.size == entered || (profile_size && memcmp(profile, query->profile.data, size) == 0);
     query->has_ended = query->has_converged || !profile_size;
     if (!query->has_ended) {
         query->profile.size = 0;
@@ -271,19 +264,18 @@ bool rounds_finish_query(const struct search *search, const struct rounds *round
     struct query_hits *found = &result->queries[search->order[place]];
     struct interval_index index = { 0 };
 
-    if (!search->model)
+    if (search->parameters.iterations == 1)
         return true;
     const struct query_rounds *query = query_at(rounds, place);
     const bool ok = index_entries(query, &index, err);
 
-    found->rounds = search->parameters.iterations > 1 ? (uint8_t)rounds->number : 0;
+    found->rounds = (uint8_t)rounds->number;
     found->has_converged = query->has_converged;
     for (size_t i = found->first; ok && i < found->first + found->count; i++) {
         struct hit *hit = hit_list_at(&result->hits, i);
         const uint8_t entered = round_of_entry(query, &index, hit);
 
         hit->later_rounds = (uint8_t)((entered ? entered : rounds->number) - 1);
-        hit->alignment.score *= rounds->has_profiles ? 1 : search->model->fineness;
     }
     interval_index_free(&index);
     return ok;

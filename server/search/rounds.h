@@ -24,7 +24,6 @@ struct rounds {
     uint32_t number;              /* From 1. */
     uint32_t first_place, count;  /* The cohort, in the search's `order`. */
     struct query_rounds *queries; /* For each of them; NULL in a plain search. */
-    bool has_profiles;            /* Otherwise this round scores with the matrix. */
     struct bytes going_on;        /* uint32_t: the places of those that have a next round. */
     struct bytes table;           /* The pass's struct profile_table. */
     uint64_t query_bytes;
@@ -51,7 +50,7 @@ bool rounds_has_ended(const struct search *search, const struct rounds *rounds, 
 /* Takes the query's hits within `inclusion_evalue`, and the profile that they make, of size 0 in the last round. */
 MUST_USE bool rounds_include(const struct search *search, struct rounds *rounds, uint32_t place, const struct hit *hits,
                              size_t count, const int8_t *profile, size_t profile_size, struct error *err);
-/* Gives the query's final hits their rounds, and scores in the units of search_result_scoring(). */
+/* Gives the query's final hits their rounds. */
 MUST_USE bool rounds_finish_query(const struct search *search, const struct rounds *rounds, uint32_t place,
                                   struct search_result *result, struct error *err);
 

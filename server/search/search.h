@@ -39,7 +39,7 @@ struct search {
     /* For each query, a score that a full list of candidates has reached on this node, or INT32_MIN. Later shards need
      * not look below it. Like the hints, it changes no result. Each round has its own. */
     _Atomic int32_t *floors;
-    struct scan_hints *hints; /* For the matrix, and then for profiles. */
+    struct scan_hints *hints;
 };
 
 /* Fills the zeroed `search`, and borrows the sets, the scoring and the alignment, which may be NULL. Clear it whether

@@ -2,6 +2,17 @@
 
 #include <stdlib.h>
 
+struct msa_row msa_trim_row(const struct msa *msa, const struct msa_row *row)
+{
+    struct msa_row inside = *row;
+
+    for (; inside.begin < inside.end && msa_code(msa, row, inside.begin) == MSA_GAP; inside.begin++)
+        inside.first_code++;
+    while (inside.begin < inside.end && msa_code(msa, row, inside.end - 1) == MSA_GAP)
+        inside.end--;
+    return inside;
+}
+
 uint8_t *msa_add_row(struct msa *msa, uint32_t begin, uint32_t end)
 {
     const struct msa_row row = { begin, end, msa->codes.size };

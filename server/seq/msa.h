@@ -34,6 +34,9 @@ static inline uint8_t msa_code(const struct msa *msa, const struct msa_row *row,
     return msa->codes.data[row->first_code + column - row->begin];
 }
 
+/* The same row without the gaps at its ends. */
+struct msa_row msa_trim_row(const struct msa *msa, const struct msa_row *row);
+
 /* Adds a row of gaps, and returns its codes for the caller to fill; NULL without memory. */
 uint8_t *msa_add_row(struct msa *msa, uint32_t begin, uint32_t end);
 /* Adds all rows of `other`, which has as many columns. */

@@ -173,15 +173,11 @@ static void count_votes(const struct reading *reading, double *votes)
 
     for (size_t i = 0; i < msa_row_count(all); i++) {
         const uint8_t *codes = all->codes.data + msa_row_at(all, i)->first_code;
-        uint32_t begin = 0, end = all->columns;
+        const struct msa_row inside = msa_trim_row(all, msa_row_at(all, i));
+        const bool is_fragment = 2 * (uint64_t)(inside.end - inside.begin) < all->columns;
 
-        while (begin < end && codes[begin] == MSA_GAP)
-            begin++;
-        while (begin < end && codes[end - 1] == MSA_GAP)
-            end--;
-        const bool is_fragment = 2 * (uint64_t)(end - begin) < all->columns;
-
-        for (uint32_t column = is_fragment ? begin : 0; column < (is_fragment ? end : all->columns); column++)
+        for (uint32_t column = is_fragment ? inside.begin : 0; column < (is_fragment ? inside.end : all->columns);
+             column++)
             votes[column] += codes[column] == MSA_GAP ? -reading->weights[i] : reading->weights[i];
     }
 }

@@ -25,22 +25,17 @@ static void find_statistics(struct search_task *task, struct search_parameters *
         warnings_add(&task->base.warnings, "there are no E-values, because %s", *reason);
 }
 
-/* The allowance keeps a decimal such as 0.3 from landing just above the whole number that it stands for. */
-static int32_t scaled_threshold(double score, int32_t scale)
-{
-    return (int32_t)fmax(fmin(ceil(score * scale - 1e-6), INT32_MAX), -INT32_MAX);
-}
-
 static bool parse_thresholds(struct search_task *task, const json_t *fields, struct search_parameters *parameters,
                              struct error *err)
 {
     double min_score = -INFINITY;
     bool corrects_bias = true;
-    int32_t profile_scale = 1;
+    int32_t scale = task->inputs.scoring.scale;
     const char *reason;
 
+    search_adjust_gaps(task, fields);
     find_statistics(task, parameters, &reason);
-    if (!search_parse_rounds(task, fields, reason, parameters, &profile_scale, err))
+    if (!search_parse_rounds(task, fields, reason, parameters, &scale, err))
         return false;
     parameters->max_evalue = INFINITY;
     if (!field_number(fields, "min_score", &min_score, err) ||
@@ -54,8 +49,8 @@ static bool parse_thresholds(struct search_task *task, const json_t *fields, str
                         "max_evalue needs E-values, and there are none, because %s; use min_score instead", reason);
     parameters->corrects_bias = corrects_bias && parameters->has_evalues;
     parameters->has_min_score = isfinite(min_score);
-    parameters->min_score = scaled_threshold(min_score, task->inputs.scoring.scale);
-    parameters->min_profile_score = scaled_threshold(min_score, profile_scale);
+    /* The allowance keeps a decimal such as 0.3 from landing just above the whole number that it stands for. */
+    parameters->min_score = (int32_t)fmax(fmin(ceil(min_score * scale - 1e-6), INT32_MAX), -INT32_MAX);
 
     if (parameters->has_evalues && isinf(parameters->max_evalue) && !parameters->has_min_score &&
         !field_get(fields, "top") && !field_get(fields, "max_targets")) {

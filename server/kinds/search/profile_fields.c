@@ -6,6 +6,8 @@
 #include "seqio/msa_reader.h"
 
 #define DEFAULT_INCLUSION_EVALUE 0.003
+/* With BLOSUM62. A profile's scores are gentler than one sequence's, so its gaps are a little cheaper. */
+#define PROFILE_GAP_OPEN 11
 
 static bool is_given(const struct request *request, const char *name)
 {
@@ -42,6 +44,19 @@ bool search_parse_alignment(struct search_task *task, const struct request *requ
     /* A later round copies the rows. */
     task->base.memory += 2 * msa_memory(&task->alignment) + task->alignment.columns;
     return true;
+}
+
+void search_adjust_gaps(struct search_task *task, const json_t *fields)
+{
+    static const char *const choices[] = { "preset", "matrix", "match", "mismatch", "gap_open", "gap_extend" };
+    struct scoring *scoring = &task->inputs.scoring;
+
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (field_get(fields, choices[i]))
+            return;
+    if (scoring->alphabet == SEQUENCE_PROTEIN &&
+        (task->alignment.columns || json_number_value(field_get(fields, "iterations")) > 1))
+        scoring->gap_open = PROFILE_GAP_OPEN * scoring->scale;
 }
 
 static bool check_profiles(const struct search_task *task, const struct search_parameters *parameters,

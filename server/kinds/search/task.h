@@ -28,6 +28,8 @@ void search_destroy(struct task *base);
 /* Fills the task's `alignment` and its one query, if the request has query_alignment. */
 MUST_USE bool search_parse_alignment(struct search_task *task, const struct request *request,
                                      const struct limits *limits, struct error *err);
+/* Sets the default gap cost of a protein profile, unless the request chooses any of its scoring. */
+void search_adjust_gaps(struct search_task *task, const json_t *fields);
 /* Needs the parameters' mode, translation and `has_evalues`. Sets `*profile_scale` if there will be profiles. */
 MUST_USE bool search_parse_rounds(struct search_task *task, const json_t *fields, const char *no_evalues_reason,
                                   struct search_parameters *parameters, int32_t *profile_scale, struct error *err);
