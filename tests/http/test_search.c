@@ -152,12 +152,78 @@ static void test_several_datasets_are_searched_as_their_concatenation(void **sta
     bytes_free(&whole);
 }
 
+#define READS 400
+#define READ_BASES 150
+#define READ_STRIDE 2000
+
+/* Read i is a copy from base i * READ_STRIDE, with one substitution. The first also lies at the genome's end. */
+static json_t *reads_in_genome(struct server *server)
+{
+    char *genome = random_letters(&(struct random){ 1 }, DNA_LETTERS, 1000000);
+    json_t *fields = json_pack("{s:[],s:{s:s},s:i}", "query", "target", "dataset", "genome", "top", 1);
+
+    memcpy(genome + 1000000 - READ_BASES, genome, READ_BASES);
+    put_dataset(server, "genome", genome);
+    for (size_t i = 0; i < READS; i++) {
+        char *read = strndup(genome + i * READ_STRIDE, READ_BASES);
+
+        read[70] = (char)letter_complement((uint8_t)read[70]);
+        append_owned(fields, "query", read);
+    }
+    free(genome);
+    return fields;
+}
+
+static void expect_each_read_in_its_place(json_t *answer)
+{
+    const json_t *stats = json_object_get(answer, "stats");
+
+    for (size_t i = 0; i < READS; i++) {
+        const json_t *hit = json_array_get(hits_of(answer, i), 0);
+
+        assert_int_equal(integer_at(hit, "target_start"), i * READ_STRIDE + 1);
+        assert_string_equal(json_text(hit, "cigar"), "70=1X79=");
+        assert_ptr_equal(json_object_get(json_array_get(json_object_get(answer, "results"), i), "truncated"),
+                         i ? json_null() : json_true());
+    }
+    assert_int_equal(integer_at(stats, "cells"), 120000000000);
+    assert_in_range(integer_at(stats, "cells_computed"), READS * READ_BASES * READ_BASES, 1200000000);
+    json_decref(answer);
+}
+
+static void test_only_the_cells_that_skipping_leaves_count_against_the_limit(void **state)
+{
+    struct server *server = SERVER_START(.flags = LIST("--max-cells", "2000000000"));
+    json_t *fields = reads_in_genome(server);
+    struct random random = { 2 };
+
+    (void)state;
+    expect_each_read_in_its_place(http_post_json(server, "/v1/search", fields));
+
+    json_object_set_new(fields, "kind", json_string("search"));
+    char *body = json_dumps(fields, 0);
+    const struct job_id id = SUBMIT(server, .body = body);
+    await_job(server, id, "succeeded");
+    expect_each_read_in_its_place(expect_json(HTTP(server, .path = JOB_PATH(id, "/result")), 200));
+    free(body);
+
+    json_object_del(fields, "kind");
+    for (size_t i = 0; i < 10; i++)
+        append_owned(fields, "query", random_letters(&random, DNA_LETTERS, READ_BASES));
+    body = json_dumps(fields, 0);
+    expect_problem(HTTP(server, .path = "/v1/search", .body = body), 422, "limit_exceeded", "max_cells");
+    free(body);
+    json_decref(fields);
+    server_stop(server);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_protein_hits_are_the_oracles),
         cmocka_unit_test(test_several_datasets_are_searched_as_their_concatenation),
         cmocka_unit_test(test_the_seven_16s_copies_are_seven_hits),
+        cmocka_unit_test(test_only_the_cells_that_skipping_leaves_count_against_the_limit),
     };
 
     return cmocka_run_group_tests(tests, server_setup, server_teardown);

@@ -13,8 +13,7 @@ static const char *const scorings[] = {
     "{\"match\":1,\"mismatch\":-6,\"gap_open\":7,\"gap_extend\":1}",
     "{\"match\":5,\"mismatch\":0,\"gap_open\":9,\"gap_extend\":3}",
     "{\"matrix\":\"IUPAC\"}",
-    "{\"matrix\":\" A C G T N\\nA 1 -7 -2 -5 -1\\nC -4 6 -9 2 0\\nG -3 -3 3 -8 -3\\nT -6 -2 -4 2 -2\\nN 1 0 0 -1 "
-    "4\\n\"}",
+    "{\"matrix\":\" A C G T N\\nA 1 -7 -2 -5 -1\\nC -4 6 -9 2 0\\nG -3 -3 3 -8 0\\nT -6 -2 -4 2 0\\nN 1 0 0 1 4\"}",
 };
 
 /* A relative of `query` with one kind of damage, often at a regular distance so that it touches many q-grams. */
