@@ -85,6 +85,7 @@ libedlib-dev header edlib.h
 emboss program primersearch
 seqkit program seqkit
 hmmer program jackhmmer
+hmmer-examples file /usr/share/doc/hmmer/examples/tutorial/globins4.sto
 ncbi-blast+ program psiblast
 wrk program wrk
 redis-tools program redis-check-rdb

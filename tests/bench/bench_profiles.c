@@ -4,9 +4,10 @@
 
 #include "tests/bench/harness.h"
 #include "tests/bench/scop.h"
-#include "tests/support/examples.h"
+#include "tests/bench/search_workloads.h"
 #include "tests/support/folders.h"
 
+#define EXAMPLE_FAMILIES "/usr/share/doc/hmmer/examples/tutorial" /* hmmer-examples */
 #define QUERY_STRIDE 5
 #define REVERSED_QUERIES 200
 
@@ -146,9 +147,75 @@ static void reversed(void)
     bytes_free(&targets);
 }
 
+/* A family, and as a plain query its consensus. */
+struct scanning {
+    struct server *server;
+    char *profile_body, *plain_body;
+};
+
+static double time_search(struct server *server, const char *body)
+{
+    struct http_response response = BENCH_SEND(server, .path = "/v1/search", .body = body);
+    const double seconds = response.seconds;
+
+    http_response_free(&response);
+    return seconds;
+}
+
+static double scan_profile(void *context)
+{
+    const struct scanning *scanning = context;
+
+    return time_search(scanning->server, scanning->profile_body);
+}
+
+static double scan_plain(void *context)
+{
+    const struct scanning *scanning = context;
+
+    return time_search(scanning->server, scanning->plain_body);
+}
+
+static char *search_body(const char *field, const char *text, size_t size)
+{
+    json_t *fields = json_pack("{s:s%,s:{s:s},s:i}", field, text, size, "target", "dataset", "proteins", "top", 10);
+    char *body = json_dumps(fields, 0);
+
+    json_decref(fields);
+    return body;
+}
+
+static void scan(void)
+{
+    static const char *const families[] = { "Pkinase", "globins4", "fn3" };
+    struct scanning scanning = { .server = bench_cpu_server(NULL) };
+
+    example_search_upload(scanning.server);
+    server_await_warm(scanning.server);
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        struct bytes family = read_file(path_of("%s/%s.sto", EXAMPLE_FAMILIES, families[i]).text);
+
+        scanning.profile_body = search_body("query_alignment", (const char *)family.data, family.size);
+        struct http_response a3m =
+            BENCH_SEND(scanning.server, .path = "/v1/search?format=a3m", .body = scanning.profile_body);
+        const char *consensus = strchr((const char *)a3m.body.data, '\n') + 1;
+
+        scanning.plain_body = search_body("query", consensus, strcspn(consensus, "\n"));
+        bench_report(path_of("%s against the 20,000, with its fit", families[i]).text,
+                     bench_compare(scan_profile, scan_plain, &scanning, 15).ratio, "x the plain rate", AT_LEAST, 0.6);
+        free(scanning.profile_body);
+        free(scanning.plain_body);
+        http_response_free(&a3m);
+        bytes_free(&family);
+    }
+    server_stop(scanning.server);
+}
+
 int main(int argument_count, char **arguments)
 {
-    static const struct bench_case cases[] = { { "scop40", scop40, false }, { "reversed", reversed, false }, { 0 } };
+    static const struct bench_case cases[] = {
+        { "scop40", scop40, false }, { "reversed", reversed, false }, { "scan", scan, false }, { 0 }
+    };
 
     return bench_main(argument_count, arguments, cases);
 }
