@@ -42,7 +42,13 @@ static void test_ambiguous_framing_ends_the_connection(void **state)
 
         raw_printf(connection, POST_SMALL "%s\r\n\r\n0\r\n\r\nGET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n",
                    heads[i]);
-        expect_problem(raw_receive(*state, connection, "POST", SMALL_PATH), 400, "unreadable", "only");
+        struct http_response response = raw_receive(*state, connection, NULL, NULL);
+
+        /* libmicrohttpd 1.0 refuses some of these itself, in HTML. */
+        if (strncmp(bytes_text(&response.body), "<html>", strlen("<html>")) == 0)
+            expect_status(response, 400);
+        else
+            expect_problem(response, 400, "unreadable", "only");
         raw_expect_closed(connection);
     }
 }
