@@ -17,6 +17,12 @@ def compose(*names):
     return yaml.safe_load(subprocess.check_output(["docker-compose", *files, "config"]))
 
 
+def mounts_of(service):
+    """The source and target of each volume. Compose 1 writes them in a string, and Compose 2 in a mapping."""
+    return [mount.split(":")[:2] if isinstance(mount, str) else [mount["source"], mount["target"]]
+            for mount in service["volumes"]]
+
+
 def manifests():
     return [item for path in sorted(DOCKER.glob("kubernetes/*.yaml")) for item in yaml.safe_load_all(path.read_text())]
 
@@ -39,7 +45,7 @@ def test_compose_accepts_each_set_of_files():
 def test_each_composed_node_has_its_own_address_and_volumes():
     services = compose("compose.cluster.yaml")["services"]
     nodes = {name: service for name, service in services.items() if service["image"] == "alignd"}
-    mounts = [mount.split(":")[:2] for node in nodes.values() for mount in node["volumes"]]
+    mounts = [mount for node in nodes.values() for mount in mounts_of(node)]
     assert len({source for source, _ in mounts}) == len(mounts) == 6
     assert {target for _, target in mounts} == image_volumes()
     for name, node in nodes.items():
@@ -48,8 +54,8 @@ def test_each_composed_node_has_its_own_address_and_volumes():
 
 def test_the_balancer_asks_every_node_whether_it_is_ready():
     services = compose("compose.cluster.yaml")["services"]
-    (mount,) = services["balancer"]["volumes"]
-    settings = Path(mount.split(":")[0]).read_text()
+    ((source, _),) = mounts_of(services["balancer"])
+    settings = Path(source).read_text()
     upstreams, options = re.search(r"reverse_proxy (.*) \{([^}]*)\}", settings).groups()
     assert upstreams.split() == [f"{name}:8080" for name, service in services.items() if service["image"] == "alignd"]
     assert "health_uri /readyz" in options
