@@ -1,6 +1,6 @@
 /* Scores of queries against many targets on a CPU: a target in each vector lane, -DBITS=8, 16 or 32 wide.
  *
- * -DSWEEP picks exact local scores, those of the other modes, or in 8 bits a cheaper upper bound on the local ones.
+ * -DSWEEP picks exact local scores, those of the other modes, or a cheaper upper bound on either.
  * With -DPROFILE=1 each query row brings its own scores, a byte for each letter code, in place of its letter.
  * Targets are read where they lie and transposed on the way, which costs about as much as two rows of the matrix. */
 #include "cpu_vectors.h"
@@ -193,7 +193,7 @@ struct findings {
 
 #if SWEEP == SWEEP_SCREEN
 #include "scan/cpu_screen.h"
-#elif SWEEP == SWEEP_ENDS
+#elif SWEEP == SWEEP_ENDS || SWEEP == SWEEP_ENDS_SCREEN
 #include "scan/cpu_ends.h"
 #else
 #include "scan/cpu_local.h"

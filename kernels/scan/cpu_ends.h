@@ -43,6 +43,49 @@ INLINE void begin_edge(struct segment segment, global scores *edge, struct cpu_p
     }
 }
 
+#if SWEEP == SWEEP_ENDS_SCREEN
+
+/* One or two rows of an upper bound, for 4 instructions a cell in place of 6. As in cpu_screen.h, one gap state stands
+ * for both E and F, and two rows hand on one. */
+INLINE void screen_rows(struct block block, global const uchar *restrict codes, size_t i, const int count,
+                        global scores *restrict edge, scores *diagonal, scores *above, scores *column_bests,
+                        struct cpu_parameters parameters)
+{
+    const scores open = opening(parameters), block_width = extensions(parameters, COLUMNS);
+    const size_t last = i + count - 1;
+    const struct row upper_row = row_at(block, codes, i), lower_row = row_at(block, codes, last);
+    scores upper_left = edge[2 * i], lower_left = edge[2 * last], g = edge[2 * last + 1];
+
+#pragma unroll
+    for (int c = 0; c < COLUMNS; c++) {
+        const scores incoming = MAX(above[c], g), upper = ADD(diagonal[c], substitution(upper_row, c));
+        const scores lower = count == 2 ? ADD(upper_left, substitution(lower_row, c)) : upper;
+
+        above[c] = g = MAX(SUBTRACT(MAX(upper, lower), open), incoming);
+        diagonal[c] = lower_left;
+        upper_left = MAX(upper, incoming);
+        lower_left = MAX(lower, g);
+        if (column_bests && count == 2)
+            column_bests[c] = MAX(ADD(column_bests[c], extensions(parameters, 1)), upper_left);
+        if (column_bests)
+            column_bests[c] = MAX(ADD(column_bests[c], extensions(parameters, 1)), lower_left);
+    }
+    edge[2 * i] = SUBTRACT(upper_left, block_width);
+    edge[2 * last] = SUBTRACT(lower_left, block_width);
+    edge[2 * last + 1] = SUBTRACT(g, block_width);
+}
+
+INLINE void sweep_rows(struct block block, uint rows, global const uchar *restrict codes, global scores *restrict edge,
+                       scores *diagonal, scores *f, scores *column_bests, struct cpu_parameters parameters)
+{
+    for (size_t i = 0; i + 1 < rows; i += 2)
+        screen_rows(block, codes, i, 2, edge, diagonal, f, column_bests, parameters);
+    if (rows % 2)
+        screen_rows(block, codes, rows - 1, 1, edge, diagonal, f, column_bests, parameters);
+}
+
+#else
+
 /* With `column_bests`, each becomes the best H of its column, stored as a cell of the last row would be. */
 INLINE void sweep_rows(struct block block, uint rows, global const uchar *restrict codes, global scores *restrict edge,
                        scores *diagonal, scores *f, scores *column_bests, struct cpu_parameters parameters)
@@ -69,6 +112,8 @@ INLINE void sweep_rows(struct block block, uint rows, global const uchar *restri
         edge[2 * i + 1] = SUBTRACT(e, block_width);
     }
 }
+
+#endif
 
 /* Of `values`, one for each column of the block, each lane's at its span's last column; else the floor. */
 INLINE scores at_last_columns(struct block block, const scores *values)

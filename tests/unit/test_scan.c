@@ -323,6 +323,7 @@ static void test_queries_longer_than_a_strip(void **state)
         for (size_t begin = 2700; begin < 5700; begin += 1350)
             json_array_append_new(json_object_get(fields, "target"),
                                   json_sprintf("%.60s%.100s", query + begin, query + begin + 75));
+        check_problem(screened(problem_create(json_incref(fields), modes[mode], false)), 0, 4, "long query, screened");
         check_problem(problem_create(fields, modes[mode], false), 0, SIZE_MAX, "long query");
     }
 }
@@ -363,6 +364,20 @@ static void test_screened_searches_miss_nothing(void **state)
                                         seed % 4 ? 21 + 9 * seed : 140, span_count, 70);
 
         check_problem(screened(problem_create(fields, MODE_LOCAL, false)), 0, 1 + seed, fitting[seed / 2]);
+    }
+}
+
+static void test_bounds_hold_with_free_ends(void **state)
+{
+    (void)state;
+    for (size_t seed = 0; seed < (getenv("ALIGND_TEST_MORE_SEEDS") ? 480U : 32U); seed++) {
+        struct random random = { 300 + seed };
+        const char *alphabet = seed % 3 == 0 ? DNA_LETTERS : seed % 3 == 1 ? "WWWC" : ALL_PROTEIN_LETTERS;
+        json_t *fields =
+            with_sequences(seed % 3 ? "{\"alphabet\":\"protein\"}" : "{}", &random, alphabet, 3, 180, 20, 200);
+
+        check_problem(screened(problem_create(fields, (enum alignment_mode)(seed % 16), seed % 3 == 0)), 0,
+                      seed % 5 ? SIZE_MAX : 2, alphabet);
     }
 }
 
@@ -448,6 +463,7 @@ int main(void)
         cmocka_unit_test(test_scores_around_each_lane_limit_are_exact),
         cmocka_unit_test(test_screened_searches_miss_nothing),
         cmocka_unit_test(test_bounds_hold_for_every_span),
+        cmocka_unit_test(test_bounds_hold_with_free_ends),
         cmocka_unit_test(test_profiles_match_the_oracle),
         cmocka_unit_test(test_queries_longer_than_a_strip),
         cmocka_unit_test(test_every_height_of_the_last_strip),

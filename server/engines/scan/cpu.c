@@ -82,7 +82,19 @@ static uint32_t highest_bound(const struct scan_pass *pass)
     const bool fits = screen_range(pass) > INT8_MAX && highest_exact(scoring, 8) &&
                       scoring->best + 2 * (int64_t)scoring->gap_extend <= INT8_MAX;
 
-    return fits ? SCREEN_OVERFLOW - 1 : 0;
+    /* Outside local mode the lanes are proved to hold every score. They hold the bounds too, unless it pays to open a
+     * gap that goes back a row, and to pair that row's letter again. */
+    if (pass->mode != MODE_LOCAL)
+        return pass->bits == 16 && scoring->best <= scoring->gap_open - scoring->gap_extend ? highest_exact(scoring, 16)
+                                                                                            : 0;
+    return fits && pass->bits == 8 ? SCREEN_OVERFLOW - 1 : 0;
+}
+
+static int sweep_of(const struct scan_pass *pass)
+{
+    if (pass->mode == MODE_LOCAL)
+        return pass->is_screen ? SWEEP_SCREEN : SWEEP_LOCAL;
+    return pass->is_screen ? SWEEP_ENDS_SCREEN : SWEEP_ENDS;
 }
 
 static struct kernel_name kernel_for(unsigned bits, int sweep, bool has_profiles, char options[static 64])
@@ -108,9 +120,9 @@ static struct buffer *upload_tables(const struct scan_pass *pass, struct worker 
         for (size_t code = 0; code < SCORING_ROW; code++) {
             uint32_t score = (uint32_t)pass->scoring->substitution[letter][code];
 
-            if (pass->is_screen || pass->mode != MODE_LOCAL)
+            if (sweep_of(pass) != SWEEP_LOCAL)
                 score += 2 * (uint32_t)pass->scoring->gap_extend;
-            if (!pass->is_screen && code == LETTER_PAD)
+            if (sweep_of(pass) != SWEEP_SCREEN && code == LETTER_PAD)
                 score = 1u << (pass->bits - 1);
             for (size_t byte = 0; byte < score_bytes; byte++)
                 row[code * score_bytes + byte] = (uint8_t)(score >> 8 * byte);
@@ -172,7 +184,7 @@ static struct segment_group *group_for(struct strip *strip, struct cpu_parameter
 static void add_row(const struct scan_pass *pass, const struct scan_query *query, uint32_t row, struct strip *strip,
                     struct segment_group *group)
 {
-    const int32_t added = pass->is_screen ? 2 * pass->scoring->gap_extend : 0;
+    const int32_t added = sweep_of(pass) == SWEEP_SCREEN ? 2 * pass->scoring->gap_extend : 0;
     const uint8_t letter = row < query->length ? scan_query_code(query, row) : LETTER_PAD;
 
     strip->rows++;
@@ -202,7 +214,7 @@ static void take_segments(struct scan_pass *pass, uint64_t wanted_rows, uint32_t
         const uint32_t left = query->length - cursor->row,
                        even_share = (uint32_t)divide_up(left, divide_up(left, most_rows));
         const uint32_t rows = MIN(left, (uint32_t)round_up(even_share, TILE_ROWS));
-        const uint32_t padded_rows = pass->is_screen ? (uint32_t)round_up(rows, TILE_ROWS) : rows;
+        const uint32_t padded_rows = sweep_of(pass) == SWEEP_SCREEN ? (uint32_t)round_up(rows, TILE_ROWS) : rows;
 
         if (rows < left && strip->segment_count)
             break;
@@ -243,7 +255,8 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
                                          .span_count = (uint32_t)pass->span_count,
                                          .gap_open = (uint32_t)pass->scoring->gap_open,
                                          .gap_extend = (uint32_t)pass->scoring->gap_extend,
-                                         .bias = pass->is_screen ? (uint32_t)screen_bias(pass) : pass->bias,
+                                         .bias =
+                                             sweep_of(pass) == SWEEP_SCREEN ? (uint32_t)screen_bias(pass) : pass->bias,
                                          .most_kept = most_kept(pass),
                                          .highest = (uint32_t)screen_range(pass) };
     struct strip strip = { 0 };
@@ -263,11 +276,7 @@ static enum step launch(struct scan_pass *pass, struct worker *worker, struct er
         (counter = scratch_zeroed(worker, sizeof(uint32_t), err));
     bytes_free(&strip.codes);
     if (ok) {
-        const struct kernel_name name = kernel_for(pass->bits,
-                                                   pass->is_screen            ? SWEEP_SCREEN
-                                                   : pass->mode != MODE_LOCAL ? SWEEP_ENDS
-                                                                              : SWEEP_LOCAL,
-                                                   pass->has_profiles, options);
+        const struct kernel_name name = kernel_for(pass->bits, sweep_of(pass), pass->has_profiles, options);
         const struct argument arguments[] = {
             ARG_BUFFER(pass->letters),  ARG_BUFFER(pass->span_buffer), ARG_BUFFER(group_buffer),
             ARG_BUFFER(segment_buffer), ARG_BUFFER(code_buffer),       ARG_BUFFER(tables),
@@ -287,7 +296,8 @@ static bool warm_up(struct worker *worker, unsigned index)
         unsigned bits;
         int sweep;
     } builds[] = {
-        { 8, SWEEP_SCREEN }, { 16, SWEEP_LOCAL }, { 16, SWEEP_ENDS }, { 8, SWEEP_ENDS }, { 32, SWEEP_LOCAL },
+        { 8, SWEEP_SCREEN }, { 16, SWEEP_LOCAL }, { 16, SWEEP_ENDS_SCREEN },
+        { 16, SWEEP_ENDS },  { 8, SWEEP_ENDS },   { 32, SWEEP_LOCAL },
     };
     const struct cpu_parameters nothing = { 0 };
     struct error err;

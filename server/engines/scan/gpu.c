@@ -91,7 +91,8 @@ static uint32_t highest_bound(const struct scan_pass *pass)
     const int64_t best = MAX(scoring->best, 0), worst = MIN(scoring->worst, 0);
     const int64_t excess = SCREEN_ZERO + (MOST_SCREEN_LANE_ROWS * STRIP_LANES + SCREEN_PERIOD + 8) * extend;
 
-    if (2 * (best + added) > INT8_MAX || 2 * (worst + added) < INT8_MIN || excess > INT16_MAX / 4)
+    if (pass->mode != MODE_LOCAL || pass->bits != 16 || 2 * (best + added) > INT8_MAX ||
+        2 * (worst + added) < INT8_MIN || excess > INT16_MAX / 4)
         return 0;
     return (uint32_t)(INT16_MAX / 2 - excess - 4 * best - 2 * scoring->gap_open);
 }

@@ -53,7 +53,7 @@ struct scan_family {
     /* The highest score that lanes of `bits` hold exactly, or 0 if the scoring does not fit them. A pass reports a
      * higher one, which is a lower bound, exactly when the true score is higher. */
     uint32_t (*highest_exact)(const struct scoring *scoring, unsigned bits);
-    /* The highest bound that a screening pass gives reliably, or 0 if the scoring does not fit one. */
+    /* The highest bound that a screening pass gives reliably, or 0 if the scoring, mode or width has none. */
     uint32_t (*highest_bound)(const struct scan_pass *pass);
     /* Queues the next launch. STEP_DONE after the last. */
     enum step (*launch)(struct scan_pass *pass, struct worker *worker, struct error *err);

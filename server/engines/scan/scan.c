@@ -208,10 +208,7 @@ static bool is_screen_tight(const struct scoring *scoring)
 
 static bool can_screen(const struct scan_run *run, const struct device *device)
 {
-    const struct scan_family *family = family_of(device);
-
-    return run->job.mode == MODE_LOCAL && run->table.bits == family->narrowest_bits &&
-           family->highest_bound(&run->table);
+    return family_of(device)->highest_bound(&run->table) > 0;
 }
 
 static bool should_screen(const struct scan_run *run, const struct device *device)
@@ -291,11 +288,10 @@ static bool pick_exact(const struct scan_run *run, const struct score_table *tab
     bool is_any_in_doubt = false;
 
     for (size_t i = 0; least && i < table->query_count; i++)
-        least[i] = score_table_least(table, best[i].least_score + run->table.bias);
+        least[i] = score_table_least(table, best[i].least_score);
     bool ok = least && select_scores(table, worker, run->job.keep, least, picked, err);
     for (size_t i = 0; ok && i < table->query_count; i++) {
-        const uint32_t wanted =
-            score_table_least(table, MAX(best[i].least_score, best[i].in_doubt.from) + run->table.bias);
+        const uint32_t wanted = score_table_least(table, MAX(best[i].least_score, best[i].in_doubt.from));
 
         if (wanted < least[i] && score_range_holds(best[i].in_doubt, (int64_t)least[i] - run->table.bias)) {
             least[i] = wanted;
@@ -347,7 +343,8 @@ static bool collect_scores(struct scan_run *run, struct worker *worker, struct e
     struct scan_pass *whole = &run->table;
     const struct score_table table = { whole->scores, whole->query_count, whole->span_count,
                                        whole->is_screen ? family->highest_bound(whole)
-                                                        : family->highest_exact(whole->scoring, whole->bits) };
+                                                        : family->highest_exact(whole->scoring, whole->bits),
+                                       whole->bias };
 
     if (!whole->is_screen)
         return collect_exact(run, &table, worker, err);

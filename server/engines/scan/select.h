@@ -8,6 +8,7 @@ struct score_table {
     struct buffer *scores; /* uint32_t, by query and then span. */
     size_t query_count, span_count;
     uint32_t highest; /* Higher ones have overflowed. They are all picked, and reported as this plus 1. */
+    uint32_t bias;    /* Added to every score. */
 };
 
 struct picked_score {
@@ -19,10 +20,10 @@ struct picked_score {
 MUST_USE bool select_scores(const struct score_table *table, struct worker *worker, size_t keep, uint32_t *least,
                             struct bytes *picked, struct error *err);
 
-/* `score`, brought into the range that `least` takes. */
+/* `score` with the bias, brought into the range that `least` takes. */
 static inline uint32_t score_table_least(const struct score_table *table, int64_t score)
 {
-    return (uint32_t)MIN(MAX(score, 0), (int64_t)table->highest + 1);
+    return (uint32_t)MIN(MAX(score + table->bias, 0), (int64_t)table->highest + 1);
 }
 
 /* Builds the kernels that a GPU picks with. */

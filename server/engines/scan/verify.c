@@ -179,7 +179,7 @@ static bool collect_pairs(struct verification *verification, struct error *err)
             BYTES_ITEMS(&verification->listed, struct picked_score)[verification->listed_done++];
         const struct scan_hit hit = { span_at(verification, bound), alignment_list_at(results, i)->score };
 
-        if (hit.score > (int64_t)bound.score && bound.score <= verification->bounds.highest)
+        if (hit.score > (int64_t)bound.score - verification->bounds.bias && bound.score <= verification->bounds.highest)
             return error_set(err, ERROR_DEVICE, "a score of %d lies above its bound of %u", hit.score, bound.score);
         best_hits_offer(&verification->best[bound.query], hit);
     }
