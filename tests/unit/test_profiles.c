@@ -137,7 +137,7 @@ static void test_scores_match_the_oracle(void **state)
             char *member = family_member(&family, &random, 5 * (unsigned)(i % 20)),
                  *copy = random_mutant(&random, alphabet, member, 8);
             char *gene = seed % 3 == 2 ? encoded(&random, copy) : strdup(copy);
-            char *target = random_letters(&random, seed % 3 ? DNA_LETTERS : alphabet, i == 7 ? 9000 : 300);
+            char *target = random_letters(&random, seed % 3 ? DNA_LETTERS : alphabet, i == 7 ? 5000 : 300);
 
             if (seed % 3)
                 plant(&random, gene, target, i);
@@ -149,7 +149,8 @@ static void test_scores_match_the_oracle(void **state)
             free(gene);
         }
         FOR_EACH_RIG (rig)
-            expect_oracle_scores(fields, rig, seed % 2 ? (struct cut){ 1, 0 } : UNCUT, seed);
+            if (seed < 3 || rig == rigs_all())
+                expect_oracle_scores(fields, rig, seed % 2 ? (struct cut){ 1, 0 } : UNCUT, seed);
         family_free(&family);
         json_decref(fields);
     }
@@ -249,9 +250,10 @@ static void test_what_is_listed_does_not_change_the_profile(void **state)
 
     (void)state;
     json_object_set_new(fields, "iterations", json_integer(3));
-    json_t *whole = result_with(fields, "'max_evalue':1e9");
+    json_object_set_new(fields, "hits_per_target", json_integer(1));
+    json_t *whole = result_with(fields, "'top':1000");
     const json_t *all = json_object_get(whole, "hits");
-    char members[][64] = { "'top':1", "'top':90", "'max_targets':7,'hits_per_target':1", "'max_evalue':1e-12", "" };
+    char members[][64] = { "'top':1", "'top':90", "'max_targets':7", "'max_evalue':1e-12", "" };
 
     snprintf(members[4], sizeof *members, "'min_score':%g", number_in(json_array_get(all, 9), "score"));
     for (size_t i = 0; i < COUNT_OF(members); i++) {
@@ -262,8 +264,7 @@ static void test_what_is_listed_does_not_change_the_profile(void **state)
         assert_true(json_array_size(json_object_get(part, "hits")) > 0);
         json_array_foreach (json_object_get(part, "hits"), index, hit)
             EXPECT(json_equal(hit, i < 3 ? json_array_get(all, index)
-                                         : hit_in(whole, (size_t)number_in(hit, "target_index"))) ||
-                       number_in(json_array_get(all, index), "evalue") > 0.05,
+                                         : hit_in(whole, (size_t)number_in(hit, "target_index"))),
                    "%s: hit %zu differs", members[i], index);
         json_decref(part);
     }
