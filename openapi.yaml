@@ -980,6 +980,7 @@ components:
               description: >-
                 The most rounds. Each later one searches with a profile of the last one's hits, and a query stops when
                 nothing new enters. Above 1 it needs mode `local`, E-values, and a query that is not translated.
+                A protein profile's `gap_open` is 11 if the request has no scoring field.
             inclusion_evalue:
               type: number
               format: double
@@ -1268,7 +1269,7 @@ components:
           required: [description, bits, evalue]
           properties:
             dataset: { type: string, description: "The target's, in a search of several." }
-            bias: { type: [number, "null"], format: double, description: The bits that composition took off. }
+            bias: { type: [number, "null"], format: double, description: "The bits taken off for composition, or for being in the profile." }
             round:
               type: integer
               minimum: 1

@@ -50,7 +50,7 @@ static struct outcome run_jackhmmer(const char *queries, const char *targets)
     return (struct outcome){ hit_table_parse(table), seconds };
 }
 
-/* It lists every round's hits, of which the last count. */
+/* It lists every round's hits, of which the last count. It also warns of its own defaults, for each query. */
 static struct outcome run_psiblast(const char *queries, const char *targets)
 {
     struct bytes output = { 0 }, table = { 0 };
@@ -59,7 +59,8 @@ static struct outcome run_psiblast(const char *queries, const char *targets)
 
     bench_command(LIST("makeblastdb", "-in", targets, "-dbtype", "prot"), NULL);
     const double seconds = cpu_seconds_of(
-        LIST("psiblast", "-num_iterations", "3", "-evalue", "10", "-outfmt", "7", "-query", queries, "-db", targets),
+        LIST("sh", "-c", "exec psiblast -num_iterations 3 -evalue 10 -outfmt 7 -query \"$0\" -db \"$1\" 2>/dev/null",
+             queries, targets),
         &output);
     for (char *line = strtok_r((char *)bytes_text(&output), "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         if (strcmp(line, "# Iteration: 1") == 0)
