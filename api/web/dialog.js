@@ -97,9 +97,15 @@ export function menu(label, build, attributes = {}) {
     opener.setAttribute("aria-expanded", String(isOpen));
     for (const type of ["pointerdown", "focusin"])
       document[isOpen ? "addEventListener" : "removeEventListener"](type, closeFromOutside);
+    window[isOpen ? "addEventListener" : "removeEventListener"]("resize", keepOnScreen);
     if (!isOpen) return;
-    fill(styled(panel, { translate: "0" }), ...build());
-    styled(panel, { translate: `${Math.max(0, MENU_MARGIN_PIXELS - panel.getBoundingClientRect().left)}px` });
+    fill(panel, ...build());
+    keepOnScreen();
+  }
+
+  function keepOnScreen() {
+    const { left } = styled(panel, { translate: "0" }).getBoundingClientRect();
+    styled(panel, { translate: `${Math.max(0, MENU_MARGIN_PIXELS - left)}px` });
   }
 
   panel.addEventListener(

@@ -28,11 +28,15 @@ const PASSING_STATUSES = [0, 502, 503, 504];
 /** @type {Record<string, Presenter<any, any> | undefined>} */
 const PRESENTERS = { search: HITS, align: PAIRS, gapmis: PAIRS, match: MATCHES, pcr: PRODUCTS, nbody: ORBITS };
 
-/** @param {Envelope} envelope */
-function describeScoring({ scoring }) {
+/**
+ * @param {Job} job
+ * @param {Envelope} envelope
+ */
+function describeScoring({ request }, { scoring }) {
   if (!scoring) return "";
+  const isProfile = Number(request?.settings.iterations) > 1 || request?.inputs.query_alignment;
   const scores = scoring.matrix ?? `Match ${signed(scoring.match)}, mismatch ${signed(scoring.mismatch)}`;
-  return `${scores}, gap open ${scoring.gap_open}, extend ${scoring.gap_extend}`;
+  return `${isProfile ? "A profile based on: " : ""}${scores}, gap open ${scoring.gap_open}, extend ${scoring.gap_extend}`;
 }
 
 /**
@@ -53,7 +57,7 @@ function whatWasRun(job, envelope) {
     item(
       "Settings",
       job.request ? describeSettings(job) || "Defaults" : "Not recorded",
-      envelope && describeScoring(envelope),
+      envelope && describeScoring(job, envelope),
     ),
     item("Run", moment(job.created), envelope && `${work ? `${work} in` : "Took"} ${duration(seconds)}`),
   );

@@ -2,7 +2,7 @@
 import { el, fill } from "./dom.js";
 import { shortened } from "./format.js";
 import { lettersAt } from "./sequences.js";
-import { locusColumns, partialNotice, showSites } from "./sites-view.js";
+import { MOST_LOCI, locusColumns, partialNotice, showSites } from "./sites-view.js";
 import { Table, numeric } from "./table.js";
 import { section } from "./widgets.js";
 
@@ -86,6 +86,7 @@ function positions(job, pattern, what) {
 
 /** @type {Presenter<PatternMatches, Pattern>} */
 export const MATCHES = {
+  mostItems: MOST_LOCI,
   digest: ({ pattern, count, truncated, matches }) => ({
     ...{ name: pattern, count, truncated, loci: matches },
     places: matches.length === count ? countPlaces(matches) : null,

@@ -18,7 +18,7 @@ import { legend, pager } from "./widgets.js";
  */
 
 const MOST_ROWS = 40;
-const COLUMNS_A_PAGE = 520;
+const COLUMNS_A_PAGE = 420;
 const NUMBER_EVERY = 10;
 /** Each group's class, its meaning, and its letters. */
 const GROUPS = {

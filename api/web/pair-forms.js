@@ -58,7 +58,7 @@ export const ALIGN = {
   examples: [
     { title: "Human haemoglobin, beta chain against alpha", source: fields.UNIPROT, files: GLOBINS },
     {
-      title: "The same, like needle",
+      title: "Haemoglobin beta against alpha, like needle",
       source: fields.UNIPROT,
       files: GLOBINS,
       values: { ...EMBOSS, mode: "overlap" },

@@ -4,7 +4,7 @@ import { button, el, fill } from "./dom.js";
 import { counted, number, range, shortened } from "./format.js";
 import { gel } from "./gel.js";
 import { asFasta } from "./sequences.js";
-import { locusColumns, partialNotice, showSites } from "./sites-view.js";
+import { MOST_LOCI, locusColumns, partialNotice, showSites } from "./sites-view.js";
 import { Table, numeric } from "./table.js";
 import { section } from "./widgets.js";
 
@@ -65,6 +65,7 @@ function products(pair) {
 
 /** @type {Presenter<PairAmplicons, Group<Amplicon>>} */
 export const PRODUCTS = {
+  mostItems: MOST_LOCI,
   digest: ({ primers, count, truncated, amplicons }) => ({ name: primers, count, truncated, loci: amplicons }),
   show: ({ job, digests }) =>
     showSites(job, digests, {

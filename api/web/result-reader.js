@@ -4,11 +4,10 @@ import { jobPath, respond, throwAsLost } from "./api.js";
 
 /** @import { Envelope, Presenter } from "./types.js" */
 
-/** Of one entry's own list, such as a pattern's matches. The rest are passed over. */
-const MOST_ITEMS = 250_000;
 const MOST_ENTRIES = 250_000;
 const USUAL_MOST_BYTES = 300_000_000;
 const BUSY_MILLISECONDS = 25;
+const SLICE_BYTES = 65_536;
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = new TextEncoder().encode(
   '"\\,[]{}',
@@ -16,10 +15,11 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT
 /** How many brackets are open inside each. */
 const [IN_RESULTS, IN_ENTRY, IN_ITEMS] = [2, 3, 4];
 
-/** @param {Uint8Array[]} pieces */
+const decoder = new TextDecoder();
+
+/** @param {Uint8Array[]} pieces A character may lie across two. */
 function textOf(pieces) {
-  const decoder = new TextDecoder();
-  return pieces.map((piece) => decoder.decode(piece, { stream: true })).join("");
+  return pieces.map((piece, at) => decoder.decode(piece, { stream: at < pieces.length - 1 })).join("");
 }
 
 /** Deals the bytes of a result out to its envelope and its entries. */
@@ -37,8 +37,12 @@ class Splitter {
   isInString = false;
   isEscaped = false;
 
-  /** @param {(pieces: Uint8Array[]) => void} onEntry */
-  constructor(onEntry) {
+  /**
+   * @param {number} mostItems
+   * @param {(pieces: Uint8Array[]) => void} onEntry
+   */
+  constructor(mostItems, onEntry) {
+    this.mostItems = mostItems;
     this.onEntry = onEntry;
   }
 
@@ -60,7 +64,7 @@ class Splitter {
         else if (byte === QUOTE) isInString = false;
       } else if (byte === QUOTE) isInString = true;
       else if (byte === COMMA) {
-        if (this.depth === IN_ITEMS && this.isInResults && ++this.items === MOST_ITEMS) switchAt(at, null);
+        if (this.depth === IN_ITEMS && this.isInResults && ++this.items === this.mostItems) switchAt(at, null);
       } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) this.open(byte, at, switchAt);
       else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) this.close(at, switchAt);
     }
@@ -113,10 +117,11 @@ function breathe() {
  * @param {(bytes: number) => void} onRead
  * @returns {Promise<{envelope: Envelope, digests: Digest[]} | null>}
  */
-export async function readResult(id, { digest, mostBytes = USUAL_MOST_BYTES }, signal, onRead) {
+export async function readResult(id, presenter, signal, onRead) {
+  const { digest, mostBytes = USUAL_MOST_BYTES, mostItems = Infinity } = presenter;
   /** @type {Digest[]} */
   const digests = [];
-  const splitter = new Splitter((pieces) => {
+  const splitter = new Splitter(mostItems, (pieces) => {
     const parse = () => JSON.parse(textOf(pieces));
     digests.push(digest(parse(), parse));
   });
@@ -125,12 +130,14 @@ export async function readResult(id, { digest, mostBytes = USUAL_MOST_BYTES }, s
   for (let bytes = 0, rested = performance.now(); ;) {
     const { done, value } = await reader.read().catch(throwAsLost);
     if (done) return { envelope: JSON.parse(textOf(splitter.envelope)), digests };
-    splitter.add(value);
+    for (let from = 0; from < value.length; from += SLICE_BYTES) {
+      splitter.add(value.subarray(from, from + SLICE_BYTES));
+      if (splitter.keptBytes > mostBytes || digests.length > MOST_ENTRIES) return reader.cancel().then(() => null);
+      if (performance.now() - rested < BUSY_MILLISECONDS) continue;
+      onRead(bytes + from);
+      await breathe();
+      rested = performance.now();
+    }
     bytes += value.length;
-    if (splitter.keptBytes > mostBytes || digests.length > MOST_ENTRIES) return reader.cancel().then(() => null);
-    if (performance.now() - rested < BUSY_MILLISECONDS) continue;
-    onRead(bytes);
-    await breathe();
-    rested = performance.now();
   }
 }

@@ -81,7 +81,7 @@ export const SEARCH = {
       files: { query: "example-pax6.fasta", target: "example-pax-relatives.fasta" },
     },
     {
-      title: "Many queries: each of those proteins against all",
+      title: "Many queries: homeobox proteins, all against all",
       source: fields.UNIPROT,
       files: { query: "example-pax-relatives.fasta", target: "example-pax-relatives.fasta" },
     },

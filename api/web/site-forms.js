@@ -70,7 +70,7 @@ export const MATCH = {
       files: { patterns: "example-enzymes.fasta", target: "example-lambda.fasta" },
     },
     {
-      title: "The same on a circular map, as it lies in the cell",
+      title: "Restriction sites on a circular map of phage lambda",
       source: "Genome from NCBI RefSeq NC_001416.1.",
       files: { patterns: "example-enzymes.fasta", target: "example-lambda.fasta" },
       values: { circular: "true" },

@@ -33,6 +33,8 @@ import { legend, notice, ruler, section, switcher, tools } from "./widgets.js";
 
 /** @typedef {{name: string, index: number, length: number, count: number, wraps: boolean}} MappedTarget */
 
+/** Of one group, that the page reads. */
+export const MOST_LOCI = 250_000;
 const MOST_OFFERED_TARGETS = 500;
 
 /**

@@ -174,8 +174,11 @@ export class Table {
    * @param {number} position
    */
   turnTo(position) {
+    const was = this.selected;
+    this.first = position - (position % this.pageSize);
+    if (!was || !this.page().includes(was)) this.selected = this.page()[0] ?? null;
     this.draw(position);
-    if (!this.selected || !this.page().includes(this.selected)) this.mark(this.page()[0] ?? null);
+    if (this.selected !== was) this.behaviour.onSelect?.(this.selected);
   }
 
   /**
@@ -248,14 +251,6 @@ export class Table {
     });
   }
 
-  /** @param {Row | null} row */
-  mark(row) {
-    if (row === this.selected) return;
-    this.selected = row;
-    this.showSelection();
-    this.behaviour.onSelect?.(row);
-  }
-
   /**
    * Selects a neighbour of the selected row, going round at the ends.
    * @param {number} by
@@ -273,8 +268,11 @@ export class Table {
     const isHidden = !this.shown.includes(row);
     if (isHidden) [this.filter.value, this.shown] = ["", this.rows];
     const position = this.shown.indexOf(row);
+    const was = this.selected;
+    this.selected = row;
     if (isHidden || this.body.rows.length === 0 || !this.page().includes(row)) this.draw(position);
-    this.mark(row);
+    else this.showSelection();
+    if (row !== was) this.behaviour.onSelect?.(row);
     if (takesFocus) /** @type {HTMLElement} */ (this.body.children[position - this.first]).focus();
   }
 }

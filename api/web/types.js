@@ -175,6 +175,7 @@
  * @typedef {object} Presenter
  * @property {(entry: Entry, load: () => Entry) => Digest} digest What stays in memory of an entry. One that keeps
  *   `load` keeps the entry's bytes, to parse them again.
+ * @property {number} [mostItems] Of an entry's own list, such as a pattern's matches. The rest are passed over.
  * @property {number} [mostBytes] Of a result that it can show.
  * @property {(outcome: Outcome<Digest>) => Presentation | Promise<Presentation>} show
  */

@@ -2,9 +2,11 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { installNodePackages } from "./harness.mjs";
+import { installNodePackages, temporaryFolder } from "./harness.mjs";
 
 export const IS_FIREFOX = process.env.BROWSER === "firefox";
+/** Playwright cannot take a download from Firefox, so it saves them here. */
+export const FIREFOX_DOWNLOADS = IS_FIREFOX && temporaryFolder();
 
 function findProgram(variable, names) {
   const candidates = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
@@ -15,15 +17,18 @@ function findProgram(variable, names) {
 
 export async function launchBrowser() {
   installNodePackages();
-  const { chromium, firefox } = await import("playwright-core");
+  // This Firefox is driven through WebDriver BiDi, and so needs no build of Playwright's own.
+  const { chromium, _bidiFirefox: firefox } = (await import("playwright-core")).default;
   // Each is also kept from looking up any host on its own account.
   if (IS_FIREFOX)
     return firefox.launch({
-      channel: "moz-firefox",
       executablePath: findProgram("FIREFOX", ["firefox", "firefox-esr"]),
       firefoxUserPrefs: {
         "network.dns.disabled": true,
         "network.proxy.type": 0,
+        "browser.download.dir": FIREFOX_DOWNLOADS,
+        "browser.download.folderList": 2,
+        "browser.download.alwaysOpenPanel": false,
         "dom.events.testing.asyncClipboard": true,
       },
     });

@@ -63,8 +63,9 @@ function audit() {
     if (body.querySelectorAll("[tabindex='0']").length !== 1)
       faults.push(`no way into ${body.parentElement.ariaLabel}`);
   if (document.documentElement.scrollWidth > innerWidth) faults.push("it scrolls sideways");
-  for (const part of visible("td, .letters, .residues, nav a, .job-head button"))
-    if (part.getBoundingClientRect().right > innerWidth + 1) faults.push(`cut off: ${part.textContent.slice(0, 30)}`);
+  for (const part of visible("td, .letters, .residues, nav a, .job-head button, .menu-panel"))
+    if (part.getBoundingClientRect().right > innerWidth + 1 || part.getBoundingClientRect().left < 0)
+      faults.push(`cut off: ${part.textContent.slice(0, 30)}`);
   if (visible("td").length !== document.querySelectorAll("td").length) faults.push("a cell is hidden");
   for (const subject of visible(".subject"))
     if (subject.offsetWidth < 230) faults.push(`no room for ${subject.textContent}`);
@@ -108,7 +109,8 @@ await checkView(
     await expectSound("long names", [1280, 1024, 360]);
     assert.match(await rows("targets").innerText(), /complete genome[^]*[+−][^]*20,\d+–20,\d+/);
     await user.radio("Multiple alignment").check();
-    await expectSound("a multiple alignment", [1024, 360]);
+    await user.press("Download");
+    await expectSound("a multiple alignment under a menu", [1024, 360]);
     await user.store("a-rather-long-name-of-a-dataset-that-someone-chose", ">a\nACGT\n");
     for (const name of ["Datasets", "Jobs"]) {
       await user.goTo(name);

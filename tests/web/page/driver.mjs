@@ -1,8 +1,8 @@
 // One server and one browser tab, and the few things that a user does there.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { IS_FIREFOX, launchBrowser } from "../browser.mjs";
+import { FIREFOX_DOWNLOADS, IS_FIREFOX, launchBrowser } from "../browser.mjs";
 import { PATIENCE_MILLISECONDS, ROOT, check, output, startServer, temporaryFolder, until } from "../harness.mjs";
 
 export const FILES = join(ROOT, "tests/data/files");
@@ -16,7 +16,7 @@ export const context = await browser.newContext({
   viewport: WIDE,
   ...(!IS_FIREFOX && { permissions: ["clipboard-read", "clipboard-write"] }),
 });
-context.setDefaultTimeout(Number(process.env.PAGE_PATIENCE ?? PATIENCE_MILLISECONDS));
+context.setDefaultTimeout(PATIENCE_MILLISECONDS);
 export const page = await context.newPage();
 
 /** Script errors, breaches of the policy, and requests to other places. Each check requires that there were none. */
@@ -82,7 +82,14 @@ export function temporaryFile(name, content) {
 
 // Looking.
 
-export const field = (label) => page.getByLabel(label, { exact: true });
+export function field(label) {
+  const control = page.getByLabel(label, { exact: true });
+  const replaceText = (box, text) => void (box.focus(), box.select(), document.execCommand("insertText", false, text));
+  // In Firefox, Playwright would press a key for each letter of a genome.
+  if (IS_FIREFOX) control.fill = (text) => control.waitFor().then(() => control.evaluate(replaceText, text));
+  return control;
+}
+
 export const radio = (name) => page.getByRole("radio", { name, exact: true });
 export const heading = (name) => page.getByRole("heading", { name, exact: true }).waitFor();
 export const see = (text) => page.getByText(text).filter({ visible: true }).first().waitFor();
@@ -161,9 +168,16 @@ export async function loadExample(index = 0) {
   await see(`Example: ${await button.innerText()}`);
 }
 
-/** A job that a program has made, opened by its address. */
-export async function openJob(fields) {
+/** Resolves to the id of a job that a program has made, once it has ended. */
+export async function finishedJob(fields) {
   const { id } = await server.post("/v1/jobs", fields);
+  await until("the job", async () => (await server.json(`/v1/jobs/${id}?wait=30`)).finished);
+  return id;
+}
+
+/** Takes a job's id, or the fields of a new one. */
+export async function openJob(job) {
+  const id = typeof job === "string" ? job : await finishedJob(job);
   await page.evaluate((hash) => (location.hash = hash), `#/jobs/${id}`);
   await until("the job's screen", () =>
     page.evaluate((wanted) => document.querySelector(".job")?.dataset.job === wanted, id),
@@ -206,8 +220,20 @@ export async function runCurl({ cwd = temporaryFolder(), env } = {}) {
   return JSON.parse(await output("sh", [temporaryFile("command", await copied("Copy as curl"))], { cwd, env }));
 }
 
+async function savedByFirefox(act) {
+  const files = () => readdirSync(FIREFOX_DOWNLOADS).map((name) => join(FIREFOX_DOWNLOADS, name));
+  for (const file of files()) rmSync(file);
+  await act();
+  // Until it is whole, it is empty and has a ".part" beside it.
+  return until(
+    "a download",
+    () => files().length === 1 && !files()[0].endsWith(".part") && readFileSync(files()[0], "utf8"),
+  );
+}
+
 /** Resolves to the text of the file that `act` has the browser save. */
 export async function saved(act) {
+  if (IS_FIREFOX) return savedByFirefox(act);
   const [file] = await Promise.all([page.waitForEvent("download"), act()]);
   return readFileSync(await file.path(), "utf8");
 }

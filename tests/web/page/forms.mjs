@@ -146,7 +146,6 @@ await checkView("no refusal or warning that a form can cause has the API's words
     }
     return said;
   });
-  if (process.env.SHOW) console.log([...new Set(messages)].join("\n"));
   assert.ok(messages.length > 100);
   assert.deepEqual(
     messages.filter((text) => /\b[a-z]+_[a-z]+|[Ii]terations|\bdt\b|\w\[\d|\/v1\b|Bearer|--[a-z]|[a-z]=/.test(text)),

@@ -70,7 +70,7 @@ await checkView(
     await errors().first().waitFor({ state: "detached" });
     assert.equal(await field("Query").inputValue(), user.example("hbb"));
 
-    await page.goto(resultAddress);
+    await page.evaluate((address) => (location.href = address), resultAddress);
     await user.result();
     await press("Key: lab");
     await useKey(SECOND);

@@ -277,6 +277,9 @@ await checkView(
     assert.equal(stacked.inserted, `${" ".repeat(10)}${query.slice(10, 60)}----${query.slice(64)}`.slice(first));
     assert.match(await page.locator(".residues .inserted").getAttribute("title"), /^3 letters.*WWW/);
     assert.match((await page.locator(".residues .basic").allInnerTexts()).join(""), /^[KR]+$/);
+    await field("Filter targets").fill("absent");
+    assert.equal(await page.locator(".residues").count(), 0);
+    await field("Filter targets").fill("");
     await field("Pick far").check();
     await until("the picked alone", async () => (await page.locator(".residues").count()) === 2);
     await user.radio("Pairwise").check();
