@@ -79,7 +79,10 @@ await check("the service gets only the groups that the system has", async () => 
     readFileSync(join(units, "alignd.service.d/groups.conf"), "utf8"),
   );
   assert.deepEqual(named.trim().split(" "), [...present]);
-  assert.doesNotMatch(readFileSync(join(ROOT, "server/packaging/alignd.service.in"), "utf8"), /^(Group|SupplementaryGroups)=/m);
+  assert.doesNotMatch(
+    readFileSync(join(ROOT, "server/packaging/alignd.service.in"), "utf8"),
+    /^(Group|SupplementaryGroups)=/m,
+  );
 });
 
 await check("a clone installs under DESTDIR, and uninstalls", async () => {
