@@ -217,7 +217,9 @@ static bool should_screen(const struct scan_run *run, const struct device *devic
     const struct scan_pass *table = &run->table;
     const struct screen_record *record = screen_record_on(job, device);
     const double cells = (double)run->rows * (double)spans_estimate_letters(table->spans, table->span_count);
-    const size_t hits = MIN(job->keep, job->likely_hits ? job->likely_hits : SIZE_MAX);
+    /* A genome's windows are few, and a query's significant hits in them fewer still. The record shows if not. */
+    const bool expects_none = device->is_cpu && job->part->has_windows && job->likely_hits;
+    const size_t hits = expects_none ? 0 : MIN(job->keep, job->likely_hits ? job->likely_hits : SIZE_MAX);
 
     if (!can_screen(run, device))
         return false;

@@ -218,8 +218,8 @@ const struct span_layout *spans_of_long_targets(const struct sequence_set *set, 
 
     if (spans_keep_whole(set, set->longest))
         return &none;
-    /* Four overlaps to each doubling, so that a set keeps few layouts whatever is asked of it. */
-    while (step * 8 <= MIN(reach, LONGEST_OVERLAP))
+    /* Sixteen overlaps to each doubling, so that a set keeps few layouts whatever is asked of it. */
+    while (step * 32 <= MIN(reach, LONGEST_OVERLAP))
         step *= 2;
     return sequence_set_memo(set, &layout_memo, reach > LONGEST_OVERLAP ? WHOLE_LONG_TARGETS : round_up(reach, step),
                              err);
