@@ -96,6 +96,9 @@ def test_columns_are_blasts(server):
         same = ours.keys() & theirs.keys()
         for key in same:
             for name, mine, blasts in zip(header, ours[key], theirs[key]):
+                # BLAST 2.12 gives a translated hit no strand, and 2.16 its frame's.
+                if name == "sstrand" and program in ("blastx", "tblastn", "tblastx"):
+                    blasts = "N/A"
                 assert mine == blasts or name == "qcovs" and key[:2] in unlike, (program, name, mine, blasts, key)
         print(f"# {program}: {len(same)} alignments, {len({key[:2] for key in same} - unlike)} targets alike")
         assert len(same) > 10
@@ -157,7 +160,7 @@ def check_vcf(server, kind, fields, references):
     run("bcftools", "index", "-f", f"{path}.gz")
 
     def consensus(sample):
-        done = subprocess.run(["bcftools", "consensus", "-s", sample, "-f", reference, f"{path}.gz"],
+        done = subprocess.run(["bcftools", "consensus", "-s", sample, "-H", "1", "-f", reference, f"{path}.gz"],
                               capture_output=True, text=True, check=True)
         assert "overlaps" not in done.stderr, done.stderr
         return {record.id: str(record.seq) for record in SeqIO.parse(io.StringIO(done.stdout), "fasta")}
