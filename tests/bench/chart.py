@@ -11,11 +11,12 @@ import sys
 from html import escape
 from typing import NamedTuple
 
-WIDTH = 960
-LABEL_WIDTH = 470
-PLOT_WIDTH = 330
+WIDTH = 1100
+LABEL_WIDTH = 460
+PLOT_WIDTH = 370
 ROW_HEIGHT = 22
-OWN_RATIOS = ("x GPU alone", "x resident", "x one node")
+OWN_RATIOS = ("x GPU alone", "x resident", "x one node", "x local", "x the protein search", "x a whole scan",
+              "x the plain rate")
 
 
 class Figure(NamedTuple):
