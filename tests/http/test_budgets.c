@@ -84,7 +84,7 @@ static void expect_cigars_counted(struct server *server, const char *path, const
 
     /* ASan's strstr() and memmem() would each check all the rest of the text. */
     for (const char *at = bytes_text(&whole.body); *at; at++) {
-        if (*at != 'c' || strncmp(at, key, strlen(key)) != 0)
+        if (*at != key[0] || strncmp(at, key, strlen(key)) != 0)
             continue;
         for (at += strlen(key); *at != '"'; at++)
             operations += *at > '9';
