@@ -153,6 +153,14 @@ await checkView("no refusal or warning that a form can cause has the API's words
   );
 });
 
+await checkView("the server knows each matrix and genetic code that a form offers", "align", async () => {
+  const offered = (label) => field(label).evaluate((list) => [...list.options].map(({ value }) => value).slice(1));
+  const { matrices } = await server.json("/v1/matrices");
+  assert.deepEqual((await offered("Matrix")).sort(), matrices.map(({ name }) => name).sort());
+  for (const code of await offered("Genetic code"))
+    await server.post("/v1/align", { query: "ATGAAATGGGTTCTGGAA", target: "MKWVLE", genetic_code: Number(code) });
+});
+
 await checkView(
   "a slow submit makes one job, and does not pull the user back from another screen",
   "align",

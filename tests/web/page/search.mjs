@@ -144,7 +144,12 @@ await checkView("chance hits look different, and a cut list says so and gives th
   await press("Edit and run again");
   await user.unfold();
   await run({ "Targets for each query": "3" });
-  await see(/This list is (cut|full) at \d+ hits in 3 targets/);
+  await see(/This list is cut at \d+ hits in 3 targets/);
+  // Only a search of many megabases does not look beyond its full list.
+  const body = (await user.server.text(`${user.shownJob()}/result`)).replace('"truncated":true', '"truncated":null');
+  await page.route(`**${user.shownJob()}/result`, (route) => route.fulfill({ body }));
+  await page.reload();
+  await see(/This list is full at .* There may be more/);
   await press("Get the rest");
   await heading(`${all} hits`);
   assert.equal(await page.locator(".notice").count(), 0);
