@@ -21,7 +21,7 @@ static struct pair_sizes sizes_for(const struct device *device, enum pair_detail
                                     .letter_bytes = MOST_LETTER_BYTES,
                                     .checkpoint_bytes = CPU_CHECKPOINT_BYTES,
                                     .anchor_cells = 100,
-                                    .anchor_run_cells = 2000000,
+                                    .anchor_run_cells = 4000000,
                                     .sample_stride = SAMPLE_STRIDE,
                                     .unprobed_cells = 3000,
                                     .shortest_anchored = LONGEST_IN_LANES + 1,
