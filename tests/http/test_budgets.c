@@ -62,6 +62,7 @@ static void test_results_that_outgrow_the_memory(void **state)
                24 << 20, "");
     server_await_metric(server, MEMORY_HELD, 24 << 20);
     expect_problem(HTTP(server, .path = "/v1/match", .body = "{" EVERY_A("100000")), 429, "busy", "max_job_memory");
+    AWAIT(server_metric(server, MEMORY_HELD) < 26 << 20); /* A refused job is freed after its answer. */
     const double failed = server_metric(server, "alignd_job_outcomes_total{outcome=\"failed\"}");
     const struct job_id job = SUBMIT(server, .body = "{\"kind\":\"match\"," EVERY_A("100000"));
     server_await_metric(server, "alignd_job_outcomes_total{outcome=\"failed\"}", failed + 1);

@@ -92,26 +92,33 @@ static void test_slow_uploads_leave_threads_and_stop_with_their_client(void **st
     bytes_free(&bomb);
 }
 
-/* Each is sent once the one before has been counted or refused, so that together they take all that they may. */
+static bool has_any_answer(const int *connections, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (has_answer(connections[i]))
+            return true;
+    return false;
+}
+
+/* Each is sent once the one before has been counted, until they have all that they may and one is refused. */
 static void stall_bodies(struct server *server, const char *request_line, int sent)
 {
-    int stalled[24];
-    size_t refused = 0;
+    int stalled[24] = { 0 };
+    size_t count = 0;
 
-    for (size_t i = 0; i < COUNT_OF(stalled); i++) {
+    while (!has_any_answer(stalled, count)) {
         const double wanted = server_metric(server, MEMORY_HELD) + BUDGET_BYTES / 32.0;
 
-        stalled[i] = raw_connect(server);
-        raw_printf(stalled[i], "%s" AS_GREEDY "Content-Length: 50000000\r\n\r\n%*s", request_line, sent, "");
-        AWAIT(has_answer(stalled[i]) || server_metric(server, MEMORY_HELD) >= wanted);
-        refused += has_answer(stalled[i]);
+        assert_true(count < COUNT_OF(stalled));
+        stalled[count] = raw_connect(server);
+        raw_printf(stalled[count++], "%s" AS_GREEDY "Content-Length: 50000000\r\n\r\n%*s", request_line, sent, "");
+        AWAIT(has_any_answer(stalled, count) || server_metric(server, MEMORY_HELD) >= wanted);
     }
     /* Its share is seven eighths, but several bodies that are still growing may all be refused near that. */
     const double share = server_metric(server, MEMORY_HELD) / BUDGET_BYTES;
-    EXPECT(refused && share > 0.5, "%s: %zu were refused, and the rest hold %.2f of the budget", request_line, refused,
-           share);
+    EXPECT(share > 0.5, "%s: one of %zu was refused, and the rest hold %.2f of the budget", request_line, count, share);
     expect_modest_key_served(server);
-    hang_up(server, stalled, COUNT_OF(stalled));
+    hang_up(server, stalled, count);
 }
 
 static void test_stalled_bodies_leave_memory(void **state)
