@@ -165,8 +165,16 @@ INLINE scores gaps_in_pattern(const struct comparison *comparison, const struct 
     return best;
 }
 
+/* POCL 6.0 aborts in LLVM's instruction combiner if the GPU family's comparison is inlined. */
+#if GPU_FAMILY && defined(POCL_DEVICE_ADDRESS_BITS)
+#define COMPARISON_INLINING static __attribute__((noinline))
+#else
+#define COMPARISON_INLINING INLINE
+#endif
+
 /* NO_SCORE for a query that is longer than the target. */
-INLINE scores best_of_comparison(const struct comparison *comparison, const struct screen_shape *shape, int most_spare)
+COMPARISON_INLINING scores best_of_comparison(const struct comparison *comparison, const struct screen_shape *shape,
+                                              int most_spare)
 {
     const int most_in_text = min(shape->max_gap, comparison->longest);
     const int most_in_pattern = max(min(shape->max_gap, most_spare), 1); /* One sweep at least, for no gap. */
