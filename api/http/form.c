@@ -78,7 +78,8 @@ bool form_convert(struct form *form, const struct job_kind *kind, const struct l
     struct form_field *fields = form_fields(form, &count);
     bool ok = (request->fields = json_object()) || error_no_memory(err);
 
-    for (struct form_field *field = fields; ok && field < fields + count; field++) {
+    for (size_t i = 0; ok && i < count; i++) {
+        struct form_field *field = &fields[i];
         struct text_view content = { field->content.data, field->content.size };
 
         /* A browser sends every control of a form, those left blank too. An empty file is still an input. */
