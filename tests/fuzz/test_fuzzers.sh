@@ -34,6 +34,9 @@ write_seeds() { # TARGET FOLDER
     esac
 }
 
+# Brief runs try the same inputs every time. Seed 0 is a random one.
+if [ -n "${FUZZ_KEEP:-}" ]; then seed=0 by_time=1; else seed=1 by_time=0; fi
+
 status=0
 for target; do
     run=build/fuzz/runs/$target
@@ -42,7 +45,7 @@ for target; do
     mkdir -p "$run/corpus" "$run/seeds"
     write_seeds "$target" "$run/seeds"
     if "build/fuzz/fuzz_$target" -max_total_time="${FUZZ_SECONDS:-3}" -max_len=8192 -timeout=60 -print_final_stats=1 \
-        -entropic_scale_per_exec_time=1 -dict=tests/fuzz/words.dict -artifact_prefix="$run/" \
+        -seed=$seed -entropic_scale_per_exec_time=$by_time -dict=tests/fuzz/words.dict -artifact_prefix="$run/" \
         "$run/corpus" "$run/seeds" >"$run/log" 2>&1; then
         echo "ok - fuzzing $target ($(sed -n 's/^stat::number_of_executed_units: *//p' "$run/log") inputs)"
     else
