@@ -3,8 +3,6 @@
  * Each put function writes at `at` and returns where it stopped. */
 #pragma once
 
-#include <endian.h>
-
 #include "base/bytes.h"
 
 /* Room for `most` bytes after the end of `out`, or NULL. Nothing else may touch `out` before text_commit(). */
@@ -27,30 +25,34 @@ static inline void text_commit(struct bytes *out, const char *end)
 /* No number below takes more than this. */
 #define NUMBER_TEXT_BYTES 32
 
-/* A value from 10 to 99,999,999: its eight digits are split out side by side, one in each byte. */
-static inline char *put_eight_digits(char *at, uint64_t value)
-{
-    const uint64_t fours = value / 10000 | value % 10000 << 32;
-    const uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007f, twos = hundreds | (fours - 100 * hundreds) << 16;
-    const uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f, digits = tens | (twos - 10 * tens) << 8;
-    const unsigned zeros = (unsigned)__builtin_ctzll(digits) / 8;
+/* For each number below 1,000, four bytes: its three digits, and how many of them are leading zeros. */
+extern const char digit_triples[];
 
-    memcpy(at, &(uint64_t){ htole64((digits | 0x3030303030303030) >> 8 * zeros) }, sizeof digits);
-    return at + sizeof digits - zeros;
+static inline char *put_below_thousand(char *at, uint64_t value)
+{
+    const char *triple = digit_triples + 4 * value;
+    const size_t zeros = (uint8_t)triple[3];
+
+    memcpy(at, triple + zeros, 4);
+    return at + 3 - zeros;
 }
+
+static inline char *put_triple(char *at, uint64_t value)
+{
+    memcpy(at, digit_triples + 4 * value, 4);
+    return at + 3;
+}
+
+char *put_million_or_more(char *at, uint64_t value);
 
 /* It may write up to NUMBER_TEXT_BYTES, however short the number is. */
 static inline char *put_unsigned(char *at, uint64_t value)
 {
-    char *end = at + 1;
-
-    if (value >= 10 && value < 100000000)
-        return put_eight_digits(at, value);
-    for (uint64_t bound = 10; value >= bound && end - at < 20; bound *= 10)
-        end++;
-    for (char *digit = end; digit > at; value /= 10)
-        *--digit = (char)('0' + value % 10);
-    return end;
+    if (value < 1000)
+        return put_below_thousand(at, value);
+    if (value < 1000000)
+        return put_triple(put_below_thousand(at, (uint32_t)value / 1000), (uint32_t)value % 1000);
+    return put_million_or_more(at, value);
 }
 
 /* `value` / 10^`decimals`, with that many decimals, from 1 to 9. */

@@ -20,8 +20,9 @@ static const void *find(struct text_view part, size_t item_size, uint64_t key)
 struct named_sequence excerpt_target(const struct excerpt *excerpt, uint32_t index)
 {
     const struct excerpt_target *target = find(excerpt->parts[EXCERPT_TARGETS], sizeof *target, index);
+    const char *names = (const char *)excerpt->parts[EXCERPT_NAMES].data;
 
-    return (struct named_sequence){ (const char *)excerpt->parts[EXCERPT_NAMES].data + target->names, target->length };
+    return (struct named_sequence){ names + target->names, target->length, names + excerpt->parts[EXCERPT_NAMES].size };
 }
 
 const uint8_t *excerpt_letters(const struct excerpt *excerpt, uint32_t index, uint64_t position)

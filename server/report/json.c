@@ -1,4 +1,5 @@
 /* The `results` of a kind that aligns. Rows come by the million, so they are put straight into the text. */
+#include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -13,36 +14,49 @@
 
 #define put_member(at, name, value) put_unsigned(put_literal(at, ",\"" name "\":"), value)
 
-/* Copies an id that needs no escapes, as nearly all do. NULL for any other. */
-static inline char *put_plain_id(char *at, const char *id)
-{
-    for (const char *const end = id + QUICK_ID_BYTES; id < end; id++) {
-        const int8_t byte = (int8_t)*id;
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
-        if (byte < ' ' || byte == '"' || byte == '\\')
-            return byte ? NULL : at;
-        *at++ = byte;
+/* Copies an id that needs no escapes, as nearly all do. NULL for any other. */
+static inline char *put_plain_id(char *at, const struct named_sequence *sequence)
+{
+    const char *id = sequence->id, *const end = id + MIN(sequence->names_end - id, QUICK_ID_BYTES);
+
+    for (uint64_t word; end - id >= (ptrdiff_t)sizeof word; id += sizeof word, at += sizeof word) {
+        memcpy(&word, id, sizeof word);
+        memcpy(at, &word, sizeof word);
+        word = le64toh(word);
+        /* The lowest of these bits is in the first byte that is not plain; borrows may set others. */
+        const uint64_t stops = (word | (word - EACH_BYTE(' ')) | ((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
+                                ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1))) &
+                               EACH_BYTE(0x80);
+
+        if (stops)
+            return id[__builtin_ctzll(stops) / 8] ? NULL : at + __builtin_ctzll(stops) / 8;
     }
-    return NULL;
+    for (; id < end && (int8_t)*id >= ' ' && *id != '"' && *id != '\\'; id++)
+        *at++ = *id;
+    return id < end && !*id ? at : NULL;
 }
 
 /* Returns room for a stretch after the ids, or NULL. */
-static char *write_ids(const struct row *row, struct bytes *out)
+static char *write_ids(const struct row *row, bool is_first, struct bytes *out)
 {
-    const char *query = row->query.id, *target = row->target.id;
     char *at = text_reserve(out, 2 * QUICK_ID_BYTES + 2 * STRETCH_BYTES);
 
-    if (at && (at = put_plain_id(put_literal(at, "{\"query\":\""), query)) &&
-        (at = put_plain_id(put_literal(at, "\",\"target\":\""), target)))
+    if (!at)
+        return NULL;
+    *at = ',';
+    if ((at = put_plain_id(put_literal(at + !is_first, "{\"query\":\""), &row->query)) &&
+        (at = put_plain_id(put_literal(at, "\",\"target\":\""), &row->target)))
         return put_literal(at, "\"");
-    bytes_append_text(out, "{\"query\":");
-    json_write_string(out, query);
+    bytes_append_text(out, is_first ? "{\"query\":" : ",{\"query\":");
+    json_write_string(out, row->query.id);
     bytes_append_text(out, ",\"target\":");
-    json_write_string(out, target);
+    json_write_string(out, row->target.id);
     return text_reserve(out, STRETCH_BYTES);
 }
 
-static char *put_position(char *at, uint64_t position)
+static inline char *put_position(char *at, uint64_t position)
 {
     return position ? put_unsigned(at, position) : put_literal(at, "null");
 }
@@ -58,11 +72,12 @@ static void write_ranges(const struct row *row, struct bytes *out)
     at = put_position(put_literal(at, ",\"query_start\":"), query.start);
     at = put_position(put_literal(at, ",\"query_end\":"), query.end);
     at = put_position(put_literal(at, ",\"target_start\":"), target.start);
-    at = put_position(put_literal(at, ",\"target_end\":"), target.end ? (target.end - 1) % row->target.length + 1 : 0);
+    at = put_position(put_literal(at, ",\"target_end\":"),
+                      target.end > row->target.length ? (target.end - 1) % row->target.length + 1 : target.end);
     text_commit(out, put_literal(at, ",\"cigar\":\""));
 }
 
-static char *put_frame(char *at, int frame)
+static inline char *put_frame(char *at, int frame)
 {
     if (frame < 0)
         *at++ = '-';
@@ -141,19 +156,28 @@ static void write_single_gap(const struct row *row, struct bytes *out)
     text_commit(out, at);
 }
 
+static inline char *put_score(char *at, const struct scoring *scoring, int32_t score)
+{
+    if (scoring->scale == 1 && score >= 0)
+        return put_unsigned(at, (uint64_t)score);
+    return put_thousandths(at, scoring_thousandths(scoring, score));
+}
+
 static void write_row(struct writing *writing, struct row *row, struct bytes *out)
 {
     const struct report *report = row->report;
     const struct alignment *alignment = &row->hit->alignment;
+    char *at = write_ids(row, !(report->layout == LAYOUT_SEARCH ? writing->query_rows : writing->rows), out);
 
-    if (report->layout == LAYOUT_SEARCH ? writing->query_rows : writing->rows)
-        bytes_append_byte(out, ',');
-    char *at = write_ids(row, out);
     if (!at)
         return;
     at = put_member(at, "query_index", alignment->query_index);
     at = put_member(at, "target_index", alignment->target_index);
-    at = put_thousandths(put_literal(at, ",\"score\":"), scoring_thousandths(report->scoring, alignment->score));
+    at = put_score(put_literal(at, ",\"score\":"), report->scoring, alignment->score);
+    if (report->detail == DETAIL_SCORE && report->layout != LAYOUT_SEARCH) {
+        text_commit(out, put_literal(at, "}"));
+        return;
+    }
     text_commit(out, at);
     if (report->detail != DETAIL_SCORE) {
         write_ranges(row, out);
@@ -200,7 +224,8 @@ static bool write_bracket(struct writing *writing, struct bytes *out)
     return true;
 }
 
-const struct writer json_writer = { .begin = write_bracket,
+const struct writer json_writer = { .mixes_queries = true,
+                                    .begin = write_bracket,
                                     .begin_query = begin_query,
                                     .write_row = write_row,
                                     .end_query = end_query,

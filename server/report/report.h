@@ -29,13 +29,14 @@ struct hit_group {
     size_t primary;             /* Which of them is the query's best; SIZE_MAX if that is in another group. */
 };
 
-/* One pass over a report. Starts as zeros but for the first three members. */
+/* One pass over a report. Starts as zeros but for the first four members. */
 struct report_reader {
     const struct report *report;
     bool wants_significance; /* Otherwise a source may leave the bits and E-values out, to save time. */
-    size_t group_bytes;      /* Where a source that makes its hits may end a group. */
-    uint64_t item, part;     /* The source's own place. */
-    uint64_t hits_read;      /* In the groups so far. */
+    bool mixes_queries;  /* Under LAYOUT_PAIRS a group may go on past its query, and then only its hits are valid. */
+    size_t group_bytes;  /* Where a source that makes its hits may end a group. */
+    uint64_t item, part; /* The source's own place. */
+    uint64_t hits_read;  /* In the groups so far. */
     struct hit_list scratch; /* For a source that has to make its hits; empty at each call. */
     struct hit_group group;
 };

@@ -2,16 +2,17 @@
 
 void row_load(struct row *row, const struct hit_group *group, size_t index)
 {
-    const struct sequence_set *queries = row->report->queries;
+    const struct report *report = row->report;
     const struct alignment *alignment = &group->hits[index].alignment;
 
     row->hit = &group->hits[index];
     row->operations = alignment->operation_count ? group->operations + alignment->first_operation : NULL;
-    row->query = named_sequence_of(queries, group->query);
-    row->target = report_target(row->report, alignment->target_index);
+    row->query = named_sequence_of(report->queries, alignment->query_index);
+    row->target = report->targets ? named_sequence_of(report->targets, alignment->target_index)
+                                  : report_target(report, alignment->target_index);
     row->is_later_part = false;
     row->is_primary = index == group->primary;
-    if (row->report->detail != DETAIL_SCORE)
+    if (report->detail != DETAIL_SCORE)
         row->counts = cigar_count(row->operations, alignment->operation_count);
     row->has_letters = false;
 }

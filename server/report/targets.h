@@ -6,11 +6,13 @@
 struct named_sequence {
     const char *id; /* Its description follows its NUL. */
     uint64_t length;
+    const char *names_end; /* Of all the names that lie together, so that `id` can be read a word at a time. */
 };
 
 static inline struct named_sequence named_sequence_of(const struct sequence_set *set, uint64_t index)
 {
-    return (struct named_sequence){ sequence_id(set, index), sequence_length(set, index) };
+    return (struct named_sequence){ sequence_id(set, index), sequence_length(set, index),
+                                    set->names + set->name_starts[set->count] };
 }
 
 static inline const char *description_of(const struct named_sequence *sequence)

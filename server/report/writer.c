@@ -11,7 +11,7 @@ void writing_begin(struct writing *writing, const struct report *report, const s
                                  .writer = writer,
                                  .output = output,
                                  .warnings = warnings,
-                                 .reader = { report, writer->wants_significance,
+                                 .reader = { report, writer->wants_significance, writer->mixes_queries,
                                              writer->groups_by_target ? WHOLE_GROUP_BYTES : RENDER_CHUNK_BYTES },
                                  .row.report = report };
 }

@@ -38,6 +38,7 @@ struct writer {
     bool splits_at_origin;   /* A hit across the origin of a circular target gets a row for each side. */
     bool lists_references;   /* Its header has every target. */
     bool wants_significance; /* See struct report_reader. */
+    bool mixes_queries;      /* See struct report_reader. */
     size_t most_own_bytes;   /* What `own` may come to hold. */
 
     /* These two are called until they are true, so that they can stop at RENDER_CHUNK_BYTES. */

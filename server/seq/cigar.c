@@ -3,23 +3,23 @@
 
 struct alignment_counts cigar_count(const uint32_t *operations, size_t count)
 {
-    uint64_t letters[4] = { 0 }, gap_opens = 0;
+    uint64_t all = 0, same = 0, gaps = 0, gap_opens = 0;
     enum operation_kind previous = OPERATION_SAME;
 
     for (size_t i = 0; i < count; i++) {
         const enum operation_kind kind = OPERATION_KIND(operations[i]);
+        const uint64_t length = OPERATION_LENGTH(operations[i]), is_gap = kind >= OPERATION_INSERTION;
 
-        letters[kind] += OPERATION_LENGTH(operations[i]);
-        gap_opens += kind >= OPERATION_INSERTION && kind != previous;
+        /* Without branches, since the kinds follow no pattern. */
+        all += length;
+        same += length * (kind == OPERATION_SAME);
+        gaps += length * is_gap;
+        gap_opens += is_gap & (kind != previous);
         previous = kind;
     }
-
-    const uint64_t gaps = letters[OPERATION_INSERTION] + letters[OPERATION_DELETION];
-    return (struct alignment_counts){ .length = letters[OPERATION_SAME] + letters[OPERATION_DIFFERENT] + gaps,
-                                      .identities = letters[OPERATION_SAME],
-                                      .mismatches = letters[OPERATION_DIFFERENT],
-                                      .gaps = gaps,
-                                      .gap_opens = gap_opens };
+    return (struct alignment_counts){
+        .length = all, .identities = same, .mismatches = all - same - gaps, .gaps = gaps, .gap_opens = gap_opens
+    };
 }
 
 void cigar_write(const uint32_t *operations, size_t count, struct bytes *out)
@@ -28,14 +28,13 @@ void cigar_write(const uint32_t *operations, size_t count, struct bytes *out)
 
     if (!at)
         return;
-    for (size_t i = 0; i < count;) {
-        const enum operation_kind kind = OPERATION_KIND(operations[i]);
-        uint64_t length = 0;
+    for (const uint32_t *next = operations; count--; next++) {
+        uint64_t length = OPERATION_LENGTH(*next);
 
-        for (; i < count && OPERATION_KIND(operations[i]) == kind; i++)
-            length += OPERATION_LENGTH(operations[i]);
+        for (; __builtin_expect(count && OPERATION_KIND(next[1]) == OPERATION_KIND(*next), false); count--)
+            length += OPERATION_LENGTH(*++next);
         at = put_unsigned(at, length);
-        *at++ = OPERATION_LETTERS[kind];
+        *at++ = OPERATION_LETTERS[OPERATION_KIND(*next)];
     }
     text_commit(out, at);
 }

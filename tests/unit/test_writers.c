@@ -267,6 +267,26 @@ static void test_accessions_are_blasts(void **state)
     }
 }
 
+/* Ids are copied a word at a time, up to a limit on their length. */
+static void test_json_escapes_an_id_at_any_place(void **state)
+{
+    static const char *const endings[] = { "", "\\\\", "\\u0001", "\u00e9", "\\\\z" };
+    char members[512], wanted[512], id[160] = "";
+
+    (void)state;
+    for (size_t length = 1; length < 140; length++)
+        for (size_t i = 0; i < COUNT_OF(endings); i++) {
+            snprintf((char *)memset(id, 'a', length) + length, sizeof id - length, "%s", endings[i]);
+            snprintf(members, sizeof members,
+                     "'query':[{'id':'%s','sequence':'A'}],'target':[{'id':'%s','sequence':'A'}]", id, id);
+            snprintf(wanted, sizeof wanted, "[{'query':'%s','target':'%s','query_index'", id, id);
+            struct bytes text = write_hits(members, &empty, 1, false, &(struct output_request){ .format = "json" });
+
+            EXPECT(strstr(bytes_text(&text), wanted), "%s lacks %s", bytes_text(&text), wanted);
+            bytes_free(&text);
+        }
+}
+
 static void test_numbers_read_as_printf_writes_them(void **state)
 {
     struct random random = { 3 };
@@ -276,7 +296,11 @@ static void test_numbers_read_as_printf_writes_them(void **state)
     for (int round = 0; round < 100000; round++) {
         const int64_t whole = (int64_t)random_next(&random) >> random_between(&random, 20, 63);
         const double real = round ? exp((double)random_between(&random, -690000, 60000) / 1000) : 9.9996;
+        const uint64_t natural = round < 2000 ? (uint64_t)round : random_next(&random) >> round % 64;
 
+        *put_unsigned(ours, natural) = 0;
+        snprintf(theirs, sizeof theirs, "%" PRIu64, natural);
+        assert_string_equal(ours, theirs);
         *put_thousandths(ours, whole) = 0;
         snprintf(theirs, sizeof theirs, "%.14g", (double)whole / 1000);
         assert_string_equal(ours, theirs);
@@ -295,6 +319,7 @@ int main(void)
         cmocka_unit_test(test_table_keeps_a_targets_hits_together),
         cmocka_unit_test(test_calls_do_not_depend_on_the_size_of_batches),
         cmocka_unit_test(test_accessions_are_blasts),
+        cmocka_unit_test(test_json_escapes_an_id_at_any_place),
         cmocka_unit_test(test_numbers_read_as_printf_writes_them),
     };
 

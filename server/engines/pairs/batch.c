@@ -153,24 +153,33 @@ static bool send_jobs(const struct pair_run *run, struct worker *worker, const s
 
     if (!jobs)
         return false;
-    for (uint32_t i = 0; i < call->launch.count; i++) {
-        const struct pair *pair = &run->pairs[batch->first + order[i]];
+    /* Copies, which the compiler need not read again after each store. */
+    const struct letter_source queries = batch->queries, targets = batch->targets;
+    const struct pair *pairs = run->pairs + batch->first;
+    uint32_t rows = 0, columns = 0;
 
-        jobs[i] = pair_job_of(pair);
-        jobs[i].query = pair->scores ? letter_pack_add_query(&pack, pair)
-                                     : letter_source_place(&batch->queries, &pack, pair->query, pair->query_length);
-        jobs[i].target = letter_source_place(&batch->targets, &pack, pair->target, pair->target_length);
+    for (uint32_t i = 0, count = call->launch.count; i < count; i++) {
+        const struct pair *pair = &pairs[order[i]];
+        struct pair_job job = pair_job_of(pair);
+
+        job.query = pair->scores ? letter_pack_add_query(&pack, pair)
+                                 : letter_source_place(&queries, &pack, pair->query, pair->query_length);
+        job.target = letter_source_place(&targets, &pack, pair->target, pair->target_length);
         if (call->route == ROUTE_BANDED_LANES)
-            jobs[i].band = band_at(run, batch->first + order[i]);
+            job.band = band_at(run, batch->first + order[i]);
         if (call->route == ROUTE_TILES && run->plan.may_transpose)
-            jobs[i] = with_fewest_columns(jobs[i]);
-        call->rows = MAX(call->rows, jobs[i].query_length);
-        call->columns = MAX(call->columns, jobs[i].target_length);
+            job = with_fewest_columns(job);
+        rows = MAX(rows, job.query_length);
+        columns = MAX(columns, job.target_length);
+        jobs[i] = job;
         if (run->detail == PAIR_CIGAR) {
             call->launch.most_operations = MAX(call->launch.most_operations, pair_most_operations(pair));
             *operations += pair_most_operations(pair);
         }
     }
+    call->rows = rows;
+    call->columns = columns;
+
     struct buffer *copies = scratch_take(worker, pack.size, err);
     const bool ok = letter_pack_send(&pack, worker, copies, err) && buffer_send(worker, call->jobs, size, err) &&
                     (call->queries = letter_source_buffer(worker, &batch->queries, copies, err)) &&

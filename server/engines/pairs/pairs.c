@@ -1,3 +1,4 @@
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -22,20 +23,41 @@ struct pair_run *pair_run_with_room(const struct scoring *scoring, enum pair_det
     return NULL;
 }
 
+struct pair *pair_run_pairs(struct pair_run *run)
+{
+    return run->pairs;
+}
+
+bool pair_run_take_pairs(struct pair_run *run, size_t count, struct error *err)
+{
+    const struct pair *pairs = run->pairs;
+    uint32_t longest = 0;
+    double cells = 0;
+
+    for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
+        if (!pair->scores != !pairs->scores || (pair->scores && (pair->mode != MODE_LOCAL || pair->is_reverse)))
+            return error_set(err, ERROR_INTERNAL, "a run of profiles has a pair that is plain, reversed or not local");
+        cells += pair_cells(pair);
+        longest = MAX(longest, MAX(pair->query_length, pair->target_length));
+    }
+    run->count = count;
+    run->cells = cells;
+    run->longest = longest;
+    run->results.alignments.size = count * sizeof(struct alignment);
+    return true;
+}
+
 struct pair_run *pair_run_create(const struct scoring *scoring, enum pair_detail detail, const struct pair *pairs,
                                  size_t count, struct error *err)
 {
     struct pair_run *run = pair_run_with_room(scoring, detail, count, err);
 
-    for (const struct pair *pair = pairs; run && pair < pairs + count; pair++) {
-        if (!pair->scores != !pairs->scores || (pair->scores && (pair->mode != MODE_LOCAL || pair->is_reverse))) {
-            error_fill(err, ERROR_INTERNAL, "", "a run of profiles has a pair that is plain, reversed or not local");
-            pair_run_destroy(run);
-            return NULL;
-        }
-        pair_run_add(run, *pair);
-    }
-    return run;
+    if (run && count)
+        memcpy(run->pairs, pairs, count * sizeof *pairs);
+    if (run && pair_run_take_pairs(run, count, err))
+        return run;
+    pair_run_destroy(run);
+    return NULL;
 }
 
 void pair_run_use_sets(struct pair_run *run, const struct sequence_set *queries, const struct sequence_set *targets)
@@ -144,8 +166,17 @@ static void record_path(struct bytes *operations, struct alignment *alignment, u
     alignment->target_begin = mode & FREE_TARGET_START ? walk.column : 0;
     end = join_operation(first, end, OPERATION_INSERTION, walk.row - alignment->query_begin);
     end = join_operation(first, end, OPERATION_DELETION, walk.column - alignment->target_begin);
-    while (count--)
-        end = join_operation(first, end, OPERATION_KIND(backwards[count]), OPERATION_LENGTH(backwards[count]));
+    for (unsigned last_kind = end > first ? OPERATION_KIND(end[-1]) : UINT_MAX; count--;) {
+        const uint32_t operation = backwards[count];
+
+        if (!OPERATION_LENGTH(operation))
+            continue;
+        if (OPERATION_KIND(operation) == last_kind)
+            end = join_operation(first, end, last_kind, OPERATION_LENGTH(operation));
+        else
+            *end++ = operation;
+        last_kind = OPERATION_KIND(operation);
+    }
     alignment->first_operation = first - BYTES_ITEMS(operations, uint32_t);
     alignment->operation_count = end - first;
     operations->size = (uint8_t *)end - operations->data;

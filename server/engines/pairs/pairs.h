@@ -28,6 +28,11 @@ struct pair_run;
 /* Borrows `scoring` and copies `pairs`. The caller has ruled out scores beyond SCORING_MOST. */
 struct pair_run *pair_run_create(const struct scoring *scoring, enum pair_detail detail, const struct pair *pairs,
                                  size_t count, struct error *err);
+/* The same without a copy: fill up to `count` of pair_run_pairs(), then tell pair_run_take_pairs() how many. */
+struct pair_run *pair_run_with_room(const struct scoring *scoring, enum pair_detail detail, size_t count,
+                                    struct error *err);
+struct pair *pair_run_pairs(struct pair_run *run);
+MUST_USE bool pair_run_take_pairs(struct pair_run *run, size_t count, struct error *err);
 /* Optional, before the first step: every query lies in `queries` and every target in `targets`, so short pairs may be
  * read from the device's copy of a set. Either may be NULL; both are borrowed. */
 void pair_run_use_sets(struct pair_run *run, const struct sequence_set *queries, const struct sequence_set *targets);

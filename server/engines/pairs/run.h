@@ -187,10 +187,7 @@ struct buffer *letter_source_buffer(struct worker *worker, const struct letter_s
 
 /* pairs.c */
 
-/* A run without pairs; `count` must be added before its first step. */
-struct pair_run *pair_run_with_room(const struct scoring *scoring, enum pair_detail detail, size_t count,
-                                    struct error *err);
-
+/* For a run from pair_run_with_room(), which must be filled before its first step. */
 static inline void pair_run_add(struct pair_run *run, struct pair pair)
 {
     run->pairs[run->count++] = pair;

@@ -62,10 +62,10 @@ struct align_record {
     int8_t query_frame, target_frame;
 };
 
-static inline size_t align_record_size(const struct align_record *record)
+static inline size_t align_record_size(const struct alignment *alignment)
 {
-    return sizeof *record +
-           round_up(record->alignment.operation_count * sizeof(uint32_t), _Alignof(struct align_record));
+    return sizeof(struct align_record) +
+           round_up(alignment->operation_count * sizeof(uint32_t), _Alignof(struct align_record));
 }
 
 /* The partial results are kept as they came. */

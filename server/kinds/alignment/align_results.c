@@ -46,7 +46,7 @@ static bool note_records(const struct align_task *task, struct align_primary *pr
             return false;
         if (primaries)
             offer_primary(&primaries[at.query], alignment);
-        offset += align_record_size(record_at(rows, offset));
+        offset += align_record_size(alignment);
     }
     return offset == rows->size;
 }
@@ -113,7 +113,7 @@ static size_t read_row(struct report_reader *reader, const struct align_piece *p
     if (!state->primaries || state->primaries[at.query].target == at.target)
         reader->group.primary = hit_list_count(&reader->scratch);
     hit_list_add(&reader->scratch, &hit, (const uint32_t *)(record + 1));
-    return align_record_size(record);
+    return align_record_size(&record->alignment);
 }
 
 /* The reader's `item` is the piece, and its `part` the offset in it. */
@@ -121,9 +121,10 @@ static bool read_group(struct report_reader *reader)
 {
     const struct align_task *task = reader->report->context;
     const struct bytes *pieces = &((const struct align_state *)reader->report->source)->pieces;
+    const size_t piece_count = BYTES_COUNT(pieces, struct align_piece);
     struct hit_group *group = &reader->group;
 
-    if (reader->item == BYTES_COUNT(pieces, struct align_piece))
+    if (reader->item == piece_count)
         return false;
     struct row_indexes at = align_row_indexes(task, reader->hits_read);
 
@@ -138,7 +139,8 @@ static bool read_group(struct report_reader *reader)
         }
         align_next_row(task, &at);
         group->is_continued = at.query == group->query;
-    } while (group->is_continued && !report_reader_is_full(reader));
+    } while ((group->is_continued || (reader->mixes_queries && reader->item < piece_count)) &&
+             !report_reader_is_full(reader));
     return true;
 }
 

@@ -14,8 +14,7 @@ struct align_resume {
     double computed_cells; /* By the blocks before this one. */
     struct range block;
     const struct sequence_set *queries, *targets; /* The task's, or their frames. */
-    struct pair *pairs;                           /* Of the block, or NULL before it starts. */
-    struct pair_run *run;                         /* Aligns them. */
+    struct pair_run *run;                         /* Aligns the block; NULL before it starts. */
     struct strand_choice *choice;                 /* Follows the run, if the task chooses strands. */
 };
 
@@ -23,7 +22,6 @@ static void end_block(struct align_resume *resume)
 {
     strand_choice_destroy(resume->choice);
     pair_run_destroy(resume->run);
-    free(resume->pairs);
     *resume = (struct align_resume){ .computed_cells = resume->computed_cells,
                                      .block.first = resume->block.first + resume->block.count };
 }
@@ -81,6 +79,7 @@ static void fill_pair(struct pair *pair, const struct align_task *task, const st
     pair->target_length = sequence_length(resume->targets, variant.target_record);
     pair->mode = alignment_mode_on_strand(task->options.mode, variant.is_reverse);
     pair->is_reverse = variant.is_reverse;
+    pair->scores = NULL;
 }
 
 static bool start_block(const struct align_task *task, struct align_resume *resume, struct error *err)
@@ -91,19 +90,22 @@ static bool start_block(const struct align_task *task, struct align_resume *resu
 
     if (!(resume->queries = frames_of(task->inputs.queries, task->query_reading, err)) ||
         !(resume->targets = frames_of(task->inputs.targets, task->target_reading, err)) ||
-        !(resume->pairs = allocate(resume->block.count * row_pairs, sizeof *resume->pairs, err)))
+        !(resume->run =
+              pair_run_with_room(&task->inputs.scoring, pair_detail_of(task), resume->block.count * row_pairs, err)))
         return false;
+    struct pair *pairs = pair_run_pairs(resume->run);
+
     for (uint64_t row = 0; row < resume->block.count; row++, align_next_row(task, &at))
         for (unsigned i = 0; i < row_pairs; i++) {
             const struct variant variant = variant_of(task, at, i);
 
             if (has_letters(resume, variant))
-                fill_pair(&resume->pairs[count++], task, resume, variant);
+                fill_pair(&pairs[count++], task, resume, variant);
         }
-    resume->run = pair_run_create(&task->inputs.scoring, pair_detail_of(task), resume->pairs, count, err);
-    if (resume->run)
-        pair_run_use_sets(resume->run, if_large(resume->queries), if_large(resume->targets));
-    return resume->run != NULL;
+    if (!pair_run_take_pairs(resume->run, count, err))
+        return false;
+    pair_run_use_sets(resume->run, if_large(resume->queries), if_large(resume->targets));
+    return true;
 }
 
 static enum step step_block(const struct align_task *task, struct align_resume *resume, const struct shard *shard,
@@ -120,7 +122,7 @@ static enum step step_block(const struct align_task *task, struct align_resume *
         const struct strand_job job = { .scoring = &task->inputs.scoring,
                                         .default_scoring = &task->default_scoring,
                                         .detail = pair_detail_of(task),
-                                        .pairs = resume->pairs,
+                                        .pairs = pair_run_pairs(resume->run),
                                         .alignments = pair_run_results(resume->run),
                                         .queries = if_large(task->inputs.queries),
                                         .targets = if_large(task->inputs.targets) };
@@ -135,17 +137,21 @@ static void append_record(const struct alignment_list *list, const struct alignm
                           struct variant variant, struct bytes *partial)
 {
     const size_t operation_bytes = alignment->operation_count * sizeof(uint32_t);
-    struct align_record record;
+    const size_t size = align_record_size(alignment);
+    struct align_record *record = bytes_extend(partial, size);
 
-    memset(&record, 0, sizeof record); /* Its padding too, since records travel as bytes. */
-    memcpy(&record.alignment, alignment, sizeof *alignment);
-    record.alignment.query_index = at.query;
-    record.alignment.target_index = at.target;
-    record.query_frame = variant.query_frame;
-    record.target_frame = variant.target_frame;
-    bytes_append(partial, &record, sizeof record);
-    bytes_append(partial, alignment_operations(list, alignment), operation_bytes);
-    bytes_append(partial, &(uint64_t){ 0 }, align_record_size(&record) - sizeof record - operation_bytes);
+    if (!record)
+        return;
+    /* The padding is zeroed too, since records travel as bytes. */
+    memset((char *)record + size - sizeof(uint64_t), 0, sizeof(uint64_t));
+    memset(record, 0, sizeof *record);
+    memcpy(&record->alignment, alignment, sizeof *alignment);
+    record->alignment.query_index = at.query;
+    record->alignment.target_index = at.target;
+    record->query_frame = variant.query_frame;
+    record->target_frame = variant.target_frame;
+    if (operation_bytes)
+        memcpy(record + 1, alignment_operations(list, alignment), operation_bytes);
 }
 
 /* Each row is its best pair, and of equals the first. The first always has letters. */
@@ -154,9 +160,17 @@ static void append_block(const struct align_task *task, const struct align_resum
     const struct alignment_list *list = pair_run_results(resume->run);
     const struct alignment *next = alignment_list_at(list, 0);
     const unsigned row_pairs = align_row_pairs(task);
+    const uint64_t rows = resume->block.count;
     struct row_indexes at = align_row_indexes(task, resume->block.first);
+    int32_t *scores = NULL;
 
-    for (uint64_t row = 0; row < resume->block.count; row++, align_next_row(task, &at)) {
+    if (task->options.detail == DETAIL_SCORE && !(scores = bytes_extend(partial, rows * sizeof *scores)))
+        return;
+    /* Growing in small steps would copy the records again and again. */
+    const size_t expected = rows * (sizeof(struct align_record) + sizeof(uint32_t)) + list->operations.size / row_pairs;
+    if (!scores && expected > partial->capacity - partial->size && !bytes_grow(partial, expected))
+        return;
+    for (uint64_t row = 0; row < rows; row++, align_next_row(task, &at)) {
         const struct alignment *best = next++;
         unsigned best_index = 0;
 
@@ -169,14 +183,14 @@ static void append_block(const struct align_task *task, const struct align_resum
             }
             next++;
         }
-        if (task->options.detail == DETAIL_SCORE)
-            bytes_append(partial, &best->score, sizeof best->score);
+        if (scores)
+            scores[row] = best->score;
         else
             append_record(list, best, at, variant_of(task, at, best_index), partial);
     }
 }
 
-/* The run has its own copy of the pairs. */
+/* A choice of strands may hold the pairs a second time. */
 static uint64_t block_memory(const struct align_resume *resume)
 {
     const struct alignment_list *results = pair_run_results(resume->run);

@@ -70,19 +70,20 @@ static bool start_stage(struct strand_choice *choice, struct error *err)
         bias_model_init(choice->bias_model, job->default_scoring, &choice->statistics);
     }
 
-    struct pair *pairs = allocate(choice->count, sizeof *pairs, err);
-    if (!pairs)
+    if (!(choice->run =
+              pair_run_with_room(is_request ? job->scoring : job->default_scoring, detail, choice->count, err)))
         return false;
+    struct pair *pairs = pair_run_pairs(choice->run);
+
     for (size_t i = 0; i < choice->count; i++) {
         pairs[i] = job->pairs[choice->open[i].index];
         pairs[i].is_reverse = choice->stage != SCORE_FORWARD;
         pairs[i].mode = is_request ? alignment_mode_on_strand(pairs[i].mode, true) : MODE_LOCAL;
     }
-    choice->run = pair_run_create(is_request ? job->scoring : job->default_scoring, detail, pairs, choice->count, err);
-    free(pairs);
-    if (choice->run)
-        pair_run_use_sets(choice->run, job->queries, job->targets);
-    return choice->run != NULL;
+    if (!pair_run_take_pairs(choice->run, choice->count, err))
+        return false;
+    pair_run_use_sets(choice->run, job->queries, job->targets);
+    return true;
 }
 
 static double pair_evalue(const struct strand_choice *choice, const struct pair *pair, int32_t score, double bias)
