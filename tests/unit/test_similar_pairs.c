@@ -264,6 +264,25 @@ static void test_parts_in_grids_and_pauses(void **state)
     assert_true(check_sample(&sample, sizes).fewest_pauses > 20);
 }
 
+/* A sample is searched apart from the rest, and both must be split. */
+static void test_sample_loses_no_anchors(void **state)
+{
+    double shares[2];
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
+        struct pair_sizes sizes = { ANCHOR_ALL };
+        struct random random = { 9 };
+        struct sample sample = { 0 };
+
+        sizes.sample_stride = i ? 7 : 1;
+        build_scoring(&sample.scoring, &schemes[0]);
+        add_relatives(&sample, &random, DNA_LETTERS, 100, 150);
+        shares[i] = check_sample(&sample, sizes).computed_share;
+    }
+    EXPECT(shares[0] < 1 && shares[1] == shares[0], "%f of the cells with a sample, %f without", shares[1], shares[0]);
+}
+
 /* On a CPU, these must also pass the probes. */
 static void test_cells_follow_the_differences(void **state)
 {
@@ -309,6 +328,7 @@ int main(void)
         cmocka_unit_test(test_paths_on_the_edge_of_a_band),  cmocka_unit_test(test_odd_matrices),
         cmocka_unit_test(test_penalties_that_forbid_gaps),   cmocka_unit_test(test_parts_in_grids_and_pauses),
         cmocka_unit_test(test_cells_follow_the_differences), cmocka_unit_test(test_tiny_case_of_anchors),
+        cmocka_unit_test(test_sample_loses_no_anchors),
     };
 
     if (getenv("ALIGND_TEST_TINY"))

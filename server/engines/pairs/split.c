@@ -103,17 +103,43 @@ static void add_parts(const struct pair_run *run, size_t index, const struct anc
     run->split->cells += pair_cells(pair);
 }
 
-/* Leaves `run->split` NULL if no pair has an anchor. */
-static bool open_batch(struct pair_run *run, const size_t *indexes, const struct anchor_range *ranges, uint32_t count,
+/* Pairs that one launch searches for anchors. */
+struct anchor_search {
+    struct bytes indexes;              /* size_t */
+    const struct anchor_range *ranges; /* One for each of them, once it has run. */
+    size_t part_count;
+};
+
+static bool run_search(const struct pair_run *run, struct worker *worker, struct anchor_search *search,
                        struct error *err)
 {
-    size_t part_count = 0;
-    struct split_batch *batch;
+    const uint32_t count = BYTES_COUNT(&search->indexes, size_t);
+
+    if (!bytes_check(&search->indexes, err) ||
+        (count &&
+         !(search->ranges = pair_run_find_anchors(run, worker, BYTES_ITEMS(&search->indexes, size_t), count, err))))
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        search->part_count += search->ranges[i].count;
+    return true;
+}
+
+static void add_found(struct pair_run *run, const struct anchor_search *search)
+{
+    const size_t *indexes = BYTES_ITEMS(&search->indexes, size_t), count = BYTES_COUNT(&search->indexes, size_t);
+    const struct anchor_range *ranges = search->ranges;
 
     for (uint32_t i = 0; i < count; i++)
-        part_count += ranges[i].count;
-    if (!part_count)
-        return true;
+        if ((run->is_split[indexes[i]] = ranges[i].count))
+            add_parts(run, indexes[i], (const struct anchor *)(ranges + count) + ranges[i].first, ranges[i].count);
+}
+
+static bool open_batch(struct pair_run *run, const struct anchor_search *sample, const struct anchor_search *rest,
+                       struct error *err)
+{
+    const size_t part_count = sample->part_count + rest->part_count;
+    struct split_batch *batch;
+
     if (!(batch = run->split = allocate(1, sizeof *batch, err)) ||
         (!run->is_split && !(run->is_split = allocate(run->count, sizeof *run->is_split, err))) ||
         !(batch->run = pair_run_with_room(run->scoring, run->detail, part_count, err)) ||
@@ -123,65 +149,55 @@ static bool open_batch(struct pair_run *run, const size_t *indexes, const struct
     pair_run_use_sets(batch->run, run->query_set, run->target_set);
     batch->run->wanted_sizes = run->wanted_sizes;
     batch->run->kernel_seconds = run->kernel_seconds;
-    for (uint32_t i = 0; i < count; i++)
-        if ((run->is_split[indexes[i]] = ranges[i].count))
-            add_parts(run, indexes[i], (const struct anchor *)(ranges + count) + ranges[i].first, ranges[i].count);
+    add_found(run, sample);
+    add_found(run, rest);
     batch->run->next_to_split = part_count;
     return true;
 }
 
-/* Of many pairs a sample is tried first, which has every large one. If none of it has an anchor, too few of the rest
- * would gain to pay for the search, and `*count` becomes 0. */
-static bool try_sample(const struct pair_run *run, struct worker *worker, const size_t *indexes, uint32_t *count,
-                       struct error *err)
+/* Of many pairs, leaves in `sample` only some, with every large one, and moves the others to `rest`. */
+static void draw_sample(const struct pair_run *run, struct bytes *sample, struct bytes *rest)
 {
+    size_t *indexes = BYTES_ITEMS(sample, size_t), kept = 0;
+    const uint32_t count = BYTES_COUNT(sample, size_t);
     /* Odd, since the strands of a query take turns. */
-    const uint32_t stride = MIN(*count / LEAST_SAMPLE, run->plan.sizes.sample_stride) | 1;
-    struct bytes sample = { 0 };
+    const uint32_t stride = MIN(count / LEAST_SAMPLE, run->plan.sizes.sample_stride) | 1;
     double cells = 0;
 
     if (stride < LEAST_SAMPLE_STRIDE)
-        return true;
-    for (uint32_t i = 0; i < *count; i++)
+        return;
+    for (uint32_t i = 0; i < count; i++)
         cells += pair_cells(&run->pairs[indexes[i]]);
-    for (uint32_t i = 0; i < *count; i++)
-        if (i % stride == 0 || pair_cells(&run->pairs[indexes[i]]) * *count > cells * stride)
-            bytes_append(&sample, &indexes[i], sizeof *indexes);
-
-    const uint32_t tried = BYTES_COUNT(&sample, size_t);
-    const struct anchor_range *ranges =
-        bytes_check(&sample, err) ? pair_run_find_anchors(run, worker, BYTES_ITEMS(&sample, size_t), tried, err) : NULL;
-    bool has_anchor = false;
-
-    for (uint32_t i = 0; ranges && i < tried; i++)
-        has_anchor |= ranges[i].count > 0;
-    *count = has_anchor ? *count : 0;
-    bytes_free(&sample);
-    return ranges != NULL;
+    for (uint32_t i = 0; i < count; i++)
+        if (i % stride == 0 || pair_cells(&run->pairs[indexes[i]]) * count > cells * stride)
+            indexes[kept++] = indexes[i];
+        else
+            bytes_append(rest, &indexes[i], sizeof *indexes);
+    sample->size = kept * sizeof *indexes;
 }
 
-/* Looks for anchors in a launch's worth of pairs. */
+/* Looks for anchors in a launch's worth of pairs. If a sample of them has none, too few of the rest would gain to pay
+ * for the search, and `run->split` stays NULL. */
 static bool split_next_pairs(struct pair_run *run, struct worker *worker, struct error *err)
 {
-    struct bytes chosen = { 0 };
+    struct anchor_search sample = { 0 }, rest = { 0 };
     uint64_t letters = 0;
 
     for (; run->next_to_split < run->count && letters < run->plan.sizes.anchor_letters; run->next_to_split++) {
         const struct pair *pair = &run->pairs[run->next_to_split];
 
         if (pair_is_worth_anchors(run, pair)) {
-            bytes_append(&chosen, &run->next_to_split, sizeof run->next_to_split);
+            bytes_append(&sample.indexes, &run->next_to_split, sizeof run->next_to_split);
             letters += (uint64_t)pair->query_length + pair->target_length;
         }
     }
-    const size_t *indexes = BYTES_ITEMS(&chosen, size_t);
-    uint32_t count = BYTES_COUNT(&chosen, size_t);
-    const struct anchor_range *ranges;
-    const bool ok = bytes_check(&chosen, err) && try_sample(run, worker, indexes, &count, err) &&
-                    (!count || ((ranges = pair_run_find_anchors(run, worker, indexes, count, err)) &&
-                                open_batch(run, indexes, ranges, count, err)));
+    draw_sample(run, &sample.indexes, &rest.indexes);
+    const bool ok =
+        run_search(run, worker, &sample, err) &&
+        (!sample.part_count || (run_search(run, worker, &rest, err) && open_batch(run, &sample, &rest, err)));
 
-    bytes_free(&chosen);
+    bytes_free(&sample.indexes);
+    bytes_free(&rest.indexes);
     return ok;
 }
 
