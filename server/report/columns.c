@@ -163,9 +163,9 @@ COUNT_COLUMN(gaps, row->counts.gaps)
 TEXT_COLUMN(qframe, bytes_append_integer(out, table_frame(row, blast_query_frame(row))))
 TEXT_COLUMN(sframe, bytes_append_integer(out, table_frame(row, blast_target_frame(row))))
 TEXT_COLUMN(frames, (write_qframe(writing, row, out), bytes_append_byte(out, '/'), write_sframe(writing, row, out)))
-TEXT_COLUMN(sstrand, bytes_append_text(out, row->report->scoring->alphabet != SEQUENCE_DNA ? "N/A"
-                                            : row_is_reverse(row)                          ? "minus"
-                                                                                           : "plus"))
+TEXT_COLUMN(sstrand, bytes_append_text(out, !blast_target_frame(row)      ? "N/A"
+                                            : blast_target_frame(row) < 0 ? "minus"
+                                                                          : "plus"))
 COUNT_COLUMN(qcovs, whole_percent(covered_by_siblings(writing, row, SIDE_QUERY, out), row->query.length))
 /* Of a translated query BLAST+ counts amino acids against bases, and so gives a third of the coverage. */
 COUNT_COLUMN(qcovhsp, whole_percent(row->hit->alignment.query_end - row->hit->alignment.query_begin, row->query.length))

@@ -97,8 +97,8 @@ def test_columns_are_blasts(server):
         for key in same:
             for name, mine, blasts in zip(header, ours[key], theirs[key]):
                 # BLAST 2.12 gives a translated hit no strand, and 2.16 its frame's.
-                if name == "sstrand" and program in ("blastx", "tblastn", "tblastx"):
-                    blasts = "N/A"
+                if name == "sstrand" and blasts == "N/A" and program in ("tblastn", "tblastx"):
+                    blasts = "minus" if int(theirs[key][header.index("sframe")]) < 0 else "plus"
                 assert mine == blasts or name == "qcovs" and key[:2] in unlike, (program, name, mine, blasts, key)
         print(f"# {program}: {len(same)} alignments, {len({key[:2] for key in same} - unlike)} targets alike")
         assert len(same) > 10
