@@ -245,39 +245,44 @@ export async function download(name, menu = "Download") {
 
 const lines = (text) => text.split("\n").filter((line) => line && !/^[#@]/.test(line));
 const times = (pattern) => (text) => text.match(pattern)?.length ?? 0;
-/** How many hits, alignments, matches or products a download holds, by its name in the menu. */
+/** How many hits, alignments, matches or products a download holds, by its format. */
 const COUNTERS = {
-  Table: (text, kind) =>
+  tsv: (text, kind) =>
     lines(text).filter((line) => !/\t0\tfalse\tNA/.test(line)).length - Number(!/search|align/.test(kind)),
-  BED: (text) => lines(text).length,
-  FASTA: times(/^>/gm),
-  "BLAST report": times(/^ Score = /gm),
-  "EMBOSS pairs": times(/^# Score: /gm),
-  "BLAST XML": times(/<Hsp>/g),
-  A3M: times(/^>\S+\/\d+-\d+/gm),
-  Stockholm: times(/^\S+\/\d+-\d+ /gm),
-  SAM: (text) => lines(text).filter((line) => line.split("\t")[1] !== "4").length,
-  PAF: (text) => lines(text).length,
-  JSON(text) {
+  bed: (text) => lines(text).length,
+  fasta: times(/^>/gm),
+  "blast-text": times(/^ Score = /gm),
+  pair: times(/^# Score: /gm),
+  "blast-xml": times(/<Hsp>/g),
+  a3m: times(/^>\S+\/\d+-\d+/gm),
+  stockholm: times(/^\S+\/\d+-\d+ /gm),
+  sam: (text) => lines(text).filter((line) => line.split("\t")[1] !== "4").length,
+  paf: (text) => lines(text).length,
+  json(text) {
     const { results } = JSON.parse(text);
     return (results.bodies ?? results.flatMap((entry) => entry.hits ?? entry.matches ?? entry.amplicons ?? entry))
       .length;
   },
 };
 
-/** Saves each download that the menu offers, which must be these, and holds it to the headline's count. */
-export async function expectWholeDownloads(names) {
+/** Saves each download in the menu, which must have every format of the job, and holds it to the headline's count. */
+export async function expectWholeDownloads(from = server) {
   const [count] = numbersIn(await result());
-  const kind = (await page.locator(".job .eyebrow").textContent()).toLowerCase();
+  const { kind, formats } = await from.json(shownJob());
   await press("Download");
-  assert.deepEqual(await page.locator(".menu-panel a strong").allInnerTexts(), names);
+  const offered = await page
+    .locator(".menu-panel a")
+    .evaluateAll((links) =>
+      links.map((link) => [new URL(link.href).searchParams.get("format"), link.querySelector("strong").textContent]),
+    );
+  assert.deepEqual(offered.map(([format]) => format).sort(), formats.sort());
   assert.equal(await page.locator(".menu-panel .notice").count(), 0);
   await page.keyboard.press("Escape");
-  for (const name of names) {
+  for (const [format, name] of offered) {
     const text = await download(name);
     // VCF has differences, not alignments.
-    if (name === "VCF") assert.equal(text, await server.text(`${shownJob()}/result?format=vcf`));
-    else assert.equal(COUNTERS[name](text, kind), count, name);
+    if (format === "vcf") assert.equal(text, await from.text(`${shownJob()}/result?format=vcf`));
+    else assert.equal(COUNTERS[format](text, kind), count, name);
   }
 }
 

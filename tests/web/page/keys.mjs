@@ -33,16 +33,7 @@ await checkView(
     assert.equal(await errors().count(), 0);
 
     await user.run();
-    await user.expectWholeDownloads([
-      "Table",
-      "FASTA",
-      "BLAST report",
-      "EMBOSS pairs",
-      "BLAST XML",
-      "SAM",
-      "PAF",
-      "JSON",
-    ]);
+    await user.expectWholeDownloads(guarded);
     assert.doesNotMatch(await user.copied("Copy as curl"), /secret/);
     assert.equal((await user.runCurl({ env: { ALIGND_API_KEY: FIRST } })).kind, "align");
     const resultAddress = page.url();

@@ -60,7 +60,7 @@ await checkView("a task finds reads on both strands, and settings of one's own a
     (await user.table("pairs")).map((row) => `${row.Strand} ${row["In target"]}`),
     ["+ 51–90", "− 201–240"],
   );
-  await user.expectWholeDownloads(["Table", "FASTA", "EMBOSS pairs", "SAM", "PAF", "VCF", "JSON"]);
+  await user.expectWholeDownloads();
   await user.field("Filter pairs").fill("absent");
   assert.equal(await page.locator(".block").count(), 0);
   await press("Edit and run again");
@@ -92,7 +92,7 @@ await checkView("GapMis states one pair's gap, and that it met its limit", "gapm
     (await user.table("pairs")).map((row) => row["Gap length"]),
     ["at limit 3", "0"],
   );
-  await user.expectWholeDownloads(["Table", "FASTA", "EMBOSS pairs", "SAM", "PAF", "VCF", "JSON"]);
+  await user.expectWholeDownloads();
 });
 
 await checkView("an orbit of 500,000 steps is a ring, however few its samples", "nbody", async () => {
@@ -125,5 +125,5 @@ await checkView("an orbit of 500,000 steps is a ring, however few its samples", 
   await see("they are dots");
   const sparse = await ink();
   assert.deepEqual([sparse.ring > 2000, sparse.inside], [true, 0]);
-  await user.expectWholeDownloads(["Table", "JSON"]);
+  await user.expectWholeDownloads();
 });

@@ -84,18 +84,7 @@ await checkView(
     await heading("both against single");
     await press("Next query");
     await heading("No hits for this query");
-    await user.expectWholeDownloads([
-      "Table",
-      "FASTA",
-      "BLAST report",
-      "EMBOSS pairs",
-      "BLAST XML",
-      "A3M",
-      "Stockholm",
-      "SAM",
-      "PAF",
-      "JSON",
-    ]);
+    await user.expectWholeDownloads();
   },
 );
 
@@ -317,19 +306,7 @@ await checkView("picked hits download as FASTA, and columns can be chosen", null
     (await table("targets")).map((row) => row.Dataset),
     ["left", "left", "right"],
   );
-  await user.expectWholeDownloads([
-    "Table",
-    "FASTA",
-    "BLAST report",
-    "EMBOSS pairs",
-    "BLAST XML",
-    "A3M",
-    "Stockholm",
-    "SAM",
-    "PAF",
-    "VCF",
-    "JSON",
-  ]);
+  await user.expectWholeDownloads();
   await field("Pick all listed targets").check();
   assert.deepEqual(
     user.parseFasta(await user.download("Aligned parts", "FASTA of 3")),

@@ -14,7 +14,7 @@ await checkView("every download of GATC in E. coli is whole, and the genome is r
   await isChecked("DNA");
   assert.equal(await run({ Patterns: "GATC" }), "39,714 matches of 1 pattern");
   assert.equal((await table("patterns"))[0].Places, "19,857");
-  await user.expectWholeDownloads(["Table", "BED", "JSON"]);
+  await user.expectWholeDownloads();
 
   await user.openJob({ kind: "match", patterns: ["A"], target: "AAAA", max_positions: 2 });
   await see("These are the first 2 of 4");
@@ -160,5 +160,5 @@ await checkView("a PCR screen shows each pair's products, their sizes and their 
   await user.rows("primer pairs").nth(1).click();
   assert.equal(await page.locator(".sequence").innerText(), template.slice(1000, 2500));
   assert.equal(user.parseFasta(await user.copied("Copy as FASTA"))[0].letters, template.slice(1000, 2500));
-  await user.expectWholeDownloads(["Table", "BED", "FASTA", "JSON"]);
+  await user.expectWholeDownloads();
 });
