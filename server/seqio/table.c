@@ -8,6 +8,8 @@
 
 /* A column with no longer cells, beside one with only longer ones, holds names such as ALB or ACTB. */
 #define LONGEST_SYMBOL 6
+/* Shorter cells of bases are more likely NA, or a code for something. */
+#define SHORTEST_PAM 3
 #define MOST_LINES_IN_ROW 20
 #define NO_COLUMN SIZE_MAX
 
@@ -381,6 +383,18 @@ static bool choose_columns(struct table *table, struct error *err)
     return true;
 }
 
+/* A PAM beside a spacer, or a probe beside its primers, might be taken for part of what was searched. */
+static void warn_of_unused_columns(const struct table *table, struct warnings *warnings)
+{
+    for (size_t i = 0; table->options->type == SEQUENCE_DNA && i < table->width; i++) {
+        const struct column *column = &table->columns[i];
+
+        if (column->filled && column->plain_dna == column->filled && column->shortest >= SHORTEST_PAM &&
+            i != table->name_column && i != table->sequence_columns[0] && i != table->sequence_columns[1])
+            warnings_add(warnings, "column %zu holds DNA too, and was not used", i + 1);
+    }
+}
+
 static bool fill_row(const struct table *table, const struct cells *cells, struct table_row *row, struct error *err)
 {
     const bool has_columns = !has_only_sequences(table, cells);
@@ -420,6 +434,7 @@ bool table_read(struct text_view text, const struct table_options *options, stru
         survey_columns(&table);
     if (table.width && !choose_columns(&table, err))
         return false;
+    warn_of_unused_columns(&table, warnings);
     for (struct cursor cursor = table.body; next_row(&table, &cursor, &cells);) {
         struct table_row row = { .line = cursor.number, .name = text_view_of("") };
 

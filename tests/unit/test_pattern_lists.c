@@ -120,7 +120,7 @@ static void test_tables(void **state)
         { DNA, "No.;Tm;Oligo name;Sequence (5'-3')\n1;60,5;a;5'-ACGT-3'\n2;58,1;;5\u2032 GGCC 3\u2032",
           "[a|ACGT][|GGCC]" },
         { DNA, "\"a, b\",ACGT\nc,GGCC", "[a, b|ACGT][c|GGCC]" },
-        { DNA, "guide\tspacer\tPAM\ng1\tGACGTTACGATC\tTGG", "[g1|GACGTTACGATC]" },
+        { DNA, "name,sequence,note\ng1,GACGTTACGATC,NA", "[g1|GACGTTACGATC]" },
         { DNA, "name\tsequence\nCAT\tGAT", "[CAT|GAT]" },
         { DNA, "primer1\tCCT\nprimer2\tGGA", "[primer1|CCT][primer2|GGA]" },
         { DNA, "a\tACGTACGEACGT\nb2\tGGCC", "[a|ACGTACGEACGT][b2|GGCC]" },
@@ -158,6 +158,9 @@ static void test_tables(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         expect_table(cases[i].kind, cases[i].text, cases[i].wanted, 0);
+    /* A further column of DNA gets a warning. */
+    expect_table(DNA, "guide\tspacer\tPAM\ng1\tGACGTTACGATC\tTGG", "[g1|GACGTTACGATC]", 1);
+    expect_table(PAIRS, "id,probe,forward,reverse\np,ACGTTGCATT,GTGYCAGC,GGACTACN", "[p|GTGYCAGC|GGACTACN]", 1);
 }
 
 /* `json` has ' for ". `file`, if there is one, is attached in place of the field. */
