@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "tests/oracle/pcr.h"
+#include "tests/support/kind_checks.h"
 #include "tests/support/match_cases.h"
 
 extern const struct job_kind pcr_kind;
@@ -59,7 +60,8 @@ static void test_random_jobs(void **state)
     assert_true(amplicons > 500);
 }
 
-/* The result and its warnings, or "POINTER: MESSAGE". Takes over `fields`. */
+/* The result and its warnings, or "POINTER: MESSAGE", must hold `words`. With NULL there must be no warning. Takes over
+ * `fields`. */
 static void expect_outcome(json_t *fields, const struct limits *limits, enum result_format format, const char *words)
 {
     struct warnings warnings = { 0 };
@@ -75,7 +77,8 @@ static void expect_outcome(json_t *fields, const struct limits *limits, enum res
     } else {
         bytes_printf(&out, "%s: %s", err.pointer, err.message);
     }
-    EXPECT(strstr(bytes_text(&out), words), "\"%.900s\" lacks \"%s\"", bytes_text(&out), words);
+    EXPECT(words ? strstr(bytes_text(&out), words) != NULL : state && !warnings.count, "\"%.900s\" lacks \"%s\"",
+           bytes_text(&out), words ? words : "silence");
     warnings_free(&warnings);
     bytes_free(&out);
     task_state_destroy(task, state);
@@ -174,13 +177,54 @@ static void test_repeats_are_cut_or_refused(void **state)
                    "/primers: the primers bind at more than 16000 sites");
 }
 
+static void test_near_misses_are_named(void **state)
+{
+#define FORWARD "GATTACAGGC"
+#define FORWARD_FLIPPED "GCCTGTAATC"
+#define REVERSE "CCGTTAGCAT"
+#define REVERSE_FLIPPED "ATGCTAACGG"
+    /* The target is `first`, so many A's, `second` and a last A. */
+    static const struct {
+        const char *first;
+        size_t between;
+        const char *second, *members, *warning;
+    } cases[] = {
+        { FORWARD, 4980, REVERSE_FLIPPED, "", NULL },
+        { FORWARD, 4981, REVERSE_FLIPPED, "", "but one of 5001 bases; raise max_size" },
+        { REVERSE, 49980, FORWARD_FLIPPED, "", "but one of 50000 bases" },
+        { FORWARD, 49981, REVERSE_FLIPPED, "", NULL },
+        { FORWARD, 4981, REVERSE_FLIPPED, ",'max_size':5000", NULL },
+        { FORWARD, 10, REVERSE_FLIPPED, ",'min_size':100", NULL },
+        { FORWARD "\\n>next\\n", 6000, REVERSE_FLIPPED, "", NULL },
+        { REVERSE_FLIPPED, 9000, FORWARD, "", "one of 21 bases across the origin" },
+        { FORWARD_FLIPPED, 9000, REVERSE, "", "one of 21 bases across the origin" },
+        { REVERSE_FLIPPED, 9000, FORWARD, ",'circular':false", NULL },
+        { REVERSE_FLIPPED, 9000, FORWARD, ",'circular':true", NULL },
+        { REVERSE_FLIPPED "\\n>next\\n", 100, FORWARD, "", NULL },
+        { FORWARD, 100, REVERSE, "", "both primers match the same strand" },
+        { REVERSE_FLIPPED, 100, FORWARD_FLIPPED, "", "both primers match the same strand" },
+        { FORWARD, 9000, REVERSE, "", NULL },
+        { FORWARD, 100, "", "", NULL },
+    };
+    static char filler[50000];
+
+    (void)state;
+    memset(filler, 'A', sizeof filler);
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        expect_outcome(json_of("{" PRIMERS ",'max_mismatches':0,'target':'>t\\n%s%.*s%sA'%s}", cases[i].first,
+                               (int)cases[i].between, filler, cases[i].second, cases[i].members),
+                       &LIMITS_DEFAULT, FORMAT_TSV, cases[i].warning);
+    expect_outcome(json_of("{'primers':[{'forward':'TCGTCGGCAGCGTCAGATGTGTATAAGAGACAG" FORWARD "','reverse':'" REVERSE
+                           "'}],'target':'" FORWARD "AAAA" REVERSE_FLIPPED "'}"),
+                   &LIMITS_DEFAULT, FORMAT_TSV, "leave off any 5' tail");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_random_jobs),
-        cmocka_unit_test(test_rotation_only_moves_amplicons),
-        cmocka_unit_test(test_formats_and_refusals),
-        cmocka_unit_test(test_repeats_are_cut_or_refused),
+        cmocka_unit_test(test_random_jobs),           cmocka_unit_test(test_rotation_only_moves_amplicons),
+        cmocka_unit_test(test_formats_and_refusals),  cmocka_unit_test(test_repeats_are_cut_or_refused),
+        cmocka_unit_test(test_near_misses_are_named),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

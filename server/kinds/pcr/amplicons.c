@@ -10,6 +10,12 @@
 
 /* An amplicon's letters count against max_result_rows, as so many to a row. */
 #define LETTERS_A_ROW 200
+/* About the most that long-range PCR amplifies. */
+#define LONGEST_FEASIBLE_SIZE 50000
+/* A longer primer usually ends in an adapter or the like. */
+#define LONGEST_WITHOUT_TAIL 35
+/* A primer with more sites on one strand comes near any other by chance. */
+#define MOST_TELLING_SITES 100
 
 struct primer_sites {
     struct row_range opening, closing; /* On the forward and on the reverse strand. */
@@ -127,19 +133,78 @@ static struct pairing pairing_of(const struct pcr_task *pcr, const struct site_s
     return pairing;
 }
 
+/* The least span from a site of one primer in `openings` to a later one of the other in `closings`, in one record and
+ * with that one's `length`. With `wraps`, only spans across the origin of a linear record count. UINT64_MAX if none. */
+static uint64_t least_span(const struct pairing *pairing, struct row_range openings, struct row_range closings,
+                           uint64_t length, bool wraps)
+{
+    const struct sequence_set *text = pairing->problem->text;
+    uint64_t least = UINT64_MAX;
+
+    if (openings.end - openings.next > MOST_TELLING_SITES || closings.end - closings.next > MOST_TELLING_SITES)
+        return least;
+    for (const struct match_row *site = openings.next; site != openings.end; site++) {
+        const uint64_t record = record_holding(text, site->start), turn = sequence_length(text, record);
+        const struct match_row *next = first_from(closings, site->start + 1);
+        const struct match_row *first = first_from(closings, text->starts[record]);
+        const bool is_circular = match_is_circular(pairing->problem, record);
+
+        if (!wraps && next != closings.end && next->start < text->starts[record + 1])
+            least = MIN(least, next->start + length - site->start);
+        if (wraps != is_circular && first != closings.end && first->start + length <= site->start)
+            least = MIN(least, first->start + turn + length - site->start);
+    }
+    return least;
+}
+
+/* For a pair without amplicons. Only what the request left to a default counts as a cause. */
+static void find_near_miss(const struct pairing *pairing, struct pair_result *result)
+{
+    const struct pcr_task *pcr = pairing->pcr;
+    uint64_t facing = UINT64_MAX, around = UINT64_MAX, alongside = UINT64_MAX;
+    bool may_have_tail = false;
+
+    for (unsigned i = 0; i < pairing->primer_count; i++) {
+        const struct primer_sites *one = &pairing->primers[i],
+                                  *other = &pairing->primers[pairing->primer_count - 1 - i];
+
+        facing = MIN(facing, least_span(pairing, one->opening, other->closing, other->length, false));
+        around = MIN(around, least_span(pairing, one->opening, other->closing, other->length, true));
+        if (one != other) {
+            alongside = MIN(alongside, least_span(pairing, one->opening, other->opening, other->length, false));
+            alongside = MIN(alongside, least_span(pairing, one->closing, other->closing, other->length, false));
+        }
+        may_have_tail |= one->length > LONGEST_WITHOUT_TAIL && one->opening.next == one->opening.end &&
+                         one->closing.next == one->closing.end;
+    }
+    if (!pcr->has_own_max_size && facing > pcr->max_size && facing <= LONGEST_FEASIBLE_SIZE) {
+        result->near_miss = MISS_TOO_LONG;
+        result->missed_size = facing;
+    } else if (pairing->problem->rules.topology == TOPOLOGY_AS_STATED && around <= pcr->max_size) {
+        result->near_miss = MISS_ACROSS_ORIGIN;
+        result->missed_size = around;
+    } else if (alongside <= pcr->max_size && facing > pcr->max_size) {
+        result->near_miss = MISS_SAME_STRAND;
+    } else if (may_have_tail) {
+        result->near_miss = MISS_TAIL;
+    }
+}
+
 static struct pair_result count_amplicons(const struct pcr_task *pcr, const struct site_state *sites, size_t pair)
 {
     const struct pattern *primers = pattern_at(&pcr->sites.patterns, 2 * pair);
-    struct pairing pairing = pairing_of(pcr, sites, pair);
-    bool lacks_sites = false;
+    const struct pairing all_sites = pairing_of(pcr, sites, pair);
+    struct pairing pairing = all_sites;
 
     while (pair_next_start(&pairing))
         continue;
+
+    struct pair_result result = { .count = pairing.count, .listed = MIN(pairing.count, pcr->max_amplicons) };
     for (unsigned i = 0; i < 4; i++)
-        lacks_sites |= sites->findings.counts[primers[i / 2].needles[i % 2]] > pcr->sites.bounds.per_needle;
-    return (struct pair_result){ .count = pairing.count,
-                                 .listed = MIN(pairing.count, pcr->max_amplicons),
-                                 .lacks_sites = lacks_sites };
+        result.lacks_sites |= sites->findings.counts[primers[i / 2].needles[i % 2]] > pcr->sites.bounds.per_needle;
+    if (!result.count)
+        find_near_miss(&all_sites, &result);
+    return result;
 }
 
 static bool refuse_listing(const struct pcr_task *pcr, const struct pcr_state *state, size_t pair, struct error *err)

@@ -76,6 +76,7 @@ static bool read_request(struct pcr_task *pcr, const struct request *request, co
     const uint64_t rows = MIN(limits->max_result_rows, INT64_MAX);
 
     pcr->limits = *limits;
+    pcr->has_own_max_size = field_get(request->fields, "max_size") != NULL;
     sites->strands = 2;
     /* One pair alone can fill only half of the rows, so it is cut short and does not fail the others. */
     sites->bounds = (struct row_bounds){ divide_up(rows, NEEDLES_A_PAIR), 2 * rows };

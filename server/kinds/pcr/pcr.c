@@ -35,6 +35,30 @@ static void pcr_imply_fields(json_t *fields, enum result_format format)
         json_object_set_new(fields, "max_amplicons", json_string("all"));
 }
 
+static void warn_of_near_miss(const struct pair_result *pair, int shown, const uint8_t *name, struct warnings *warnings)
+{
+    if (pair->near_miss == MISS_TOO_LONG)
+        warnings_add(warnings,
+                     "%.*s has no amplicon within the default max_size, but one of %" PRIu64
+                     " bases; raise max_size for it",
+                     shown, name, pair->missed_size);
+    else if (pair->near_miss == MISS_ACROSS_ORIGIN)
+        warnings_add(warnings,
+                     "%.*s has no amplicon, but would have one of %" PRIu64
+                     " bases across the origin; set circular if the target is a circle",
+                     shown, name, pair->missed_size);
+    else if (pair->near_miss == MISS_SAME_STRAND)
+        warnings_add(
+            warnings,
+            "%.*s has no amplicon, as both primers match the same strand; one may need to be reverse-complemented",
+            shown, name);
+    else if (pair->near_miss == MISS_TAIL)
+        warnings_add(
+            warnings,
+            "%.*s has no amplicon, and a long primer that matches nowhere; leave off any 5' tail that the target lacks",
+            shown, name);
+}
+
 static void pcr_warn(const struct task *task, const void *state, enum result_format format, struct warnings *warnings)
 {
     const struct pcr_task *pcr = (const struct pcr_task *)task;
@@ -45,6 +69,7 @@ static void pcr_warn(const struct task *task, const void *state, enum result_for
         const struct text_view name = pcr_pair_name(pcr, i);
         const int shown = (int)MIN(name.size, MOST_NAME_SHOWN);
 
+        warn_of_near_miss(pair, shown, name.data, warnings);
         if (pair->lacks_sites)
             warnings_add(warnings,
                          "%.*s: a primer binds one strand at more than %" PRIu64

@@ -6,6 +6,7 @@
 struct pcr_task {
     struct site_task sites;
     uint64_t min_size, max_size;
+    bool has_own_max_size;
     uint64_t max_amplicons; /* To list for each pair. */
     struct limits limits;
 };
@@ -20,10 +21,15 @@ struct amplicon {
     bool is_reverse; /* The forward primer is at its end. */
 };
 
+/* What may have kept a pair from having any amplicon, short of a target that it does not fit. */
+enum near_miss { MISS_NONE, MISS_TOO_LONG, MISS_ACROSS_ORIGIN, MISS_SAME_STRAND, MISS_TAIL };
+
 struct pair_result {
     uint64_t count;
     uint64_t first, listed; /* In the state's amplicons. */
     bool lacks_sites;       /* A primer has more sites than were kept, so `count` may be too low. */
+    enum near_miss near_miss;
+    uint64_t missed_size; /* Of the amplicon that it would have. */
 };
 
 struct pcr_state {
