@@ -62,6 +62,55 @@ static struct sequence_set *open_dataset(void *exchange, const char *name, struc
     return dataset_check_name(name, err) ? exchange_open_dataset(exchange, name, err) : NULL;
 }
 
+static bool is_file_name(const char *text)
+{
+    static const char *const endings[] = { "fa",    "fasta", "fas", "fna",  "faa",  "fsa", "fq",
+                                           "fastq", "gb",    "gbk", "gbff", "embl", "ab1", "aln",
+                                           "sto",   "seq",   "txt", "gz",   "xz",   "bz2", "zst" };
+    const char *dot = strrchr(text, '.');
+
+    for (size_t i = 0; dot && dot > text && !strpbrk(text, ">@ \r\n") && i < COUNT_OF(endings); i++)
+        if (strcmp(dot + 1, endings[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A name such as "db" or "nr" is a fine peptide, against which a search would quietly find nothing. */
+static bool check_is_no_name(struct exchange *exchange, const char *field, const char *text, struct error *err)
+{
+    char pointer[sizeof err->pointer];
+    struct dataset dataset;
+    struct error absent;
+
+    if (!text || strnlen(text, DATASET_NAME_LENGTH + 1) > DATASET_NAME_LENGTH || !text[strspn(text, "ACGTUacgtu")])
+        return true;
+    snprintf(pointer, sizeof pointer, "/%s", field);
+    if (dataset_describe(exchange_service(exchange)->store, text, exchange_owner(exchange), &dataset, NULL, &absent))
+        return error_at(err, ERROR_INVALID, pointer,
+                        "%s is \"%s\", the name of a dataset; to use that, give %s_dataset in a form, or {\"dataset\": "
+                        "\"%s\"} in JSON. If these letters are meant, put a line such as \">name\" above them",
+                        field, text, field, text);
+    if (is_file_name(text))
+        return error_at(err, ERROR_INVALID, pointer,
+                        "%s is \"%s\", the name of a file; send its content, as curl does with -F %s=@%s", field, text,
+                        field, text);
+    return true;
+}
+
+/* In `fields`, or without them in the form. */
+static bool check_has_no_names(struct exchange *exchange, const struct job_kind *kind, const json_t *fields,
+                               struct error *err)
+{
+    for (const struct field_spec *spec = kind->fields; spec->name; spec++)
+        if (spec->type == FIELD_SEQUENCES &&
+            !check_is_no_name(exchange, spec->name,
+                              fields ? json_string_value(json_object_get(fields, spec->name))
+                                     : form_text(&exchange->intake.form, spec->name),
+                              err))
+            return false;
+    return true;
+}
+
 bool exchange_read_job(struct exchange *exchange, const struct job_kind **kind, struct request *request,
                        struct error *err)
 {
@@ -71,10 +120,11 @@ bool exchange_read_job(struct exchange *exchange, const struct job_kind **kind, 
 
     if (intake->is_form)
         ok = (*kind || find_kind(form_text(&intake->form, "kind"), kind, err)) &&
+             check_has_no_names(exchange, *kind, NULL, err) &&
              form_convert(&intake->form, *kind, service->limits, &intake->claim, request, err);
     else
         ok = (request->fields = exchange_read_json(exchange, err)) != NULL;
-    return ok && take_kind(request, kind, err) &&
+    return ok && take_kind(request, kind, err) && check_has_no_names(exchange, *kind, request->fields, err) &&
            request_attach_datasets(request, (*kind)->fields, open_dataset, exchange, err);
 }
 

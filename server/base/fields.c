@@ -199,7 +199,8 @@ static const char *nearest_name(const char *typed, const char *const *known)
     for (size_t i = 0; known[i]; i++) {
         const size_t distance = edit_distance(typed, known[i]);
         const bool is_part = length >= 3 && (strcasestr(known[i], typed) || strcasestr(typed, known[i]));
-        const size_t rank = distance <= 1 ? distance : is_part ? 2 : distance + 1;
+        /* Of several that hold it, the shortest: "evalue" means max_evalue, not inclusion_evalue. */
+        const size_t rank = (distance <= 1 ? distance : is_part ? 2 : distance + 1) * 2 * NAME_BYTES + distance;
 
         if ((is_part || distance <= MIN(length - 1, length / 3 + 1)) && rank < least) {
             least = rank;

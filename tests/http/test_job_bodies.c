@@ -168,6 +168,39 @@ static void test_bad_forms_name_the_field(void **state)
     server_await_metric(*state, MEMORY_HELD, 0);
 }
 
+static void test_a_name_is_not_taken_for_a_sequence(void **state)
+{
+    static const struct {
+        const char *value, *words; /* NULL if it is a sequence. */
+    } cases[] = {
+        { "db", "target_dataset" },
+        { "lambda", "target_dataset" },
+        { "acgt.fa", "-F target=@acgt.fa" },
+        { "../reads_1.fq.gz", "the name of a file" },
+        { "dv", NULL },
+        { "cat", NULL },
+        { "MKV", NULL },
+    };
+    char body[100];
+
+    for (const char *const *name = LIST("/v1/datasets/db", "/v1/datasets/lambda", "/v1/datasets/cat"); *name; name++)
+        expect_status(HTTP(*state, .method = "PUT", .path = *name, .file = FILES "clean.fa"), 201);
+    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
+        const char *value = cases[i / 2].value, *words = cases[i / 2].words;
+
+        snprintf(body, sizeof body, "{\"query\":\"MKVLE\",\"target\":\"%s\"}", value);
+        const struct http_response response =
+            i % 2 ? HTTP(*state, .path = "/v1/search", .body = body)
+                  : HTTP(*state, .path = "/v1/search",
+                         .form = FORM({ "query", .value = "MKVLE" }, { "target", .value = value }));
+
+        if (words)
+            expect_problem(response, 422, "invalid", words);
+        else
+            expect_status(response, 200);
+    }
+}
+
 static void test_bad_dataset_references(void **state)
 {
     expect_pointer(HTTP(*state, .path = "/v1/search", .body = "{\"query\":\"A\",\"target\":{\"dataset\":\"absent\"}}"),
@@ -294,6 +327,7 @@ int main(void)
         cmocka_unit_test(test_form_text_is_kept_exactly),
         cmocka_unit_test(test_form_values_may_be_files),
         cmocka_unit_test(test_bad_forms_name_the_field),
+        cmocka_unit_test(test_a_name_is_not_taken_for_a_sequence),
         cmocka_unit_test(test_bad_dataset_references),
         cmocka_unit_test(test_broken_forms),
         cmocka_unit_test(test_form_in_any_pieces),

@@ -404,6 +404,7 @@ static void test_bad_options_are_refused_by_name(void **state)
         { "{\"min_query_coverage\":-1}", "/min_query_coverage", "from 0 to 100" },
         { "{\"composition\":\"no\"}", "/composition", "true or false" },
         { "{\"circular\":true,\"mode\":\"global\"}", "/circular", "local or semiglobal" },
+        { "{\"evalue\":3}", "/evalue", "did you mean \"max_evalue\"" },
         { "{\"tpo\":3}", "/tpo", "did you mean \"top\"" },
     };
 
