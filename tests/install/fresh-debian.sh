@@ -27,4 +27,4 @@ exec unshare --mount --pid --fork --kill-child sh -ec '
     mount --rbind /dev "$0/dev"
     mount --rbind "$0" "$0"
     chroot "$0" env -i -C /alignd HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin LANG=C.UTF-8 \
-        NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt "$@"' "$root" "$@"
+        TEST_JOBS="${TEST_JOBS:-}" NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt "$@"' "$root" "$@"
