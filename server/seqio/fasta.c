@@ -1,9 +1,14 @@
 /* FASTA. Letters above the first header form an unnamed record. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "seqio/file_format.h"
 
+/* Longer than the barcodes, guides and primers that headers often quote. */
+#define LEAST_MISPLACED_LETTERS 40
+
 struct fasta_state {
+    bool has_warned_of_header;
     bool is_in_record;
     bool is_line_skipped; /* The rest of a header or a comment. */
 };
@@ -13,6 +18,28 @@ static bool fasta_finish(void *opaque, struct set_builder *builder, struct error
     const struct fasta_state *state = opaque;
 
     return !state->is_in_record || set_builder_end(builder, err);
+}
+
+static bool is_sequence_like(uint8_t byte)
+{
+    return isupper(byte) || (islower(byte) && strchr("acgtun", byte));
+}
+
+/* A lost line break leaves the first line of letters in the header. */
+static void warn_of_letters_in_header(struct fasta_state *state, struct set_builder *builder, const struct line *line)
+{
+    const struct text_view header = span_trim(line->text);
+    size_t count = 0;
+
+    while (count < header.size && is_sequence_like(header.data[header.size - 1 - count]))
+        count++;
+    if (count < LEAST_MISPLACED_LETTERS)
+        return;
+    warnings_add(&builder->summary.warnings,
+                 "the header on line %" PRIu64 " ends in %zu letters that look like sequence, and were not read as "
+                 "such; a sequence starts on the line below its header",
+                 line->number, count);
+    state->has_warned_of_header = true;
 }
 
 static bool fasta_take(void *opaque, struct set_builder *builder, const struct line *line, struct error *err)
@@ -25,10 +52,13 @@ static bool fasta_take(void *opaque, struct set_builder *builder, const struct l
 
         state->is_line_skipped = first == '>' || first == ';' || first == '#';
         if (first == '>') {
-            const bool ok = fasta_finish(state, builder, err);
+            const bool ok =
+                fasta_finish(state, builder, err) && begin_record_at_header(builder, line, span_after(text, 1), err);
 
+            if (!state->has_warned_of_header)
+                warn_of_letters_in_header(state, builder, line);
             state->is_in_record = true;
-            return ok && begin_record_at_header(builder, line, span_after(text, 1), err);
+            return ok;
         }
     }
     if (state->is_line_skipped)

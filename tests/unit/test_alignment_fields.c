@@ -46,8 +46,9 @@ static struct parsed parse(const char *members)
         EXPECT_OK(request_attach(&request, "target", set, &parsed.err), parsed.err);
     }
     limits.max_query_length = 3000;
-    parsed.ok = alignment_inputs_parse(&parsed.inputs, &request, &limits, &rules, &parsed.task, &parsed.err) &&
-                alignment_options_parse(&parsed.options, &request, &parsed.inputs, false, &parsed.err);
+    parsed.ok =
+        alignment_inputs_parse(&parsed.inputs, &request, &limits, &rules, &parsed.task, &parsed.err) &&
+        alignment_options_parse(&parsed.options, &request, &parsed.inputs, false, &parsed.task.warnings, &parsed.err);
     request_clear(&request);
     bytes_free(&text);
     return parsed;
@@ -240,12 +241,35 @@ static void test_free_ends_follow_the_strand(void **state)
     assert_int_equal(alignment_mode_on_strand(MODE_LOCAL, true), MODE_LOCAL);
 }
 
+static void test_swapped_sides_get_a_warning(void **state)
+{
+    static const struct {
+        int query_length, target_length;
+        const char *mode, *wanted;
+    } cases[] = {
+        { 1000, 250, "semiglobal", "may be swapped" }, { 1000, 251, "semiglobal", "warnings []" },
+        { 999, 20, "semiglobal", "warnings []" },      { 250, 1000, "semiglobal", "warnings []" },
+        { 1000, 250, "global", "warnings []" },
+    };
+    char letters[1000], members[1400];
+
+    (void)state;
+    for (size_t i = 0; i < sizeof letters; i++)
+        letters[i] = "ACGT"[i % 4];
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        snprintf(members, sizeof members, "'query':'%.*s','target':'%.*s','mode':'%s'", cases[i].query_length, letters,
+                 cases[i].target_length, letters, cases[i].mode);
+        expect_parse(members, cases[i].wanted);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_requests),
         cmocka_unit_test(test_length_limit_names_the_record),
         cmocka_unit_test(test_substitutions),
+        cmocka_unit_test(test_swapped_sides_get_a_warning),
         cmocka_unit_test(test_free_ends_follow_the_strand),
     };
 

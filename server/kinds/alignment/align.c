@@ -199,7 +199,7 @@ static struct task *align_parse(const struct request *request, const struct limi
     if (!task)
         return NULL;
     if (!alignment_inputs_parse(&task->inputs, request, limits, &rules, &task->task, err) ||
-        !alignment_options_parse(&task->options, request, &task->inputs, false, err) ||
+        !alignment_options_parse(&task->options, request, &task->inputs, false, &task->task.warnings, err) ||
         !choose_reading(task, task->inputs.queries, 0, &task->query_reading, err) ||
         !choose_reading(task, task->inputs.targets, 1, &task->target_reading, err) ||
         !read_pairing(task, request->fields, limits, err) || !count_cells(task, limits, err)) {

@@ -106,9 +106,21 @@ static bool check_score_range(const struct alignment_inputs *inputs, const struc
                      highest > lowest ? highest : -lowest, SCORING_MOST);
 }
 
+/* Whoever fits a genome into a read has swapped the two. */
+static void warn_of_swapped_sides(const struct alignment_inputs *inputs, enum alignment_mode mode,
+                                  struct warnings *warnings)
+{
+    enum { LEAST_LENGTH = 1000, LEAST_RATIO = 4 };
+    const uint64_t mean = inputs->queries->letter_count / MAX(inputs->queries->count, 1);
+
+    if (mode == MODE_SEMIGLOBAL && mean >= MAX(LEAST_LENGTH, LEAST_RATIO * inputs->targets->longest))
+        warnings_add(warnings, "semiglobal fits the whole query into a target, but the queries are far longer than any "
+                               "target; the two sides may be swapped");
+}
+
 bool alignment_options_parse(struct alignment_options *options, const struct request *request,
                              const struct alignment_inputs *inputs, bool dna_defaults_to_both_strands,
-                             struct error *err)
+                             struct warnings *warnings, struct error *err)
 {
     static const char *const details[] = {
         [DETAIL_SCORE] = "score", [DETAIL_CIGAR] = "cigar", [DETAIL_FULL] = "full", NULL
@@ -120,5 +132,6 @@ bool alignment_options_parse(struct alignment_options *options, const struct req
         !field_choice(request->fields, "detail", details, &detail, err))
         return false;
     options->detail = (enum report_detail)detail;
+    warn_of_swapped_sides(inputs, options->mode, warnings);
     return check_score_range(inputs, options, err);
 }

@@ -23,4 +23,4 @@ struct alignment_options {
  * does not default to both strands defaults to `auto`, which is not offered otherwise. */
 MUST_USE bool alignment_options_parse(struct alignment_options *options, const struct request *request,
                                       const struct alignment_inputs *inputs, bool dna_defaults_to_both_strands,
-                                      struct error *err);
+                                      struct warnings *warnings, struct error *err);

@@ -196,7 +196,7 @@ struct task *search_parse(const struct request *request, const struct limits *li
         return NULL;
     if (search_parse_alignment(task, request, limits, err) &&
         alignment_inputs_parse(&task->inputs, request, limits, &rules, &task->base, err) &&
-        alignment_options_parse(&task->options, request, &task->inputs, true, err) &&
+        alignment_options_parse(&task->options, request, &task->inputs, true, &task->base.warnings, err) &&
         parse_parameters(task, request->fields, limits, &parameters, err) &&
         search_task_prepare(task, &parameters, err))
         return &task->base;
