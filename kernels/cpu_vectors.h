@@ -147,4 +147,22 @@ INLINE ulong vector_sign_bits(char_vector bytes)
 }
 
 #endif
+
+/* In each 16 bytes on its own: byte j of vector i changes places with byte i of vector j, in sixteen vectors. */
+INLINE void vector_transpose_sixteens(char_vector *vectors)
+{
+#pragma unroll
+    for (int round = 0; round < 4; round++) {
+        char_vector next[16];
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            next[2 * i] = vector_interleave_low(vectors[i], vectors[i + 8]);
+            next[2 * i + 1] = vector_interleave_high(vectors[i], vectors[i + 8]);
+        }
+#pragma unroll
+        for (int i = 0; i < 16; i++)
+            vectors[i] = next[i];
+    }
+}
+
 #endif

@@ -37,7 +37,8 @@ struct anchor_job {
     uint32_t unused;
 };
 
-/* A pair's last record is no anchor: it has the length 0 and stands at the end of both sequences. */
+/* A pair's last record is no anchor: it has the length 0 and stands at the end of both sequences. If it is the only
+ * one, it is the last corner of a box that holds every optimal alignment. */
 struct anchor {
     uint32_t row, column, length;
     int score;
@@ -47,6 +48,7 @@ struct anchor {
 /* A launch's output is a struct pair_output, one of these for each job, and then the anchors. */
 struct anchor_range {
     uint32_t first, count;
+    uint32_t row, column; /* The first corner of that box; or else 0. */
 };
 
 /* What follows lies in scratch memory. */
@@ -67,9 +69,9 @@ struct exact_run {
     int first_seed, last_seed; /* The anchor lies between the starts of these. */
 };
 
-/* Offsets in one work-group's scratch memory, which begins with the index. */
+/* Offsets in one work-group's scratch memory, which begins with the text's index. */
 struct anchor_scratch {
-    uint64_t seeds, runs, pattern, text, size;
+    uint64_t text, seeds, runs, pattern, size;
 };
 
 SHARED struct anchor_scratch anchor_scratch_of(uint32_t pattern_length, uint32_t text_length, uint32_t seed_length,
@@ -78,11 +80,11 @@ SHARED struct anchor_scratch anchor_scratch_of(uint32_t pattern_length, uint32_t
     const uint64_t records = pattern_length / seed_length + 2, vector_slack = 128;
     struct anchor_scratch scratch;
 
-    scratch.seeds = (uint64_t)sizeof(uint32_t) << index_bits;
+    scratch.text = (uint64_t)sizeof(uint32_t) << index_bits;
+    scratch.seeds = (scratch.text + text_length + 2 * vector_slack) / vector_slack * vector_slack;
     scratch.runs = scratch.seeds + records * sizeof(struct seed);
     scratch.pattern = scratch.runs + records * sizeof(struct exact_run);
-    scratch.text = scratch.pattern + pattern_length + vector_slack;
-    scratch.size = (scratch.text + text_length + 2 * vector_slack) / vector_slack * vector_slack;
+    scratch.size = (scratch.pattern + pattern_length + 2 * vector_slack) / vector_slack * vector_slack;
     return scratch;
 }
 

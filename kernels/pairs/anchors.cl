@@ -8,7 +8,10 @@
  *
  * So let the balance at a row be the counted seeds' loss up to there, less the guide's. A step of an exact run is in
  * every optimal path if its balance is above that of every place before the run, and below that of every place after
- * it. A detour that stays within one run loses a gap, where the guide loses nothing. */
+ * it. A detour that stays within one run loses a gap, where the guide loses nothing.
+ *
+ * Without anchors, the balance at the last row may still be positive. Then every optimal path meets the guide, and can
+ * stray from it only as far as the guide's loss pays for gaps, so the rest of the text is cut off. */
 #include "pairs/guide.h"
 #include "pairs/probe.h"
 
@@ -160,11 +163,32 @@ INLINE void write_anchors(const struct seeded_pair *pair, int count, long whole_
                  pair->seeds[pair->seed_count + 1].best - whole_loss - reached);
 }
 
+/* Gives the columns that an optimal path can reach. False if that is not proved, or they are most of the text. */
+INLINE bool crop_text(const struct seeded_pair *pair, int run_count, int *first, int *end)
+{
+    const long whole_loss = pair->runs[run_count].loss;
+    const bool has_free_pattern_end = pair->pattern.has_free_start || pair->pattern.has_free_end;
+    long lowest = LONG_MAX, highest = LONG_MIN;
+
+    if (!pair->text.has_free_start || !pair->text.has_free_end || has_free_pattern_end != pair->is_local ||
+        !pair->gap_extend || pair->seeds[pair->seed_count + 1].loss - 2 * slack_of(pair, pair->is_local) <= whole_loss)
+        return false;
+    for (global const struct exact_run *run = pair->runs; run < pair->runs + run_count; run++) {
+        lowest = min(lowest, (long)run->column - run->row);
+        highest = max(highest, (long)run->column - run->row);
+    }
+    const long stray = whole_loss / pair->gap_extend + 1;
+
+    *first = max(lowest - stray, 0L);
+    *end = min(highest + stray + pair->pattern.length, (long)pair->text.length);
+    return *end - *first <= pair->text.length / 4 * 3;
+}
+
 INLINE struct anchor_range prove_anchors(const struct seeded_pair *pair, global struct pair_output *output,
                                          global struct anchor *anchors)
 {
     const int run_count = find_guide(pair);
-    struct anchor_range range = { 0, 0 };
+    struct anchor_range range = { 0 };
 
     if (!run_count)
         return range;
@@ -173,11 +197,16 @@ INLINE struct anchor_range prove_anchors(const struct seeded_pair *pair, global 
     add_up_seeds(pair, run_count);
     bound_anchors(pair, run_count);
     const int count = keep_anchors(pair, run_count);
+    int first, end;
 
     if (count) {
         range.count = count + 1;
         range.first = atomic_add(&output->operation_count, range.count);
         write_anchors(pair, count, whole_loss, anchors + range.first);
+    } else if (crop_text(pair, run_count, &first, &end)) {
+        range = (struct anchor_range){ atomic_inc(&output->operation_count), 1, pair->is_transposed ? first : 0,
+                                       pair->is_transposed ? 0 : first };
+        write_anchor(pair, anchors + range.first, pair->pattern.length, end, 0, 0, SCORE_NONE);
     }
     return range;
 }
@@ -200,33 +229,42 @@ INLINE void count_chained_seeds(const struct seeded_pair *pair, local int *surpl
     atomic_add(surplus, own);
 }
 
-/* A work-group takes a pair at a time, and has `scratch_bytes` to itself. */
+INLINE bool is_same_sequence(const struct sequence *a, const struct sequence *b)
+{
+    return a->first == b->first && a->step == b->step && a->length == b->length;
+}
+
+/* A work-group takes a pair at a time, and has `scratch_bytes` to itself. Its index serves until the text changes. */
 kernel void find_anchors(global const struct anchor_scoring *scoring, global const uchar *queries,
                          global const uchar *targets, global const struct anchor_job *jobs, uint count,
                          global uchar *scratch, ulong scratch_bytes, global struct pair_output *output)
 {
     global struct anchor_range *ranges = (global struct anchor_range *)(output + 1);
+    struct sequence indexed = { 0 };
     local uint is_text_plain;
     local int surplus;
 
     FOR_EACH_JOB(index)
     {
+        const struct seeded_pair pair =
+            seeded_pair_of(scoring, queries, targets, jobs[index], scratch + get_group_id(0) * scratch_bytes);
+        const bool is_new_text = !is_same_sequence(&pair.text, &indexed);
+
 #if !GPU_FAMILY
-        if (jobs[index].is_probed && !probes_find_word(scoring, queries, targets, jobs[index].pair)) {
+        if (is_new_text && jobs[index].is_probed && !probes_find_word(scoring, queries, targets, jobs[index].pair)) {
             ranges[index].count = 0;
             continue;
         }
 #endif
-        const struct seeded_pair pair =
-            seeded_pair_of(scoring, queries, targets, jobs[index], scratch + get_group_id(0) * scratch_bytes);
-
+        indexed = pair.text;
         if (get_local_id(0) == 0) {
-            is_text_plain = true;
+            is_text_plain = is_new_text || is_text_plain;
             surplus = 0;
         }
-        clear_index(&pair);
+        if (is_new_text)
+            clear_index(&pair);
         GROUP_BARRIER();
-        if (!index_text(&pair))
+        if (is_new_text && !index_text(&pair))
             atomic_xchg(&is_text_plain, false);
         GROUP_BARRIER();
         look_up_seeds(&pair, is_text_plain);
@@ -234,7 +272,7 @@ kernel void find_anchors(global const struct anchor_scoring *scoring, global con
         count_chained_seeds(&pair, &surplus);
         GROUP_BARRIER();
         if (get_local_id(0) == 0)
-            ranges[index] = surplus < 0 ? (struct anchor_range){ 0, 0 }
+            ranges[index] = surplus < 0 ? (struct anchor_range){ 0 }
                                         : prove_anchors(&pair, output, (global struct anchor *)(ranges + count));
         GROUP_BARRIER();
     }

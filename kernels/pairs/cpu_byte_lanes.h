@@ -115,12 +115,6 @@ INLINE void fill_byte_block(struct batch *batches, const struct byte_costs *cost
     }
 }
 
-INLINE struct byte_costs byte_costs_of(global const struct pair_scoring *scoring)
-{
-    return (struct byte_costs){ BYTES(scoring->match), BYTES(scoring->mismatch), BYTES(scoring->gap_open),
-                                BYTES(scoring->gap_extend) };
-}
-
 INLINE void begin_byte_rows(struct batch *batches)
 {
     global char_vector *edge = (global char_vector *)batches[0].edge;
@@ -135,7 +129,8 @@ INLINE void begin_byte_rows(struct batch *batches)
 INLINE void fill_in_bytes(struct batch *batches, global const struct pair_scoring *scoring, bool wants_ends,
                           const bool keeps_bits)
 {
-    const struct byte_costs costs = byte_costs_of(scoring);
+    const struct byte_costs costs = { BYTES(scoring->match), BYTES(scoring->mismatch), BYTES(scoring->gap_open),
+                                      BYTES(scoring->gap_extend) };
     const uint rows = batches->rows, corner_start = UCHAR_MAX / max(scoring->match, 1) / BLOCK * BLOCK;
     global char_vector *edge = (global char_vector *)batches[0].edge;
 
@@ -149,29 +144,6 @@ INLINE void fill_in_bytes(struct batch *batches, global const struct pair_scorin
     for (uint i = 2 * corner_start; i < 2 * rows; i++) {
         batches[1].edge[i] = score_of(edge[i], 1) * SPREAD(wants_ends ? BLOCK : 1);
         batches[0].edge[i] = score_of(edge[i], 0) * SPREAD(wants_ends ? BLOCK : 1);
-    }
-}
-
-/* The local scores of whole matrices. Lanes that reach 255 are declined, and once all have, nothing more is filled. */
-INLINE void score_in_bytes(struct batch *batches, global const struct pair_scoring *scoring)
-{
-    const struct byte_costs costs = byte_costs_of(scoring);
-    struct byte_block block = { .score[0] = BYTE_ZERO };
-
-    begin_byte_rows(batches);
-    for (uint column = 0; column < batches->columns && vector_sign_bits(block.score[0] != BYTES(CHAR_MAX));
-         column += BLOCK) {
-#pragma unroll
-        for (int c = 0; c < BLOCK; c++) {
-            block.letter[c] =
-                VECTOR_AS(char_vector, join_bytes(batches[0].target[column + c], batches[1].target[column + c]));
-            block.diagonal[c] = block.insertion[c] = BYTE_ZERO;
-        }
-        fill_byte_rows(batches, &block, &costs, column, batches->rows, false, false);
-    }
-    for (int b = 0; b < 2; b++) {
-        batches[b].score.all = score_of(block.score[0], b);
-        batches[b].is_declined.all |= batches[b].score.all == SPREAD(UCHAR_MAX);
     }
 }
 

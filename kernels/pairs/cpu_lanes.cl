@@ -62,8 +62,8 @@ INLINE void report_batch(const struct batch *batch, uint first, uint count, PAIR
     }
 }
 
-/* A ticket is two batches, each with half of the scratch memory. Under `is_in_bytes` a lone batch serves as both. */
-INLINE void align_batches(PAIR_PARAMETERS(struct pair_job), const bool traces, const bool is_in_bytes)
+/* A ticket is two batches, each with half of the scratch memory. */
+INLINE void align_batches(PAIR_PARAMETERS(struct pair_job), const bool traces)
 {
     const uint tickets = (launch.count + 2 * LANES - 1) / (2 * LANES);
     const struct class_tables tables = { class_table_of(scoring, false, 100), class_table_of(scoring, true, 100),
@@ -77,22 +77,18 @@ INLINE void align_batches(PAIR_PARAMETERS(struct pair_job), const bool traces, c
         const uint first = ticket * 2 * LANES, count = min(launch.count - first, 2u * LANES);
 
 #pragma nounroll
-        for (uint done = 0; done < (is_in_bytes ? 2 * LANES : count); done += LANES) {
+        for (uint done = 0; done < count; done += LANES) {
             const ulong offset = operation_bytes + done / LANES * (launch.scratch_bytes - operation_bytes) / 2;
-            const uint skipped = done < count ? done : 0;
 
             begin_batch(&batches[done / LANES], jobs + first, count);
-            load_batch(&batches[done / LANES], queries, targets, jobs + first + skipped,
-                       min(count - skipped, (uint)LANES), &tables, (global short_vector *)(scratch + offset));
+            load_batch(&batches[done / LANES], queries, targets, jobs + first + done, min(count - done, (uint)LANES),
+                       &tables, (global short_vector *)(scratch + offset));
         }
-        if (is_in_bytes)
-            score_in_bytes(batches, scoring);
-        else if (count > LANES)
+        if (count > LANES)
             fill_in_bytes(batches, scoring, wants_ends, traces);
 #pragma nounroll
         for (uint done = 0; done < count; done += LANES) {
-            if (!is_in_bytes)
-                fill_batch(&batches[done / LANES], scoring, wants_ends, traces);
+            fill_batch(&batches[done / LANES], scoring, wants_ends, traces);
             report_batch(&batches[done / LANES], first + done, min(count - done, (uint)LANES), scoring, queries,
                          targets, jobs, strip_grids, borders, scratch, output, launch, traces);
         }
@@ -101,16 +97,10 @@ INLINE void align_batches(PAIR_PARAMETERS(struct pair_job), const bool traces, c
 
 kernel void score_lanes(PAIR_PARAMETERS(struct pair_job))
 {
-    align_batches(scoring, queries, targets, jobs, strip_grids, borders, scratch, output, launch, false, false);
+    align_batches(scoring, queries, targets, jobs, strip_grids, borders, scratch, output, launch, false);
 }
 
 kernel void trace_lanes(PAIR_PARAMETERS(struct pair_job))
 {
-    align_batches(scoring, queries, targets, jobs, strip_grids, borders, scratch, output, launch, true, false);
-}
-
-/* For local pairs of any length, most of which score little. */
-kernel void score_byte_lanes(PAIR_PARAMETERS(struct pair_job))
-{
-    align_batches(scoring, queries, targets, jobs, strip_grids, borders, scratch, output, launch, false, true);
+    align_batches(scoring, queries, targets, jobs, strip_grids, borders, scratch, output, launch, true);
 }

@@ -8,6 +8,8 @@
 #include "pairs/seeds.h"
 
 #define NEAR_DIAGONALS 16
+#define NEAR_SEEDS 4
+#define FIRST_SEEDS 32
 #define CHAIN_LOOKBACK 8
 
 INLINE int equal_letters_from(const struct seeded_pair *pair, int row, int column)
@@ -29,19 +31,45 @@ INLINE bool are_equal_letters(const struct seeded_pair *pair, int row, int colum
     return symbol == pair->text.symbols[column] && symbol < SYMBOL_NOT_PLAIN;
 }
 
-/* Extends the seeds that have one hit, if that lies near the last run or the next seed bears it out. Runs share no
- * row. Returns their count. */
+INLINE bool is_borne_out(const struct seeded_pair *pair, int seed)
+{
+    const uint hit = pair->seeds[seed].hit;
+
+    return ((int)(hit - 1) >= 0) & (pair->seeds[seed + 1].hit == hit + pair->seed_length);
+}
+
+/* That of one of the first seeds, if the next bears it out; or else the main one. */
+INLINE int first_diagonal(const struct seeded_pair *pair)
+{
+    for (int seed = 0; seed < min(pair->seed_count, FIRST_SEEDS); seed++)
+        if (is_borne_out(pair, seed))
+            return pair->seeds[seed].hit - 1 - seed * pair->seed_length;
+    return 0;
+}
+
+/* Where the text has a seed on that diagonal or the next on either side; negative if it does not. */
+INLINE int column_beside(const struct seeded_pair *pair, int row, int diagonal)
+{
+    for (int column = max(row + diagonal - 1, 0); column <= min(row + diagonal + 1, pair->text.length); column++)
+        if (equal_letters_from(pair, row, column) >= pair->seed_length)
+            return column;
+    return -1;
+}
+
+/* Extends each seed that has a hit near the last run, or one that the next seed bears out. Runs share no row. Returns
+ * their count. */
 INLINE int find_runs(const struct seeded_pair *pair)
 {
     const int seed_length = pair->seed_length;
-    int count = 0, last_diagonal = 0, last_end = 0;
+    int count = 0, last_diagonal = first_diagonal(pair), last_end = 0;
 
     for (int seed = 0; seed < pair->seed_count; seed++) {
         const uint hit = pair->seeds[seed].hit;
         int row = seed * seed_length, column = hit - 1;
 
-        if (!((column >= 0) & ((abs(column - row - last_diagonal) <= NEAR_DIAGONALS) |
-                               (pair->seeds[seed + 1].hit == hit + seed_length))))
+        if ((hit == HIT_MANY) & (row - last_end < NEAR_SEEDS * seed_length))
+            column = column_beside(pair, row, last_diagonal);
+        if (!((column >= 0) & ((abs(column - row - last_diagonal) <= NEAR_DIAGONALS) | is_borne_out(pair, seed))))
             continue;
         const int end = row + equal_letters_from(pair, row, column);
 

@@ -25,6 +25,16 @@ enum { OPERATION_SAME, OPERATION_DIFFERENT, OPERATION_INSERTION, OPERATION_DELET
 #define CLASS_NEVER_SAME 30 /* It scores `mismatch` against every letter that has a class, itself included. */
 #define CLASS_NONE 31
 
+/* For cpu_queue.cl, the exclusive or of a query letter's base class and a target letter's gives their place in
+ * `class_scores`. A base has its digit, and letters that all score as N does share one more class on each side. */
+#define BASE_CLASS_QUERY_N 4
+#define BASE_CLASS_TARGET_N 8
+#define BASE_CLASS_NONE 0x40
+/* Padding scores 0: against a letter through the top bit, and against itself at a place that no letters have. */
+#define BASE_CLASS_QUERY_PAD 0x80
+#define BASE_CLASS_TARGET_PAD 0x8f
+#define QUEUE_ROW_STEP 4 /* Its pairs are sorted by their rows, rounded up to this. */
+
 /* Tables go by letter code. */
 struct pair_scoring {
     int substitution[SCORING_ROW][SCORING_ROW];
@@ -39,6 +49,8 @@ struct pair_scoring {
     unsigned char codes[2][128];                       /* By the letter itself: its code, and that of its complement. */
     unsigned char identity[SCORING_ROW];               /* Equal where an aligned pair is `=`. */
     unsigned char letter_class[SCORING_ROW];
+    unsigned char query_classes[SCORING_ROW], target_classes[SCORING_ROW];
+    signed char class_scores[16];
 };
 
 struct pair_job {

@@ -72,18 +72,7 @@ INLINE void load_columns(global const uchar *letters, const uint2 *spans, uint c
 #pragma unroll
     for (int i = 0; i < TRANSPOSED; i++)
         current[i] = rows[i].vector;
-#pragma unroll
-    for (int round = 0; round < 4; round++) {
-        char_vector next[TRANSPOSED];
-#pragma unroll
-        for (int i = 0; i < TRANSPOSED / 2; i++) {
-            next[2 * i] = vector_interleave_low(current[i], current[i + TRANSPOSED / 2]);
-            next[2 * i + 1] = vector_interleave_high(current[i], current[i + TRANSPOSED / 2]);
-        }
-#pragma unroll
-        for (int i = 0; i < TRANSPOSED; i++)
-            current[i] = next[i];
-    }
+    vector_transpose_sixteens(current);
 #pragma unroll
     for (int i = 0; i < TRANSPOSED; i++) {
         const char_vector codes = current[i] == (char)'*' ? (char_vector)LETTER_STOP : current[i] & (char)31;

@@ -1,7 +1,6 @@
-/* The exact local sweep of scan/cpu.cl.
- *
- * Zero is stored as the type's minimum, so saturation is the floor of a local alignment, and a lane that reaches the
- * type's maximum has overflowed. */
+/* The exact local sweeps of scan/cpu.cl. A lane that reaches the type's maximum has overflowed. */
+#define ONE_GAP (SWEEP == SWEEP_ONE_GAP)
+#include "cpu_local_cell.h"
 
 INLINE void begin_edge(struct segment segment, global scores *edge, struct cpu_parameters parameters)
 {
@@ -26,16 +25,11 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
         scores left = edge[2 * i], e = edge[2 * i + 1];
 #pragma unroll
         for (int c = 0; c < COLUMNS; c++) {
-            /* E is left out of `opened`: that shortens the chain of dependencies, and a gap in one sequence next to a
-             * gap in the other scores the same in either order. */
-            const scores h = MAX(ADD(diagonal[c], substitution(row, c)), f[c]);
-            const scores opened = SUBTRACT(h, open);
+            const scores paired = ADD(diagonal[c], substitution(row, c));
 
-            best = MAX(best, h);
+            best = MAX(best, paired);
             diagonal[c] = left;
-            left = MAX(h, e);
-            e = MAX(SUBTRACT(e, extend), opened);
-            f[c] = MAX(SUBTRACT(f[c], extend), opened);
+            left = score_local_cell(paired, &e, f + c, open, extend);
         }
         edge[2 * i] = left;
         edge[2 * i + 1] = e;

@@ -35,10 +35,22 @@ INLINE scores zero_at(struct cpu_parameters parameters, int place)
     return (scores)((score)(FLOOR + (int)parameters.bias + place * (int)parameters.gap_extend));
 }
 
+/* The edge has H of each of a patch's rows, and then their G. Without holes more of it stays in the nearest cache. */
+#define PATCH_EDGE (PATCH_ROWS + 1)
+#define TILE_EDGE (TILE_ROWS / PATCH_ROWS * PATCH_EDGE)
+
+/* How zero is stored in a tile's `k`th vector of the edge. */
+INLINE scores edge_zero(struct cpu_parameters parameters, int k)
+{
+    return zero_at(parameters, k / PATCH_EDGE * PATCH_ROWS + (k % PATCH_EDGE > 0) + COLUMNS - 1);
+}
+
 INLINE void begin_edge(struct segment segment, global scores *edge, struct cpu_parameters parameters)
 {
-    for (uint i = 0; i < segment.rows; i++)
-        edge[2 * i] = edge[2 * i + 1] = zero_at(parameters, i % TILE_ROWS + COLUMNS - 1);
+    for (uint tile = 0; tile < segment.rows / TILE_ROWS; tile++)
+#pragma unroll
+        for (int k = 0; k < TILE_EDGE; k++)
+            edge[tile * TILE_EDGE + k] = edge_zero(parameters, k);
 }
 
 /* The first column's diagonal comes from the tile before, and its excess comes off here. */
@@ -68,10 +80,10 @@ INLINE void raise_bases(struct findings *found, struct segment segment, global s
             found->bases[lane] = (found->bases[lane] + rise.lanes[lane]) |
                                  (found->best.lanes[lane] - FLOOR > (int)parameters.highest ? SCREEN_OVERFLOW : 0);
         found->best.vector = SUBTRACT(found->best.vector, rise.vector);
-        for (size_t i = 0; i < 2 * segment.rows; i += 2 * TILE_ROWS)
+        for (size_t i = 0; i < segment.rows / TILE_ROWS * TILE_EDGE; i += TILE_EDGE)
 #pragma unroll
-            for (int k = 0; k < 2 * TILE_ROWS; k++)
-                edge[i + k] = MAX(SUBTRACT(edge[i + k], rise.vector), zero_at(parameters, k / 2 + COLUMNS - 1));
+            for (int k = 0; k < TILE_EDGE; k++)
+                edge[i + k] = MAX(SUBTRACT(edge[i + k], rise.vector), edge_zero(parameters, k));
     }
     if (parameters.reads_border && is_any_positive(found->lead)) {
 #pragma unroll
@@ -89,8 +101,7 @@ INLINE scores add_substitution(scores diagonal, struct row row, int c, scores ti
     return PLUS(PROFILE && c == 0 ? MINUS(diagonal, tile_width) : diagonal, substitution(row, c));
 }
 
-/* `edge` holds H and G (of every second row) of the column last done, and `border` the same between this segment and
- * its neighbours. */
+/* `edge` holds the column last done, and `border` H and G between this segment and its neighbours. */
 INLINE scores sweep(struct block block, struct segment segment, global const uchar *restrict codes,
                     global scores *restrict edge, global scores *restrict border, struct cpu_parameters parameters)
 {
@@ -107,12 +118,12 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
         diagonal[c] = parameters.reads_border ? border[2 * c] : zero_at(parameters, (c ? c : COLUMNS) - 2);
         above[c] = parameters.reads_border ? border[2 * c + 1] : zero_at(parameters, c - 1);
     }
-    for (size_t i = 0; i < segment.rows; i += TILE_ROWS) {
+    for (size_t i = 0; i < segment.rows; i += TILE_ROWS, edge += TILE_EDGE) {
 #pragma unroll
         for (int top = 0; top < TILE_ROWS; top += PATCH_ROWS) {
-            global scores *patch_edge = edge + 2 * (i + top);
+            global scores *patch_edge = edge + top / PATCH_ROWS * PATCH_EDGE;
             const struct row rows[PATCH_ROWS] = { row_at(block, codes, i + top), row_at(block, codes, i + top + 1) };
-            scores lefts[PATCH_ROWS] = { patch_edge[0], patch_edge[2] }, g = MINUS(patch_edge[3], tile_width);
+            scores lefts[PATCH_ROWS] = { patch_edge[0], patch_edge[1] }, g = MINUS(patch_edge[2], tile_width);
 #pragma unroll
             for (int c = 0; c < COLUMNS; c++) {
                 const int level = top / PATCH_ROWS + c / PATCH_COLUMNS * PATCH_COLUMNS / PATCH_ROWS;
@@ -128,8 +139,8 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
                     bests[level] = MAX(bests[level], g);
             }
             patch_edge[0] = lefts[0];
-            patch_edge[2] = lefts[1];
-            patch_edge[3] = g;
+            patch_edge[1] = lefts[1];
+            patch_edge[2] = g;
         }
 #pragma unroll
         for (int c = 0; c < COLUMNS; c++) {

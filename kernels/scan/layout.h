@@ -14,7 +14,7 @@ enum { FREE_QUERY_START = 1, FREE_QUERY_END = 2, FREE_TARGET_START = 4, FREE_TAR
 #define SWEEP_LOCAL 0
 #define SWEEP_ENDS 1        /* Every mode but local. */
 #define SWEEP_SCREEN 2      /* An upper bound on the local score. */
-#define SWEEP_ONE_GAP 3     /* On a GPU: local, where one gap state gives the exact score. */
+#define SWEEP_ONE_GAP 3     /* Local, where one gap state gives the exact score. */
 #define SWEEP_ENDS_SCREEN 4 /* On a CPU: an upper bound on the score in the other modes. */
 
 /* Bounds from q-grams. */

@@ -53,6 +53,13 @@ static inline int64_t scoring_gap_cost(const struct scoring *scoring, uint64_t l
     return length ? scoring->gap_open + (int64_t)(length - 1) * scoring->gap_extend : 0;
 }
 
+/* Whether no pair costs more than a gap's letter in each sequence. Then a gap that turns a corner gains nothing, and
+ * one state can stand for the gaps in both. */
+static inline bool scoring_allows_one_gap(const struct scoring *scoring)
+{
+    return -(int64_t)scoring->worst <= 2 * (int64_t)scoring->gap_extend;
+}
+
 /* A scaled score as the user's value, in thousandths. */
 static inline int64_t scoring_thousandths(const struct scoring *scoring, int64_t score)
 {

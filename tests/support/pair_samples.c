@@ -50,10 +50,15 @@ char *reverse_complement(char *letters)
 static void sample_free(struct sample *sample)
 {
     for (size_t i = 0; i < BYTES_COUNT(&sample->pairs, struct pair); i++) {
-        free((void *)BYTES_ITEMS(&sample->pairs, struct pair)[i].query);
-        free((void *)BYTES_ITEMS(&sample->pairs, struct pair)[i].target);
-        free((void *)BYTES_ITEMS(&sample->pairs, struct pair)[i].scores);
+        const struct pair *pair = BYTES_ITEMS(&sample->pairs, struct pair) + i;
+
+        if ((char *)pair->query != sample->shared_letters)
+            free((void *)pair->query);
+        if ((char *)pair->target != sample->shared_letters)
+            free((void *)pair->target);
+        free((void *)pair->scores);
     }
+    free(sample->shared_letters);
     bytes_free(&sample->pairs);
     alignment_list_free(&sample->expected);
 }

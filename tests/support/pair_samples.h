@@ -16,6 +16,7 @@ struct sample {
     struct scoring scoring;
     struct bytes pairs;
     struct alignment_list expected;
+    char *shared_letters; /* That several pairs may have, or NULL. */
 };
 
 void sample_add(struct sample *sample, char *query, char *target, unsigned mode, bool is_reverse);

@@ -187,6 +187,38 @@ static void test_long_targets_side_by_side(void **state)
     }
 }
 
+/* Several pairs for each lane, of ragged sizes, so that lanes take new ones while their neighbours are at work. */
+static void test_queue_of_ragged_pairs(void **state)
+{
+    static const struct scheme byte_schemes[] = {
+        { "ACGTACGTACGTACGTACGTacgtuN", NULL, 2000, -3000, 7000, 2000 },
+        { "ACGTACGTACGTACGTACGTACGTACGTACGTACGTACGTACGTACGTACGTACGTNR", "EDNAFULL", 0, 0, 10000, 4000 },
+        { IUPAC_LETTERS, NULL, 1000, -1000, 1000, 1000 },
+        { "AC", NULL, 1000, -9000, 2000, 1000 },
+        { "ACG", NULL, 3000, -20000, 1000, 0 },
+    };
+    struct random random = { sample_seed() + 10 };
+
+    (void)state;
+    for (const struct scheme *scheme = byte_schemes; scheme < byte_schemes + COUNT_OF(byte_schemes); scheme++) {
+        struct sample sample = { 0 };
+
+        build_scoring(&sample.scoring, scheme);
+        for (size_t pair = 0; pair < 260; pair++) {
+            const size_t length = (size_t)random_between(&random, 1, 24);
+            char *shorter = random_letters(&random, scheme->letters, length);
+            char *longer = random_letters(&random, pair % 2 ? scheme->letters : "AC", 513 + pair * 7 % 90);
+            const bool is_tall = pair % 64 == 9;
+
+            /* At either end, where padding follows and where the last pair's cells were. */
+            if (pair % 4 == 0)
+                memcpy(longer + (pair % 8 ? strlen(longer) - length : 0), shorter, length);
+            sample_add(&sample, is_tall ? longer : shorter, is_tall ? shorter : longer, MODE_LOCAL, pair % 3 == 0);
+        }
+        check_sample(&sample, (struct pair_sizes){ .anchor_cells = UINT32_MAX });
+    }
+}
+
 static void test_grids(void **state)
 {
     (void)state;
@@ -314,6 +346,7 @@ int main(void)
         cmocka_unit_test(test_pairs_side_by_side),
         cmocka_unit_test(test_corners_beyond_8_bits),
         cmocka_unit_test(test_long_targets_side_by_side),
+        cmocka_unit_test(test_queue_of_ragged_pairs),
         cmocka_unit_test(test_grids),
         cmocka_unit_test(test_levels_of_checkpoints),
         cmocka_unit_test(test_pausing_and_windows_of_the_target),

@@ -1,4 +1,6 @@
 /* Anchors and bands against the oracle's full matrix, on pairs that are built to mislead them. */
+#include <stdio.h>
+
 #include "tests/support/pair_samples.h"
 #include "tests/support/random.h"
 #include "tests/support/testing.h"
@@ -206,6 +208,61 @@ static void test_paths_on_the_edge_of_a_band(void **state)
     assert_true(check_sample(&sample, sizes).computed_share < 0.9);
 }
 
+/* Short reads with too many differences for an anchor, in one text whose index they share. It has near copies of them,
+ * and their gaps lead far from the longest run. */
+static void test_reads_in_one_text(void **state)
+{
+    static const unsigned modes[] = { MODE_LOCAL, MODE_SEMIGLOBAL, MODE_LOCAL, MODE_OVERLAP };
+    struct random random = { sample_seed() + 8 };
+
+    (void)state;
+    for (const struct scheme *scheme = schemes; scheme < schemes + COUNT_OF(schemes); scheme++) {
+        char *text = repetitive_letters(&random, scheme->letters, 500);
+        struct sample sample = { .shared_letters = text };
+
+        build_scoring(&sample.scoring, scheme);
+        for (size_t i = 0; i < 100; i++) {
+            const size_t start = random_between(&random, 0, 390), gap = i % 3 ? 0 : random_between(&random, 1, 12);
+            const bool is_reverse = sample.scoring.alphabet == SEQUENCE_DNA && i % 2, is_swapped = i >= 80;
+            const int before_gap = (int)random_between(&random, 4, 86);
+            char exact[100];
+
+            snprintf(exact, sizeof exact, "%.*s%.*s", before_gap, text + start, 90 - before_gap,
+                     text + start + before_gap + gap);
+            char *read = random_mutant(&random, scheme->letters, exact, random_between(&random, 0, 8));
+
+            if (is_swapped)
+                sample_add(&sample, text, read, modes[i % COUNT_OF(modes)], false);
+            else
+                sample_add(&sample, is_reverse ? reverse_complement(read) : read, text, modes[i / 2 % COUNT_OF(modes)],
+                           is_reverse);
+        }
+        const double share = check_sample(&sample, (struct pair_sizes){ ANCHOR_ALL }).computed_share;
+
+        EXPECT(scheme > schemes || share < 0.7, "%.2f of the cells are computed", share);
+    }
+}
+
+/* The guide is an exact copy of a part of the read. Far from it lies a whole copy with a mismatch in each seed of 6. */
+static void test_a_far_copy_that_matches_no_seed(void **state)
+{
+    struct random random = { sample_seed() + 9 };
+    struct sample sample = { 0 };
+
+    (void)state;
+    build_scoring(&sample.scoring, &schemes[0]);
+    for (size_t i = 0; i < 120; i++) {
+        char *read = random_letters(&random, DNA_LETTERS, 90), *text = random_letters(&random, DNA_LETTERS, 900);
+
+        memcpy(text + 20, read, 40 + i / 4);
+        memcpy(text + 790, read, 90);
+        for (size_t at = 790 + i % 6; at < 790 + 90; at += 6)
+            text[at] = text[at] == 'A' ? 'C' : 'A';
+        sample_add(&sample, read, text, MODE_LOCAL, false);
+    }
+    assert_true(check_sample(&sample, (struct pair_sizes){ ANCHOR_ALL }).computed_share < 1);
+}
+
 /* Not symmetric, with letters that score best against others, and with mismatches as good as matches. */
 static void test_odd_matrices(void **state)
 {
@@ -324,10 +381,11 @@ static void test_tiny_case_of_anchors(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_repeats_long_gaps_and_ties),   cmocka_unit_test(test_detours_that_meet_the_bound),
-        cmocka_unit_test(test_paths_on_the_edge_of_a_band),  cmocka_unit_test(test_odd_matrices),
-        cmocka_unit_test(test_penalties_that_forbid_gaps),   cmocka_unit_test(test_parts_in_grids_and_pauses),
-        cmocka_unit_test(test_cells_follow_the_differences), cmocka_unit_test(test_tiny_case_of_anchors),
+        cmocka_unit_test(test_repeats_long_gaps_and_ties),      cmocka_unit_test(test_detours_that_meet_the_bound),
+        cmocka_unit_test(test_paths_on_the_edge_of_a_band),     cmocka_unit_test(test_odd_matrices),
+        cmocka_unit_test(test_a_far_copy_that_matches_no_seed), cmocka_unit_test(test_reads_in_one_text),
+        cmocka_unit_test(test_penalties_that_forbid_gaps),      cmocka_unit_test(test_parts_in_grids_and_pauses),
+        cmocka_unit_test(test_cells_follow_the_differences),    cmocka_unit_test(test_tiny_case_of_anchors),
         cmocka_unit_test(test_sample_loses_no_anchors),
     };
 

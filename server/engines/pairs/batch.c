@@ -9,10 +9,13 @@
 #define SIZE_STEPS 32
 #define KEYS_IN_ROUTE (SIZE_STEPS * SIZE_STEPS)
 #define NOT_SHORT UINT16_MAX
-#define MOST_BYTE_LANE_ROWS 1024
-#define MOST_BYTE_LANE_COLUMNS 16384
-/* How many times as fast as tiles they are. */
-#define BYTE_LANE_SPEED 4
+#define MOST_TURNED_ROWS 64
+#define MOST_TURNED_COLUMNS 65536 /* A grid needs memory for each row. */
+#define MOST_QUEUE_ROWS (KEYS_IN_ROUTE * QUEUE_ROW_STEP)
+#define MOST_QUEUE_CELLS (1 << 24)
+/* In times the speed of tiles. The lanes empty as a launch ends, so launches are long unless small jobs wait. */
+#define QUEUE_SPEED 5
+#define LONG_QUEUE_LAUNCHES 4
 
 struct batch {
     struct letter_source queries, targets;
@@ -48,10 +51,27 @@ static bool fits_tile(const struct pair_plan *plan, const struct pair *pair)
     return pair->query_length <= plan->sizes.tile_rows && pair->target_length <= plan->whole_columns;
 }
 
-static bool suits_byte_lanes(const struct pair_plan *plan, const struct pair *pair)
+static uint8_t transposed_mode(uint8_t mode)
 {
-    return plan->has_byte_lanes && pair->mode == MODE_LOCAL && pair->query_length <= MOST_BYTE_LANE_ROWS &&
-           pair->target_length <= MOST_BYTE_LANE_COLUMNS &&
+    return mode == MODE_LOCAL ? MODE_LOCAL : (mode & (FREE_QUERY_START | FREE_QUERY_END)) << 2 | mode >> 2;
+}
+
+/* Leaves a pair to the grids. They copy its letters, so a flat one can simply be turned. */
+static void pass_over(struct pair_run *run, size_t index)
+{
+    struct pair *pair = &run->pairs[index];
+
+    if (run->plan.may_transpose && !pair->is_reverse && pair->query_length <= MOST_TURNED_ROWS &&
+        pair->target_length <= MOST_TURNED_COLUMNS)
+        *pair = (struct pair){ pair->target, pair->query, pair->target_length, pair->query_length,
+                               .mode = transposed_mode(pair->mode) };
+    bytes_append(&run->long_pairs, &(uint64_t){ index }, sizeof(uint64_t));
+}
+
+static bool suits_queue(const struct pair_plan *plan, const struct pair *pair)
+{
+    return plan->has_queue && pair->mode == MODE_LOCAL && pair->query_length <= MOST_QUEUE_ROWS &&
+           (uint64_t)pair->query_length * pair->target_length <= MOST_QUEUE_CELLS &&
            MAX(pair->query_length, pair->target_length) > plan->longest_packed;
 }
 
@@ -65,7 +85,7 @@ static enum route route_of(const struct pair_plan *plan, const struct pair *pair
         return ROUTE_BANDED_LANES;
     if (longer <= plan->longest_packed && !plan->is_gpu)
         return pair->mode == MODE_LOCAL ? ROUTE_LOCAL_LANES : ROUTE_LANES;
-    return suits_byte_lanes(plan, pair) ? ROUTE_BYTE_LANES : pair_plan_tile_route(plan, rows);
+    return suits_queue(plan, pair) ? ROUTE_QUEUE : pair_plan_tile_route(plan, rows);
 }
 
 /* By kernel, rows and then the columns that a row has to fill. */
@@ -74,12 +94,15 @@ static uint16_t key_of(const struct pair_plan *plan, const struct pair *pair, ui
     const enum route route = route_of(plan, pair, band);
     const uint32_t width = route == ROUTE_BANDED_LANES ? 4 * band + 1 : pair->target_length;
 
+    if (route == ROUTE_QUEUE)
+        return (route + 1) * KEYS_IN_ROUTE - divide_up(pair->query_length, QUEUE_ROW_STEP);
     return route * KEYS_IN_ROUTE + size_step(pair->query_length) * SIZE_STEPS + size_step(width);
 }
 
 /* Takes pairs until a launch is full or their letters lie in another piece, and counts each key. */
-static void select_pairs(struct pair_run *run, struct batch *batch, size_t end)
+static void select_pairs(struct pair_run *run, struct batch *batch, size_t end, bool is_hurried)
 {
+    const unsigned queue_speed = QUEUE_SPEED * (is_hurried ? 1 : LONG_QUEUE_LAUNCHES);
     const struct pair_plan *plan = &run->plan;
     const struct pair *first = &run->pairs[batch->first];
     uint64_t cells = 0, letters = 0, operations = 0;
@@ -94,8 +117,8 @@ static void select_pairs(struct pair_run *run, struct batch *batch, size_t end)
             *key = NOT_SHORT;
             continue;
         }
-        if (!fits_tile(plan, pair) && !suits_byte_lanes(plan, pair)) {
-            bytes_append(&run->long_pairs, &(uint64_t){ batch->end }, sizeof(uint64_t));
+        if (!fits_tile(plan, pair) && !suits_queue(plan, pair)) {
+            pass_over(run, batch->end);
             *key = NOT_SHORT;
             continue;
         }
@@ -105,7 +128,7 @@ static void select_pairs(struct pair_run *run, struct batch *batch, size_t end)
             break;
         const uint64_t own_cells = (uint64_t)(pair->query_length + WARP_LANES) * pair->target_length;
 
-        cells += suits_byte_lanes(plan, pair) ? own_cells / BYTE_LANE_SPEED : own_cells;
+        cells += suits_queue(plan, pair) ? own_cells / queue_speed : own_cells;
         letters += (run->query_set ? 0 : pair_query_bytes(pair)) + (run->target_set ? 0 : pair->target_length);
         operations += run->detail == PAIR_CIGAR ? pair_most_operations(pair) : 0;
         *key = key_of(plan, pair, band_at(run, batch->end));
@@ -129,15 +152,13 @@ static void sort_pairs(struct batch *batch)
 /* On a CPU a column costs as much as some hundred more rows. */
 static struct pair_job with_fewest_columns(struct pair_job job)
 {
-    const unsigned query_ends = job.mode & (FREE_QUERY_START | FREE_QUERY_END);
-
     if (job.is_reverse || job.target_length <= job.query_length)
         return job;
     return (struct pair_job){ .query = job.target,
                               .target = job.query,
                               .query_length = job.target_length,
                               .target_length = job.query_length,
-                              .mode = job.mode == MODE_LOCAL ? MODE_LOCAL : query_ends << 2 | job.mode >> 2,
+                              .mode = transposed_mode(job.mode),
                               .is_transposed = true,
                               .band = job.band };
 }
@@ -240,7 +261,7 @@ static bool align_on_route(struct pair_run *run, struct worker *worker, const st
     return true;
 }
 
-/* Any pair can go this way. One that came for byte lanes may need a grid. */
+/* Any pair can go this way. One that came for the queue may need a grid. */
 static bool align_in_tiles(struct pair_run *run, struct worker *worker, const struct batch *batch, uint32_t *order,
                            uint32_t count, struct error *err)
 {
@@ -250,7 +271,7 @@ static bool align_in_tiles(struct pair_run *run, struct worker *worker, const st
         if (fits_tile(&run->plan, &run->pairs[batch->first + order[i]]))
             order[kept++] = order[i];
         else
-            bytes_append(&run->long_pairs, &(uint64_t){ batch->first + order[i] }, sizeof(uint64_t));
+            pass_over(run, batch->first + order[i]);
     }
     return align_on_route(run, worker, batch, pair_plan_tile_route(&run->plan, batch->tallest), order, &kept, err);
 }
@@ -266,7 +287,7 @@ static bool align_batch(struct pair_run *run, struct worker *worker, struct batc
         const uint32_t end = batch->key_ends[(route + 1) * KEYS_IN_ROUTE - 1];
         uint32_t count = end - begin;
 
-        if (((route != ROUTE_BYTE_LANES || count >= 2 * fewest) &&
+        if (((route != ROUTE_QUEUE || count >= fewest) &&
              !align_on_route(run, worker, batch, route, batch->order + begin, &count, err)) ||
             !align_in_tiles(run, worker, batch, batch->order + begin, count, err))
             return false;
@@ -283,7 +304,7 @@ bool pair_run_next_batch(struct pair_run *run, struct worker *worker, struct err
     if (!batch.order)
         return error_no_memory(err);
     batch.keys = (uint16_t *)(batch.order + most);
-    select_pairs(run, &batch, run->next + most);
+    select_pairs(run, &batch, run->next + most, worker_is_hurried(worker));
     sort_pairs(&batch);
     run->next = batch.end;
     const bool ok = align_batch(run, worker, &batch, err) && bytes_check(&run->long_pairs, err);

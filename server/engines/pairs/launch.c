@@ -17,21 +17,27 @@
 #define TILE_OPTIONS(device, route, more)                                                                              \
     ((route) == ROUTE_LOW_TILES ? GPU_OPTIONS(device, GPU_LOW_ROWS, more) : GPU_OPTIONS(device, GPU_ROWS, more))
 
-static struct kernel_name name_of(const struct device *device, bool is_narrow, bool has_profiles, enum route route,
+/* What picks a kernel's build, beside its route. */
+struct build {
+    bool is_narrow, has_profiles, has_one_gap;
+};
+
+static struct kernel_name name_of(const struct device *device, struct build build, enum route route,
                                   enum pair_task task)
 {
     static const char *const functions[] = { "score_pairs", "trace_pairs", "sweep_grids", "trace_grids" };
-    const char *options = is_narrow ? "-DSCORE_BITS=16" : "-DSCORE_BITS=32";
+    const char *options = build.is_narrow ? "-DSCORE_BITS=16" : "-DSCORE_BITS=32";
 
-    if (route == ROUTE_BYTE_LANES)
-        return (struct kernel_name){ "pairs/cpu_lanes.cl", "score_byte_lanes", NULL };
+    if (route == ROUTE_QUEUE)
+        return (struct kernel_name){ "pairs/cpu_queue.cl", "score_queue",
+                                     build.has_one_gap ? "-DONE_GAP=1" : "-DONE_GAP=0" };
     if (route_is_lanes(route))
         return (struct kernel_name){ "pairs/cpu_lanes.cl", task == TASK_TRACE_PAIRS ? "trace_lanes" : "score_lanes",
                                      NULL };
     if (route >= ROUTE_HALVES_8)
         return (struct kernel_name){ "pairs/gpu_halves.cl", "score_halves", GPU_OPTIONS(device, GPU_HALVES_ROWS, "") };
     if (device->family == FAMILY_GPU)
-        options = has_profiles ? TILE_OPTIONS(device, route, " -DPROFILES=1") : TILE_OPTIONS(device, route, "");
+        options = build.has_profiles ? TILE_OPTIONS(device, route, " -DPROFILES=1") : TILE_OPTIONS(device, route, "");
     return (struct kernel_name){ "pairs/tiles.cl", functions[task], options };
 }
 
@@ -53,6 +59,8 @@ static uint64_t scratch_of_warp(const struct pair_call *call, const struct devic
 
     if (device->family == FAMILY_GPU)
         return columns ? operations + (columns + WARP_LANES) * WARP_LANES * sizeof(uint64_t) : 0;
+    if (call->route == ROUTE_QUEUE)
+        return 3 * round_up(call->rows, QUEUE_ROW_STEP) * device->vector_bytes;
     if (route_is_lanes(call->route))
         return operations +
                2 * (call->rows * (3 + divide_up(columns, 4)) + 3 * call->columns + 10) * device->vector_bytes;
@@ -67,7 +75,7 @@ static uint64_t work_items_for(const struct pair_call *call, const struct device
 {
     uint64_t warps = MIN(count, 64 * device->compute_units);
 
-    if (route_is_lanes(call->route))
+    if (route_is_lanes(call->route) || call->route == ROUTE_QUEUE)
         count = divide_up(count, device->vector_bytes);
     if (device->family == FAMILY_CPU)
         return MIN(count, device->compute_units);
@@ -97,8 +105,9 @@ static bool enqueue(struct worker *worker, const struct kernel_name *name, size_
 bool pair_call_launch(const struct pair_run *run, struct worker *worker, struct pair_call *call, struct error *err)
 {
     const struct device *device = worker_device(worker);
-    const struct kernel_name name =
-        name_of(device, run->plan.is_narrow, run->plan.scoring.has_profiles, call->route, call->task);
+    const struct build build = { run->plan.is_narrow, run->plan.scoring.has_profiles,
+                                 scoring_allows_one_gap(run->scoring) };
+    const struct kernel_name name = name_of(device, build, call->route, call->task);
 
     call->launch.most_operations = round_up(call->launch.most_operations, 32);
     call->launch.scratch_bytes = scratch_of_warp(call, device);
@@ -146,8 +155,9 @@ static bool warm_up_kernel(struct worker *worker, unsigned index, struct error *
     enum route route = is_gpu && !is_second_build ? ROUTE_LOW_TILES : ROUTE_TILES;
 
     if (index >= 8)
-        route = is_gpu ? ROUTE_HALVES_8 : index == 10 ? ROUTE_BYTE_LANES : ROUTE_LANES;
-    const struct kernel_name name = name_of(worker_device(worker), !is_second_build, false, route, index % 4);
+        route = is_gpu ? ROUTE_HALVES_8 : index == 10 ? ROUTE_QUEUE : ROUTE_LANES;
+    const struct kernel_name name =
+        name_of(worker_device(worker), (struct build){ !is_second_build, .has_one_gap = true }, route, index % 4);
     struct pair_call call = { .scoring = scratch_zeroed(worker, sizeof(struct pair_scoring), err),
                               .output = scratch_zeroed(worker, pair_output_size(0, 0), err) };
 

@@ -155,6 +155,58 @@ static void pack_byte_scores(struct pair_scoring *table, const struct scoring *s
             table->byte_scores[target][query] = (signed char)scoring->substitution[query][target];
 }
 
+/* Enters a score unless its place has another. `known` has a bit for each place that is taken. */
+static bool set_class_score(signed char *scores, unsigned *known, unsigned place, int32_t score)
+{
+    if (*known >> place & 1)
+        return scores[place] == score;
+    *known |= 1u << place;
+    scores[place] = (signed char)score;
+    return true;
+}
+
+/* Gives a class to each letter whose scores agree with those before it. False unless A, C, G and T get one. */
+static bool assign_base_classes(struct pair_scoring *table, const struct scoring *scoring)
+{
+    static const char letters[] = "ACGTUNRYSWKMBDHV";
+    unsigned known = 0;
+
+    if (scoring->alphabet != SEQUENCE_DNA || scoring->best > MOST_MATCH_IN_BYTES || scoring->worst < INT8_MIN ||
+        scoring->gap_open > INT8_MAX)
+        return false;
+    memset(table->query_classes, BASE_CLASS_NONE, sizeof table->query_classes);
+    memset(table->target_classes, BASE_CLASS_NONE, sizeof table->target_classes);
+    table->query_classes[LETTER_PAD] = BASE_CLASS_QUERY_PAD;
+    table->target_classes[LETTER_PAD] = BASE_CLASS_TARGET_PAD;
+    for (const char *letter = letters; *letter; letter++) {
+        const uint8_t code = letter_code(*letter), digit = code >> 1 & 3;
+        const bool is_base = strchr("ACGTU", *letter);
+        unsigned now_known = known;
+        bool fits = true;
+
+        table->query_classes[code] = is_base ? digit : BASE_CLASS_QUERY_N;
+        table->target_classes[code] = is_base ? digit : BASE_CLASS_TARGET_N;
+        for (const char *earlier = letters; fits && earlier <= letter; earlier++) {
+            const uint8_t other = letter_code(*earlier);
+
+            fits = table->query_classes[other] == BASE_CLASS_NONE ||
+                   (set_class_score(table->class_scores, &now_known,
+                                    table->query_classes[code] ^ table->target_classes[other],
+                                    scoring->substitution[code][other]) &&
+                    set_class_score(table->class_scores, &now_known,
+                                    table->query_classes[other] ^ table->target_classes[code],
+                                    scoring->substitution[other][code]));
+        }
+        if (fits)
+            known = now_known;
+        else if (is_base)
+            return false;
+        else
+            table->query_classes[code] = table->target_classes[code] = BASE_CLASS_NONE;
+    }
+    return true;
+}
+
 /* Halves hold local scores in 16 bits. */
 static uint32_t longest_in_halves(const struct pair_scoring *table, const struct pair_run *run)
 {
@@ -203,9 +255,9 @@ void pair_plan_make(struct pair_plan *plan, const struct pair_run *run, const st
             plan->is_gpu ? longest_in_halves(&plan->scoring, run) : longest_in_lanes(&plan->scoring, run->detail);
     if (!plan->is_gpu && plan->longest_packed)
         plan->longest_banded = longest_in_band(&plan->scoring, plan->longest_packed);
-    plan->has_byte_lanes = !plan->is_gpu && plan->longest_packed && run->detail == PAIR_SCORE &&
-                           run->scoring->best <= MOST_MATCH_IN_BYTES && run->scoring->worst >= INT8_MIN &&
-                           run->scoring->gap_open <= INT8_MAX;
+    /* The parts of similar pairs would overflow. */
+    plan->has_queue = !plan->is_gpu && run->count >= plan->sizes.fewest_for_lanes && run->detail == PAIR_SCORE &&
+                      !run->bands && !plan->scoring.has_profiles && assign_base_classes(&plan->scoring, run->scoring);
     plan->may_transpose =
         plan->is_narrow && run->detail == PAIR_SCORE && !plan->scoring.has_profiles && is_symmetric(run->scoring);
 

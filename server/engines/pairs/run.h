@@ -34,8 +34,8 @@ enum route {
     ROUTE_LANES,     /* CPU, in any mode but local. */
     ROUTE_LOCAL_LANES,
     ROUTE_BANDED_LANES,
-    ROUTE_BYTE_LANES, /* Longer local pairs, in the hope that their scores fit a byte. */
-    ROUTE_HALVES_8,   /* GPU, by the work-items that share two pairs. */
+    ROUTE_QUEUE,    /* Longer local pairs, in the hope that their scores fit a byte. */
+    ROUTE_HALVES_8, /* GPU, by the work-items that share two pairs. */
     ROUTE_HALVES_16,
     ROUTE_HALVES_32,
     ROUTE_COUNT
@@ -43,7 +43,7 @@ enum route {
 
 static inline bool route_is_lanes(enum route route)
 {
-    return route >= ROUTE_LANES && route < ROUTE_HALVES_8;
+    return route >= ROUTE_LANES && route < ROUTE_QUEUE;
 }
 
 #define WARP_LANES 32
@@ -59,7 +59,7 @@ struct pair_plan {
     uint32_t whole_columns;  /* The longest target of a pair that is one tile. */
     uint32_t longest_packed; /* Of the sequences that lanes or halves take; 0 if the scoring rules them out. */
     uint32_t longest_banded; /* Of those that lanes take within a band. */
-    bool has_byte_lanes;
+    bool has_queue;
     bool may_transpose; /* Tiles may swap a pair's sequences. */
     struct pair_scoring scoring;
 };

@@ -73,15 +73,15 @@ static uint8_t mode_of_part(uint8_t mode, bool is_first, bool is_last)
     return mode & ((is_first ? FREE_STARTS : 0) | (is_last ? FREE_ENDS : 0));
 }
 
-/* Adds the parts before each of the pair's `count` records. */
-static void add_parts(const struct pair_run *run, size_t index, const struct anchor *anchors, uint32_t count)
+/* Adds the parts before each of the pair's records. */
+static void add_parts(const struct pair_run *run, size_t index, const struct anchor *anchors, struct anchor_range range)
 {
     const struct pair *pair = &run->pairs[index];
     struct pair_run *parts = run->split->run;
-    uint32_t row = 0, column = 0;
+    uint32_t row = range.row, column = range.column;
 
-    for (const struct anchor *anchor = anchors; anchor < anchors + count; anchor++) {
-        const uint8_t mode = mode_of_part(pair->mode, anchor == anchors, anchor == anchors + count - 1);
+    for (const struct anchor *anchor = anchors; anchor < anchors + range.count; anchor++) {
+        const uint8_t mode = mode_of_part(pair->mode, anchor == anchors, anchor == anchors + range.count - 1);
         struct rectangle area = { row, column, anchor->row - row, anchor->column - column };
 
         if (mode != MODE_GLOBAL)
@@ -131,7 +131,7 @@ static void add_found(struct pair_run *run, const struct anchor_search *search)
 
     for (uint32_t i = 0; i < count; i++)
         if ((run->is_split[indexes[i]] = ranges[i].count))
-            add_parts(run, indexes[i], (const struct anchor *)(ranges + count) + ranges[i].first, ranges[i].count);
+            add_parts(run, indexes[i], (const struct anchor *)(ranges + count) + ranges[i].first, ranges[i]);
 }
 
 static bool open_batch(struct pair_run *run, const struct anchor_search *sample, const struct anchor_search *rest,

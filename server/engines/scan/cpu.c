@@ -93,7 +93,7 @@ static uint32_t highest_bound(const struct scan_pass *pass)
 static int sweep_of(const struct scan_pass *pass)
 {
     if (pass->mode == MODE_LOCAL)
-        return pass->is_screen ? SWEEP_SCREEN : SWEEP_LOCAL;
+        return pass->is_screen ? SWEEP_SCREEN : scoring_allows_one_gap(pass->scoring) ? SWEEP_ONE_GAP : SWEEP_LOCAL;
     return pass->is_screen ? SWEEP_ENDS_SCREEN : SWEEP_ENDS;
 }
 
@@ -120,7 +120,7 @@ static struct buffer *upload_tables(const struct scan_pass *pass, struct worker 
         for (size_t code = 0; code < SCORING_ROW; code++) {
             uint32_t score = (uint32_t)pass->scoring->substitution[letter][code];
 
-            if (sweep_of(pass) != SWEEP_LOCAL)
+            if (pass->is_screen || pass->mode != MODE_LOCAL)
                 score += 2 * (uint32_t)pass->scoring->gap_extend;
             if (sweep_of(pass) != SWEEP_SCREEN && code == LETTER_PAD)
                 score = 1u << (pass->bits - 1);
@@ -296,8 +296,8 @@ static bool warm_up(struct worker *worker, unsigned index)
         unsigned bits;
         int sweep;
     } builds[] = {
-        { 8, SWEEP_SCREEN }, { 16, SWEEP_LOCAL }, { 16, SWEEP_ENDS_SCREEN },
-        { 16, SWEEP_ENDS },  { 8, SWEEP_ENDS },   { 32, SWEEP_LOCAL },
+        { 8, SWEEP_SCREEN },       { 8, SWEEP_ONE_GAP }, { 8, SWEEP_LOCAL }, { 16, SWEEP_LOCAL }, { 16, SWEEP_ONE_GAP },
+        { 16, SWEEP_ENDS_SCREEN }, { 16, SWEEP_ENDS },   { 8, SWEEP_ENDS },  { 32, SWEEP_LOCAL },
     };
     const struct cpu_parameters nothing = { 0 };
     struct error err;
