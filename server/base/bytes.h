@@ -24,6 +24,13 @@ static inline void *bytes_extend(struct bytes *bytes, size_t size)
     return bytes->data + bytes->size - size;
 }
 
+/* Makes room for `size` more, so that they need not grow it step by step. */
+static inline void bytes_reserve(struct bytes *bytes, size_t size)
+{
+    if (bytes_extend(bytes, size))
+        bytes->size -= size;
+}
+
 static inline void bytes_append(struct bytes *bytes, const void *data, size_t size)
 {
     void *room = bytes_extend(bytes, size);

@@ -73,7 +73,7 @@ int32_t assessor_least_score(const struct assessor *assessor, const struct query
     return allows_empty_alignment(mode) ? MAX(assessor->least_score, 1) : assessor->least_score;
 }
 
-struct verdict assess_score(const struct assessor *assessor, int32_t score, double bias, uint64_t residues)
+static struct verdict verdict_on(const struct assessor *assessor, int32_t score, double bias, double evalue)
 {
     const struct search_parameters *parameters = &assessor->search->parameters;
     const bool is_enough = score >= assessor->least_score;
@@ -81,10 +81,19 @@ struct verdict assess_score(const struct assessor *assessor, int32_t score, doub
     if (!parameters->has_evalues)
         return (struct verdict){ score, NAN, is_enough, is_enough && parameters->has_min_score };
 
-    const double evalue = evalue_of(&assessor->space, score, bias, residues);
     const bool passes = is_enough && (evalue <= parameters->max_evalue || score >= assessor->copy_score);
     return (struct verdict){ bit_score(&assessor->space.statistics, score, bias), evalue, passes,
                              passes && (isfinite(parameters->max_evalue) || evalue <= SIGNIFICANT_EVALUE) };
+}
+
+struct verdict assess_prospect(const struct assessor *assessor, int32_t score, uint64_t residues)
+{
+    const struct search_parameters *parameters = &assessor->search->parameters;
+    const double limit = isfinite(parameters->max_evalue) ? parameters->max_evalue : SIGNIFICANT_EVALUE;
+    const bool is_within = parameters->has_evalues && score >= assessor->least_significant &&
+                           evalue_is_within(&assessor->space, score, residues, limit);
+
+    return verdict_on(assessor, score, 0, is_within ? limit : INFINITY);
 }
 
 /* Allows for the three decimals that a table prints. */
@@ -148,7 +157,11 @@ struct assessed_hit assess_alignment(const struct assessor *assessor, const stru
     if (model)
         hit->bias = bias_of_hit(assessor, model, &profile, record, alignment, operations,
                                 query_membership(&search->profiles, hit));
-    assessed.verdict = assess_score(assessor, alignment->score, hit->bias, target_residues(database, target));
+    assessed.verdict =
+        verdict_on(assessor, alignment->score, hit->bias,
+                   search->parameters.has_evalues
+                       ? evalue_of(&assessor->space, alignment->score, hit->bias, target_residues(database, target))
+                       : NAN);
     hit->bits = search->parameters.has_evalues ? assessed.verdict.merit : NAN;
     hit->evalue = assessed.verdict.evalue;
     assessed.passes_filters = passes_filters(search, hit, operations);

@@ -37,8 +37,9 @@ struct verdict {
     bool is_significant; /* False where that goes by ties. */
 };
 
-/* With a bias of 0, no alignment of that score does better. `residues` is the target's length. */
-struct verdict assess_score(const struct assessor *assessor, int32_t score, double bias, uint64_t residues);
+/* No alignment of that score does better. `residues` is the target's length. The E-value only tells on which side of
+ * the threshold it lies. */
+struct verdict assess_prospect(const struct assessor *assessor, int32_t score, uint64_t residues);
 
 /* An alignment that was found, and what the ranking needs to know of it. */
 struct assessed_hit {

@@ -24,7 +24,8 @@ struct search_state {
     struct candidate_list *candidates; /* For each of them. */
     uint64_t candidate_bytes;
 
-    double scanned_cells; /* Of the spans that were scored, in every scan so far. */
+    double scanned_cells; /* That were scored, in every scan so far. */
+    double further_cells; /* Likewise, in the search for further hits. */
     struct search_result result;
     uint8_t *cutting_limits; /* For each query, the enum limit that truncated its list, or 0. */
 };

@@ -193,13 +193,12 @@ int64_t query_profile_bound(const struct query_profiles *profiles, const struct 
 
 static int32_t copy_score_of(const struct query_profile *profile, const struct scoring *scoring, uint32_t row)
 {
-    int32_t best = INT32_MIN;
-
     if (scoring->alphabet != SEQUENCE_DNA || profile->scores)
         return query_profile_score(profile, scoring, row, (uint8_t)letter_of_code(row_code(profile, row)));
-    for (const char *base = "ACGT"; *base; base++)
-        best = MAX(best, query_profile_score(profile, scoring, row, (uint8_t)*base));
-    return best;
+
+    const int32_t *scores = scoring->substitution[row_code(profile, row)];
+    return MAX(MAX(scores[letter_code('A')], scores[letter_code('C')]),
+               MAX(scores[letter_code('G')], scores[letter_code('T')]));
 }
 
 /* Letters at either end that earn nothing, such as a final stop, are no part of a local alignment. */

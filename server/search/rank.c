@@ -266,7 +266,7 @@ static bool could_be_listed(const struct ranking *ranking, const struct prospect
 enum change ranking_possible_change(const struct ranking *ranking, const struct prospect *prospect)
 {
     const struct search_parameters *parameters = &ranking->assessor->search->parameters;
-    const struct verdict verdict = assess_score(ranking->assessor, prospect->score, 0, prospect->residues);
+    const struct verdict verdict = assess_prospect(ranking->assessor, prospect->score, prospect->residues);
     const struct rank rank = { verdict.merit, prospect->target, prospect->matrix, prospect->target_end,
                                prospect->query_end };
 

@@ -32,16 +32,6 @@ static uint64_t track_of(uint32_t target, unsigned matrix)
     return (uint64_t)target << 8 | matrix;
 }
 
-static void add_region(struct regions *regions, const struct region *region)
-{
-    const uint32_t index = (uint32_t)regions_count(regions);
-
-    bytes_append(&regions->items, region, sizeof *region);
-    if (!regions->items.failed)
-        interval_index_add(&regions->index, track_of(region->best.target_index, region->matrix),
-                           (uint32_t)region->box.target_begin, (uint32_t)region->box.target_end, index);
-}
-
 static void forget_path(struct region *region)
 {
     region->best.query_begin = region->best.query_end = (uint32_t)region->box.query_begin;
@@ -58,7 +48,7 @@ void regions_add_span(struct regions *regions, struct region model, uint32_t beg
     model.best.is_reverse = profile.is_minus;
     forget_path(&model);
     if (profile.length && begin < end && model.best.score >= assessor_least_score(regions->assessor, &profile))
-        add_region(regions, &model);
+        bytes_append(&regions->items, &model, sizeof model);
 }
 
 struct pair region_pair(const struct regions *regions, const struct region *region)
@@ -183,6 +173,14 @@ static struct footprint footprint_of(const struct regions *regions, const struct
 
 static struct interval_cursor find_near(struct regions *regions, uint32_t target, unsigned matrix, struct box box)
 {
+    /* Most queries of a search for scores never come here. */
+    for (; regions->indexed_count < regions_count(regions); regions->indexed_count++) {
+        const struct region *region = region_at(regions, regions->indexed_count);
+
+        interval_index_add(&regions->index, track_of(region->best.target_index, region->matrix),
+                           (uint32_t)region->box.target_begin, (uint32_t)region->box.target_end,
+                           regions->indexed_count);
+    }
     return interval_index_find(&regions->index, track_of(target, matrix),
                                (uint32_t)MIN(MAX(box.target_begin, 0), UINT32_MAX),
                                (uint32_t)MIN(MAX(box.target_end, 0), UINT32_MAX));
@@ -365,7 +363,7 @@ static void cut_around(struct regions *regions, uint32_t target, struct footprin
         qsort(parts, count, sizeof *parts, compare_largest_first);
     for (size_t i = 0; i < count; i++)
         if (!is_covered(regions, &parts[i]))
-            add_region(regions, &parts[i]);
+            bytes_append(&regions->items, &parts[i], sizeof *parts);
 }
 
 void regions_take(struct regions *regions, uint32_t index, struct bytes *cut)

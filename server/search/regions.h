@@ -49,6 +49,7 @@ struct regions {
     struct bytes items;      /* struct region */
     struct bytes operations; /* Of the traced ones. */
     struct interval_index index;
+    uint32_t indexed_count;
     struct bytes parts;
 };
 

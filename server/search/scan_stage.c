@@ -8,16 +8,20 @@
 #include "search/stages.h"
 
 #define FEW_ROWS 600
+/* Each round of a trace waits for a GPU several times, however few its queries are. */
+#define GPU_TRACE_SLICES 4
 /* The scan keeps every span that ties for the last place until its stretch ends. */
 #define MOST_STRETCH_SPANS ((size_t)1 << 20)
 /* About how many spans of a query pass a threshold of significance, for the scan to plan by. */
 #define LIKELY_SIGNIFICANT_SPANS 10
-/* A scan that skips marks the spans' q-grams anew for each batch, so it joins batches: into about so many, of at least
- * so many rows, until they have so many profiles or rows. */
-#define SKIPPING_BATCHES 8
-#define LEAST_SKIPPING_ROWS 16384
-#define MOST_SKIPPING_ROWS ((uint64_t)1 << 19)
-#define MOST_SKIPPING_PROFILES 4096
+/* A scan that skips marks the spans' q-grams anew for each batch, and one of a small database needs many queries to
+ * fill its lanes. So they join batches: into about so many, of at least so many rows, until they have so many profiles
+ * or rows. */
+#define JOINED_BATCHES 8
+#define LEAST_JOINED_ROWS 16384
+#define MOST_JOINED_ROWS ((uint64_t)1 << 19)
+#define MOST_JOINED_PROFILES 4096
+#define MOST_LETTERS_IN_SMALL_DATABASE 100000
 /* The more spans it sees at once, the more its best hits rule out. So a unit of its phase is so many of a layout's. */
 #define SKIPPING_UNITS 256
 /* About how many times as fast as a whole scan it is. */
@@ -76,7 +80,7 @@ static size_t plan_batch(const struct search *search, const struct search_state 
             batch++;
         if (slot > planned->first_slot && batch != previous &&
             (planned->rows >= wanted_rows || batch->windows != previous->windows ||
-             (slot - planned->first_slot) * search->profiles.per_query >= MOST_SKIPPING_PROFILES))
+             (slot - planned->first_slot) * search->profiles.per_query >= MOST_JOINED_PROFILES))
             break;
         planned->batch = (uint64_t)(batch - search->batches);
         planned->rows += query_rows(&search->profiles, search->order[pass_place(state, slot)]);
@@ -88,9 +92,10 @@ static size_t plan_batch(const struct search *search, const struct search_state 
 static uint64_t joined_rows(const struct search *search, const struct search_state *state)
 {
     const uint64_t rows = search->profiles.queries->letter_count * search->profiles.per_query;
+    const uint64_t letters = search->database.records->letter_count;
 
-    if (is_skipping(search, state))
-        return MIN(MAX(rows / SKIPPING_BATCHES, LEAST_SKIPPING_ROWS), MOST_SKIPPING_ROWS);
+    if (is_skipping(search, state) || letters <= MOST_LETTERS_IN_SMALL_DATABASE)
+        return MIN(MAX(rows / JOINED_BATCHES, LEAST_JOINED_ROWS), MOST_JOINED_ROWS);
     return state->has_skipped ? LEAST_BATCH_ROWS : 0;
 }
 
@@ -154,6 +159,8 @@ double scan_stage_cost(const struct search *search, const struct phase *phase, u
 double scan_stage_stretch(const struct search *search, const struct phase *phase, uint64_t first,
                           const struct device *device)
 {
+    if (phase->step == STAGE_TRACE && !device->is_cpu)
+        return GPU_TRACE_SLICES;
     if (phase->step != STAGE_SCAN || plan_of(phase)->skips)
         return 1;
     return fmax((double)batch_of(plan_of(phase), first)->rows / scan_slice_rows(device, search->database.records), 1);

@@ -7,7 +7,7 @@
 /* From this size, tracing a region costs little more than scoring it. */
 #define LEAST_CELLS_TRACED_AT_ONCE 4000000
 /* In a target with so many alignments, the next region is likely to hold another. */
-#define LEAST_HITS_TRACED_AT_ONCE 2
+#define LEAST_HITS_TRACED_AT_ONCE 4
 
 static const struct search *search_of(const struct selection *selection)
 {
@@ -241,13 +241,19 @@ static enum change change_by_dropped(const struct selection *selection)
     return most;
 }
 
+static bool rank_found(struct selection *selection, struct error *err)
+{
+    selection->ranked_size = selection->found.size;
+    return ranking_update(&selection->ranking, &selection->found, err);
+}
+
 static bool go_on(struct selection *selection, struct error *err)
 {
     while (settle_all(selection, err)) {
         if (!selection_has_ended(selection) &&
             selection->results_since_ranking * REGIONS_PER_RESULT < regions_count(&selection->regions))
             return true;
-        if (!ranking_update(&selection->ranking, &selection->found, err))
+        if (selection->ranked_size != selection->found.size && !rank_found(selection, err))
             return false;
         review_regions(selection);
         if (selection_has_ended(selection) && !selection->to_settle.size) {
@@ -295,6 +301,8 @@ static bool add_targets(struct selection *selection, const struct candidate *can
         if (candidates[i].kind != CANDIDATE_BOUND)
             targets[spans++] = candidates[i].target;
     qsort(targets, spans, sizeof *targets, compare_targets);
+    bytes_reserve(&selection->ranking.targets,
+                  MIN(spans, search_of(selection)->database.targets->count) * sizeof(struct target_ranking));
     for (size_t i = 0; i < spans; i++)
         if (!i || targets[i] != targets[i - 1])
             bytes_append(&selection->ranking.targets, &(struct target_ranking){ .target = targets[i] },
@@ -308,13 +316,14 @@ struct target_spans {
     uint64_t count, matrices; /* The second has a bit for each. */
 };
 
-/* Wants the spans that are likely to fill the list, and to show whether it is cut. */
+/* Lists in `likely` the spans that are likely to fill the list, and to show whether it is cut. */
 static void add_spans(struct selection *selection, const struct candidate *candidates, size_t count,
-                      struct target_spans *spans)
+                      struct target_spans *spans, struct bytes *likely)
 {
     const struct search_parameters *parameters = &search_of(selection)->parameters;
     uint64_t targets = 0, hits = 0;
 
+    bytes_reserve(&selection->regions.items, count * sizeof(struct region));
     for (const struct candidate *candidate = candidates; candidate < candidates + count; candidate++) {
         if (candidate->kind != CANDIDATE_SPAN) {
             bytes_append(&selection->dropped, candidate, sizeof *candidate);
@@ -335,13 +344,14 @@ static void add_spans(struct selection *selection, const struct candidate *candi
             (!parameters->hits_per_target && candidate->score >= selection->assessor.least_significant);
         if (index < regions_count(&selection->regions) && is_likely && hits <= parameters->top &&
             targets <= parameters->max_targets) {
-            want_if_it_matters(selection, index);
+            push(likely, index);
             targets += spans[slot].count == 1;
             hits++;
         }
     }
     selection->span_count = regions_count(&selection->regions);
     selection->wave = hits + 1;
+    bytes_reserve(&selection->found, hits * sizeof(struct assessed_hit));
 }
 
 /* A kept target's other strand or frames may have been dropped. If it is short, they are regions under the bound. */
@@ -396,7 +406,7 @@ static bool settle_by_scores(struct selection *selection, bool *is_settled, stru
             add_found(selection, region);
         is_settled[region->target_slot] = true;
     }
-    if (!bytes_check(&selection->found, err) || !ranking_update(ranking, &selection->found, err))
+    if (!bytes_check(&selection->found, err) || !rank_found(selection, err))
         return false;
 
     struct assessed_hit *found = BYTES_ITEMS(&selection->found, struct assessed_hit);
@@ -409,7 +419,7 @@ static bool settle_by_scores(struct selection *selection, bool *is_settled, stru
     for (size_t index = 0; index < regions_count(&selection->regions); index++)
         if (is_settled[region_at(&selection->regions, index)->target_slot])
             region_at(&selection->regions, index)->state = REGION_EMPTY;
-    return ranking_update(ranking, &selection->found, err);
+    return selection->ranked_size == selection->found.size || rank_found(selection, err);
 }
 
 static bool try_without_tracing(struct selection *selection, struct error *err)
@@ -426,24 +436,30 @@ bool selection_begin(struct selection *selection, const struct search *search, c
                      size_t count, struct error *err)
 {
     struct target_spans *spans;
+    struct bytes likely = { 0 };
 
     if (!count)
         return true;
     assessor_init(&selection->assessor, search, statistics, query);
     selection->regions.assessor = selection->ranking.assessor = &selection->assessor;
     selection->bias_model = bias_model;
+    selection->ranked_size = SIZE_MAX;
     if (!add_targets(selection, candidates, count, err) ||
         !(spans = allocate(target_count(selection), sizeof *spans, err)))
         return false;
-    add_spans(selection, candidates, count, spans);
+    add_spans(selection, candidates, count, spans, &likely);
     if (candidates[count - 1].kind == CANDIDATE_BOUND)
         add_dropped_matrices(selection, &candidates[count - 1], spans);
     free(spans);
 
-    if (!bytes_check(&selection->dropped, err) || !regions_check(&selection->regions, err) ||
-        (selection_may_skip_tracing(&search->parameters) && !try_without_tracing(selection, err)))
-        return false;
-    return go_on(selection, err);
+    const bool ok = bytes_check(&likely, err) && bytes_check(&selection->dropped, err) &&
+                    regions_check(&selection->regions, err) &&
+                    (!selection_may_skip_tracing(&search->parameters) || try_without_tracing(selection, err));
+
+    for (size_t i = 0; ok && i < BYTES_COUNT(&likely, uint32_t); i++)
+        want_if_it_matters(selection, BYTES_ITEMS(&likely, uint32_t)[i]);
+    bytes_free(&likely);
+    return ok && go_on(selection, err);
 }
 
 void selection_list_hits(const struct selection *selection, struct hit_list *hits)

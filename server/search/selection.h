@@ -24,6 +24,7 @@ struct selection {
     struct bytes to_settle, cut;
     size_t span_count, admitted_count, wave; /* The first regions are the spans, best first. */
     size_t results_since_ranking;
+    size_t ranked_size; /* Of `found`, when it was last ranked. */
 };
 
 /* Borrows the search and the model, which is NULL when the bias is not corrected. `candidates` are those of

@@ -24,7 +24,7 @@ struct trace_plan {
 };
 
 /* The partial result has one for each query, and after each its hits, their operations, padded to 8 bytes, and the
- * profile that they make, if one is wanted. */
+ * profile that they make, if one is wanted. It ends with the cells that were scored for further hits, as a double. */
 struct traced_query {
     uint64_t hit_count, operation_count, profile_size;
     uint32_t place;
@@ -109,6 +109,7 @@ struct tracing {
     struct pair_run *pairs;
     bool is_tracing; /* A round scores first. */
     bool is_past_first_round;
+    double scored_cells;
     size_t count;
     struct selection selections[];
 };
@@ -249,6 +250,7 @@ static bool take_results(struct tracing *tracing, struct error *err)
                                    tracing->is_tracing, err))
                 return false;
     }
+    tracing->scored_cells += tracing->is_tracing ? 0 : pair_run_computed_cells(tracing->pairs);
     pair_run_destroy(tracing->pairs);
     tracing->pairs = NULL;
     return true;
@@ -301,6 +303,7 @@ enum step trace_stage_run(const struct search *search, struct shard *shard, stru
         if (tracing->is_tracing && !end_round(shard, tracing, err))
             return STEP_FAILED;
     }
+    bytes_append(&shard->partial, &tracing->scored_cells, sizeof tracing->scored_cells);
     return STEP_DONE;
 }
 
@@ -338,14 +341,22 @@ static bool is_sound(const struct search *search, const struct search_state *sta
 bool trace_stage_merge(const struct search *search, struct search_state *state, const struct bytes *partial,
                        struct error *err)
 {
-    for (size_t at = 0; at < partial->size;) {
+    double cells;
+
+    if (partial->size < sizeof cells)
+        return error_set(err, ERROR_INTERNAL, "a shard's hits have the wrong size");
+    const size_t size = partial->size - sizeof cells;
+
+    memcpy(&cells, partial->data + size, sizeof cells);
+    state->further_cells += cells;
+    for (size_t at = 0; at < size;) {
         const struct traced_query *head = (const struct traced_query *)(partial->data + at);
 
         at += sizeof *head;
-        if (at <= partial->size)
+        if (at <= size)
             at += head->hit_count * sizeof(struct hit) + round_up(head->operation_count * sizeof(uint32_t), 8) +
                   head->profile_size;
-        if (at > partial->size || !is_sound(search, state, head))
+        if (at > size || !is_sound(search, state, head))
             return error_set(err, ERROR_INTERNAL, "a shard's hits are not those of its queries");
         if (!merge_query(search, state, head, err))
             return false;

@@ -154,13 +154,13 @@ static void check_problem(struct problem problem, size_t first_span, size_t keep
 
         snprintf(label, sizeof label, "%s, %s, mode %d", rig->name, name, problem.mode);
         EXPECT_OK(run, err);
-        EXPECT(scan_run_uses_kernels(run), "%s is no job for the scan", label);
         worker_set_hurried(rig->worker, true);
         while (step == STEP_PAUSED) {
             step = scan_run_step(run, rig->worker, 0, &err);
             worker_rewind(rig->worker, 0);
         }
         EXPECT(step == STEP_DONE, "%s: %s", label, err.message);
+        EXPECT(scan_run_uses_kernels(run), "%s is no job for the scan", label);
         for (size_t query = 0; query < job.query_count; query++)
             check_query(&problem, &job, run, query, label);
         scan_run_destroy(run);

@@ -140,6 +140,26 @@ static void test_deletions_longer_than_the_read_cross_window_borders(void **stat
     }
 }
 
+/* These get long windows and the pairwise engine. The reads lie across every border, and some score past 8 bits. */
+static void test_many_reads_on_a_plasmid(void **state)
+{
+    (void)state;
+    for (size_t seed = 0; seed < 2; seed++) {
+        struct random random = { 2500 + seed };
+        char *plasmid = random_letters(&random, DNA_LETTERS, 4200);
+        json_t *fields = json_pack("{s:i,s:[],s:[]}", seed ? "top" : "max_targets", 2, "query", "target");
+
+        for (size_t i = 0; i < 64; i++) {
+            char *exact = strndup(plasmid + 64 * i + 20 * seed, i % 16 ? 40 : 140);
+
+            append_owned(fields, "query", random_mutant(&random, DNA_LETTERS, exact, 3));
+            free(exact);
+        }
+        append_owned(fields, "target", plasmid);
+        check_search(fields, &random, seed, &tally);
+    }
+}
+
 /* More queries than one batch holds, in an order that is not by length. */
 static void test_many_queries_keep_their_order(void **state)
 {
@@ -429,6 +449,7 @@ int main(void)
         cmocka_unit_test(test_every_set_of_free_ends_on_both_strands),
         cmocka_unit_test(test_windows_give_the_answer_of_one_sweep),
         cmocka_unit_test(test_deletions_longer_than_the_read_cross_window_borders),
+        cmocka_unit_test(test_many_reads_on_a_plasmid),
         cmocka_unit_test(test_many_queries_keep_their_order),
         cmocka_unit_test(test_max_evalue_keeps_exactly_the_hits_within_it),
         cmocka_unit_test(test_streamed_targets_give_the_same_hits),

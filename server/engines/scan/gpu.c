@@ -14,6 +14,7 @@
 #define OPTIONS_SIZE 160
 /* A screen has half as many gap states to keep in registers. */
 #define MOST_LANE_ROWS 40
+#define LOW_LANE_ROWS 20 /* With so few, twice as many warps fit, and are needed to hide the latencies. */
 #define MOST_SCREEN_LANE_ROWS 48
 /* Strips that need nothing of each other share a launch, up to so many, and so many letters for each compute unit. */
 #define MOST_STRIPS 8
@@ -79,8 +80,7 @@ static int64_t opening_of(const struct scoring *scoring)
 
 static bool has_one_gap_state(const struct scoring *scoring)
 {
-    return -(int64_t)scoring->worst <= 2 * (int64_t)scoring->gap_extend &&
-           (int64_t)scoring->gap_open - scoring->worst <= INT8_MAX;
+    return scoring_allows_one_gap(scoring) && (int64_t)scoring->gap_open - scoring->worst <= INT8_MAX;
 }
 
 /* A screen's profile holds doubled scores in bytes, and the low half of a register counts in them. */
@@ -330,6 +330,16 @@ static size_t profile_parts(const struct scan_pass *pass, uint32_t rows)
     return divide_up(rows * row_bytes_of(pass), 16);
 }
 
+static void store_score(uint8_t *cell, size_t bytes, uint32_t score)
+{
+    if (bytes == 1)
+        *cell = (uint8_t)score;
+    else if (bytes == 2)
+        memcpy(cell, &(uint16_t){ (uint16_t)score }, 2);
+    else
+        memcpy(cell, &score, 4);
+}
+
 /* Writes one half of one lane into the zeroed profile. Columns of padding score lowest, and rows of padding 0; but
  * where the target's start is not free, those above score lowest, so that a gap from the left border makes the top
  * border. */
@@ -354,13 +364,10 @@ static void write_profile(const struct scan_pass *pass, struct lane_rows taken, 
 
         if (is_letter)
             scan_query_row(scoring, taken.query, (uint32_t)in_query, scores);
-        for (size_t code = 0; code < LETTER_CODES; code++, cell += letter_bytes) {
-            const uint32_t score =
-                code == LETTER_PAD || in_query < 0 ? padding : (uint32_t)(scores[code] + added) << pass->is_screen;
-
-            for (size_t byte = 0; byte < score_bytes; byte++)
-                cell[byte] = (uint8_t)(score >> 8 * byte);
-        }
+        for (size_t code = 0; code < LETTER_CODES; code++, cell += letter_bytes)
+            store_score(cell, score_bytes,
+                        code == LETTER_PAD || in_query < 0 ? padding
+                                                           : (uint32_t)(scores[code] + added) << pass->is_screen);
     }
 }
 
@@ -475,7 +482,8 @@ static bool launch_bundles(const struct scan_pass *pass, struct strips strips, i
     const struct register_costs costs = register_costs_of(build.costs, build.packing, build.sweep);
     const size_t count = (bundles & LONG_BUNDLES ? pass->long_bundles : 0) +
                          (bundles & SHORT_BUNDLES ? pass->bundle_count - pass->long_bundles : 0);
-    const size_t warps = MIN(count, MAX(device->compute_units * shape.warps_per_unit / strips.count, 1));
+    const size_t unit_warps = shape.warps_per_unit * (device->has_ptx && strips.rows <= LOW_LANE_ROWS ? 2 : 1);
+    const size_t warps = MIN(count, MAX(device->compute_units * unit_warps / strips.count, 1));
     char options[OPTIONS_SIZE];
 
     if (count == 0)

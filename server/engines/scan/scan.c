@@ -11,6 +11,10 @@
 
 /* With fewer spans most lanes would idle, and lanes inside each pair are faster. */
 #define LEAST_SPANS 8
+/* Many DNA queries fill the pairwise engine's lanes instead, so then it takes more. */
+#define MANY_QUERIES 32
+#define LEAST_SPANS_FOR_MANY_ON_CPU 48
+#define LEAST_SPANS_PER_GPU_UNIT 1
 #define MOST_SCRATCH_ON_CPU ((uint64_t)128 << 20)
 /* The most that a border takes for each letter, and the letters of padding that a kernel may add to a span's. */
 #define BORDER_BYTES 8
@@ -22,10 +26,14 @@
 #define MOST_VERIFIED_SHARE 0.08
 #define FREE_VERIFIED_PER_HIT 30 /* So that a search is not judged by a small first shard. */
 #define LEAST_SCREENED_CELLS_PER_GPU_UNIT 1e8
+/* There each of a query's hits also brings some dozens of pairs for the host to handle, however short they are. */
+#define LEAST_GPU_CELLS_PER_SCREENED_HIT 1e8
 #define LEAST_SPANS_PER_SCREENED_HIT 100
 /* In best pairs: a score that no screen's bound reaches by chance in DNA. */
 #define LEAST_SCREENED_DNA_SCORE 40
-#define LEAST_LISTED_SPANS 64
+/* In a table of one query. Fewer go to the pairwise engine, with those of the other queries. */
+#define LEAST_CHOSEN_SPANS 64
+#define LEAST_OVERFLOWED_SPANS 24
 /* With fewer rows a GPU scans the spans in the time that it takes to mark their q-grams. */
 #define LEAST_SKIPPING_ROWS_ON_GPU 4000
 
@@ -45,7 +53,8 @@ struct scan_run {
     struct skipping *skipping;
     bool has_begun;
     bool is_unscanned; /* The verification has every span. */
-    size_t next_span;  /* Of the job's, for the next first table. */
+    double unscanned_cells;
+    size_t next_span; /* Of the job's, for the next first table. */
 
     bool has_table;
     struct scan_pass table; /* All of it as one pass. */
@@ -76,6 +85,16 @@ static bool suits_kernels(const struct scan_run *run)
            longest_span <= RESIDENT_PIECE_OVERLAP &&
            (job->mode == MODE_LOCAL || (score_range_needed(&run->extent, longest_span) <= SCORING_MOST &&
                                         (job->mode == MODE_SEMIGLOBAL || !job->part->has_windows)));
+}
+
+static bool is_faster_in_pairs(const struct scan_job *job, const struct device *device)
+{
+    const size_t least_spans =
+        device->is_cpu ? LEAST_SPANS_FOR_MANY_ON_CPU : (size_t)LEAST_SPANS_PER_GPU_UNIT * device->compute_units;
+
+    return job->scoring->alphabet == SEQUENCE_DNA && job->mode == MODE_LOCAL && !job->queries->scores &&
+           !job->skipping.keep && !job->hints->screens_always && job->query_count >= MANY_QUERIES &&
+           job->part->count < least_spans;
 }
 
 bool scan_run_uses_kernels(const struct scan_run *run)
@@ -115,14 +134,7 @@ struct scan_run *scan_run_create(const struct scan_job *job, struct error *err)
                                            .keep = job->keep };
         run->rows += job->queries[i].length;
     }
-    if (suits_kernels(run))
-        return run;
-    run->is_unscanned = true;
-    run->next_span = job->span_count;
-    if ((run->verification = verification_create(&run->job, NULL, job->first_span, run->best, err)))
-        return run;
-    scan_run_destroy(run);
-    return NULL;
+    return run;
 }
 
 static void end_pass(struct scan_run *run)
@@ -211,15 +223,24 @@ static bool can_screen(const struct scan_run *run, const struct device *device)
     return family_of(device)->highest_bound(&run->table) > 0;
 }
 
+/* About how many of a query's spans a screen will leave as hits. */
+static size_t expected_hits(const struct scan_job *job, const struct device *device)
+{
+    if (!job->likely_hits)
+        return job->keep;
+    /* A genome's windows are few, and a query's significant hits in them fewer still. The record shows if not. */
+    return device->is_cpu && job->part->has_windows ? 0 : MIN(job->keep, job->likely_hits);
+}
+
 static bool should_screen(const struct scan_run *run, const struct device *device)
 {
     const struct scan_job *job = &run->job;
     const struct scan_pass *table = &run->table;
     const struct screen_record *record = screen_record_on(job, device);
     const double cells = (double)run->rows * (double)spans_estimate_letters(table->spans, table->span_count);
-    /* A genome's windows are few, and a query's significant hits in them fewer still. The record shows if not. */
-    const bool expects_none = device->is_cpu && job->part->has_windows && job->likely_hits;
-    const size_t hits = expects_none ? 0 : MIN(job->keep, job->likely_hits ? job->likely_hits : SIZE_MAX);
+    const size_t hits = expected_hits(job, device);
+    const double least_gpu_cells = MAX(LEAST_SCREENED_CELLS_PER_GPU_UNIT * device->compute_units,
+                                       LEAST_GPU_CELLS_PER_SCREENED_HIT * (double)hits * (double)job->query_count);
 
     if (!can_screen(run, device))
         return false;
@@ -228,7 +249,7 @@ static bool should_screen(const struct scan_run *run, const struct device *devic
     return is_screen_tight(job->scoring) && job->span_count / LEAST_SPANS_PER_SCREENED_HIT >= hits &&
            (double)record->verified <=
                MOST_VERIFIED_SHARE * (double)record->spans + FREE_VERIFIED_PER_HIT * (double)hits &&
-           (device->is_cpu || cells >= LEAST_SCREENED_CELLS_PER_GPU_UNIT * device->compute_units);
+           (device->is_cpu || cells >= least_gpu_cells);
 }
 
 /* Sets up the next table, if there is one: waiting spans first, so that a query has one list of them at a time. */
@@ -390,7 +411,9 @@ static bool advance_verification(struct scan_run *run, struct worker *worker, do
     const enum step step = verification_step(run->verification, worker, deadline, err);
 
     if (step == STEP_DONE) {
-        if (!run->is_unscanned && !run->skipping)
+        if (run->is_unscanned)
+            run->unscanned_cells = verification_computed_cells(run->verification);
+        else if (!run->skipping)
             verification_record(run->verification, screen_record_on(&run->job, worker_device(worker)));
         verification_destroy(run->verification);
         run->verification = NULL;
@@ -408,23 +431,32 @@ static bool finish_hits(struct scan_run *run, struct error *err)
     return true;
 }
 
-/* Hands the spans that skipping has chosen to tables, or where they are few to the pairwise engine. */
-static bool take_chosen(struct scan_run *run, const struct device *device, struct error *err)
+static int compare_by_span(const void *left, const void *right)
 {
+    const struct picked_score *a = left, *b = right;
+
+    return a->span != b->span ? COMPARE(a->span, b->span) : COMPARE(a->query, b->query);
+}
+
+/* Hands the waiting spans that are too few for tables to the pairwise engine. */
+static bool align_short_lists(struct scan_run *run, const struct device *device, struct error *err)
+{
+    const size_t least_chosen = scan_takes_lists(&run->job, device) ? LEAST_CHOSEN_SPANS : SIZE_MAX;
     struct bytes pairs = { 0 };
 
     for (uint32_t query = 0; query < run->job.query_count; query++) {
-        struct bytes *chosen = skipping_chosen(run->skipping, query);
+        struct waiting_spans *waiting = &run->waiting[query];
+        const size_t count = BYTES_COUNT(&waiting->spans, uint32_t);
 
-        if (scan_takes_lists(&run->job, device) && BYTES_COUNT(chosen, uint32_t) >= LEAST_LISTED_SPANS) {
-            run->waiting[query] = (struct waiting_spans){ *chosen, 0 };
-            *chosen = (struct bytes){ 0 };
-        }
-        for (size_t i = 0; i < BYTES_COUNT(chosen, uint32_t); i++)
-            bytes_append(&pairs, &(struct picked_score){ query, BYTES_ITEMS(chosen, uint32_t)[i], 1 },
+        if (count >= (waiting->bits ? LEAST_OVERFLOWED_SPANS : least_chosen))
+            continue;
+        for (size_t i = 0; i < count; i++)
+            bytes_append(&pairs, &(struct picked_score){ query, BYTES_ITEMS(&waiting->spans, uint32_t)[i], 1 },
                          sizeof(struct picked_score));
-        bytes_free(chosen);
+        bytes_free(&waiting->spans);
     }
+    if (pairs.size && !pairs.failed)
+        qsort(pairs.data, BYTES_COUNT(&pairs, struct picked_score), sizeof(struct picked_score), compare_by_span);
     return (!pairs.size && !pairs.failed) ||
            (run->verification = verification_of_pairs(&run->job, &pairs, run->best, err));
 }
@@ -434,16 +466,29 @@ static bool advance_skipping(struct scan_run *run, struct worker *worker, struct
     const enum step step = skipping_step(run->skipping, worker, err);
 
     run->next_span = skipping_spans_done(run->skipping);
-    return step != STEP_FAILED && take_chosen(run, worker_device(worker), err);
+    for (size_t query = 0; step != STEP_FAILED && query < run->job.query_count; query++) {
+        struct bytes *chosen = skipping_chosen(run->skipping, query);
+
+        run->waiting[query] = (struct waiting_spans){ *chosen, 0 };
+        *chosen = (struct bytes){ 0 };
+    }
+    return step != STEP_FAILED;
 }
 
 static bool begin_run(struct scan_run *run, const struct device *device, struct error *err)
 {
-    const bool skips = run->job.skipping.keep && !run->is_unscanned &&
-                       (device->is_cpu || run->rows >= LEAST_SKIPPING_ROWS_ON_GPU || run->job.hints->skips_always);
+    const struct scan_job *job = &run->job;
 
     run->has_begun = true;
-    return !skips || (run->skipping = skipping_create(&run->job, run->best, err));
+    if (!suits_kernels(run) || is_faster_in_pairs(job, device)) {
+        run->is_unscanned = true;
+        run->next_span = job->span_count;
+        return (run->verification = verification_create(job, NULL, job->first_span, run->best, err));
+    }
+    const bool skips =
+        job->skipping.keep && (device->is_cpu || run->rows >= LEAST_SKIPPING_ROWS_ON_GPU || job->hints->skips_always);
+
+    return !skips || (run->skipping = skipping_create(job, run->best, err));
 }
 
 enum step scan_run_step(struct scan_run *run, struct worker *worker, double deadline, struct error *err)
@@ -451,6 +496,8 @@ enum step scan_run_step(struct scan_run *run, struct worker *worker, double dead
     if (!run->has_begun && !begin_run(run, worker_device(worker), err))
         return STEP_FAILED;
     for (bool is_first = true;; is_first = false) {
+        if (!run->has_table && !run->verification && !align_short_lists(run, worker_device(worker), err))
+            return STEP_FAILED;
         if (!run->has_table && !run->verification && !begin_table(run, worker, err))
             return STEP_FAILED;
         if (!run->has_table && !run->verification && run->next_span == run->job.span_count)
@@ -516,6 +563,8 @@ double scan_run_cells(const struct scan_run *run)
 {
     const struct scan_job *job = &run->job;
 
+    if (run->is_unscanned)
+        return run->unscanned_cells;
     return run->skipping
                ? skipping_cells(run->skipping)
                : (double)run->rows * (double)(span_part_letters_before(job->part, job->first_span + job->span_count) -

@@ -80,7 +80,7 @@ static inline bool scan_takes_lists(const struct scan_job *job, const struct dev
 struct scan_run;
 
 struct scan_run *scan_run_create(const struct scan_job *job, struct error *err);
-/* If the scan kernels cannot do the job, or have too few spans to be worth it, it goes through the pairwise engine. */
+/* After the first step. A job that the scan kernels cannot do, or with too few spans, goes to the pairwise engine. */
 bool scan_run_uses_kernels(const struct scan_run *run);
 /* Works until clock_seconds() passes `deadline`, and always gets somewhere. Every step of a run must be on the same
  * device, by any of its workers. */
@@ -93,7 +93,7 @@ uint64_t scan_run_memory(const struct scan_run *run);
 const struct scan_hit *scan_run_hits(const struct scan_run *run, size_t query, size_t *count);
 /* After STEP_DONE: the most that any other span scores; INT32_MIN if none can reach the query's least score. */
 int32_t scan_run_bound(const struct scan_run *run, size_t query);
-/* After STEP_DONE: the cells of the spans that were scored, each counted once. */
+/* After STEP_DONE: the cells that were scored, each counted once. */
 double scan_run_cells(const struct scan_run *run);
 void scan_run_destroy(struct scan_run *run); /* Accepts NULL. */
 

@@ -13,7 +13,9 @@
 #define WINDOWS_FOR_CPU 512
 #define WINDOWS_FOR_GPU 32768
 
-/* The variants of the memo: one of these two, or else an overlap. */
+#define FULL_STRIDE 8 /* In overlaps. */
+
+/* The variants of the memo: one of these two, or else an overlap, plus 1 for full strides. */
 enum { SHORT_TARGETS, WHOLE_LONG_TARGETS };
 
 struct cutting {
@@ -33,7 +35,7 @@ static bool is_wanted(const struct cutting *cutting, uint64_t length)
 }
 
 /* Letters in an overlap are scanned twice, so strides are as long as they can be while every lane has a window. */
-static uint64_t choose_stride(const struct cutting *cutting)
+static uint64_t choose_stride(const struct cutting *cutting, bool is_full)
 {
     const uint64_t overlap = cutting->overlap;
     uint64_t letters = 0;
@@ -41,7 +43,7 @@ static uint64_t choose_stride(const struct cutting *cutting)
     for (uint64_t target = 0; target < cutting->set->count; target++)
         if (is_wanted(cutting, sequence_length(cutting->set, target)))
             letters += sequence_length(cutting->set, target);
-    const uint64_t for_cpu = MIN(divide_up(letters, WINDOWS_FOR_CPU), 8 * overlap);
+    const uint64_t for_cpu = MIN(is_full ? UINT64_MAX : divide_up(letters, WINDOWS_FOR_CPU), FULL_STRIDE * overlap);
     const uint64_t for_gpu = MIN(divide_up(letters, WINDOWS_FOR_GPU), 32 * overlap);
     const uint64_t stride = MAX(for_cpu, for_gpu);
     return MIN(MAX(stride, overlap), RESIDENT_PIECE_OVERLAP - overlap);
@@ -191,8 +193,8 @@ static void *build_layout(const struct sequence_set *set, uint64_t variant, stru
     for (uint64_t target = 0; target < set->count; target++)
         layout->shortest = MIN(layout->shortest, sequence_length(set, target));
     if (variant > WHOLE_LONG_TARGETS) {
-        cutting.overlap = variant;
-        cutting.stride = choose_stride(&cutting);
+        cutting.overlap = variant - variant % 2;
+        cutting.stride = choose_stride(&cutting, variant % 2);
     }
     struct layout_memory memory = { 0 };
     const bool ok = fill_layout(layout, &cutting, &memory, err);
@@ -210,7 +212,8 @@ const struct span_layout *spans_of_short_targets(const struct sequence_set *set,
     return sequence_set_memo(set, &layout_memo, SHORT_TARGETS, err);
 }
 
-const struct span_layout *spans_of_long_targets(const struct sequence_set *set, uint64_t reach, struct error *err)
+const struct span_layout *spans_of_long_targets(const struct sequence_set *set, uint64_t reach, bool has_many_queries,
+                                                struct error *err)
 {
     static uint64_t no_letters;
     static const struct span_layout none = { .letters_before = &no_letters };
@@ -221,8 +224,10 @@ const struct span_layout *spans_of_long_targets(const struct sequence_set *set, 
     /* Sixteen overlaps to each doubling, so that a set keeps few layouts whatever is asked of it. */
     while (step * 32 <= MIN(reach, LONGEST_OVERLAP))
         step *= 2;
-    return sequence_set_memo(set, &layout_memo, reach > LONGEST_OVERLAP ? WHOLE_LONG_TARGETS : round_up(reach, step),
-                             err);
+    const uint64_t overlap = round_up(MIN(reach, LONGEST_OVERLAP), step);
+    const bool widens = has_many_queries && set->letter_count < overlap * FULL_STRIDE * WINDOWS_FOR_CPU;
+
+    return sequence_set_memo(set, &layout_memo, reach > LONGEST_OVERLAP ? WHOLE_LONG_TARGETS : overlap + widens, err);
 }
 
 const struct span_part *span_layout_part(const struct span_layout *layout, uint64_t unit)

@@ -40,8 +40,10 @@ bool spans_keep_whole(const struct sequence_set *set, uint64_t length);
 const struct span_layout *spans_of_short_targets(const struct sequence_set *set, struct error *err);
 
 /* Windows such that every run of `reach` letters lies whole in one of them, and touches at most three. When `reach` is
- * too long for windows to pay, each long target is one span. */
-const struct span_layout *spans_of_long_targets(const struct sequence_set *set, uint64_t reach, struct error *err);
+ * too long for windows to pay, each long target is one span. A small set has short windows, so as to fill the lanes,
+ * unless there are enough queries for that. */
+const struct span_layout *spans_of_long_targets(const struct sequence_set *set, uint64_t reach, bool has_many_queries,
+                                                struct error *err);
 
 /* The part that holds `unit`. */
 const struct span_part *span_layout_part(const struct span_layout *layout, uint64_t unit);

@@ -7,6 +7,7 @@
 
 #define MOST_PAIRS_AT_ONCE 16384
 #define ROUNDS 2
+#define MOST_SHORT_QUERY_ROWS 64
 
 struct verification {
     struct scan_job job;
@@ -19,7 +20,7 @@ struct verification {
     struct bytes listed;   /* struct picked_score */
     size_t listed_done;
     struct pair_run *pairs;
-    double cells;
+    double cells, computed_cells;
     uint32_t least[]; /* For each round and query, the lowest bound that it lists. */
 };
 
@@ -97,6 +98,12 @@ static bool list_unscreened(struct verification *verification, struct error *err
     return bytes_check(&verification->listed, err);
 }
 
+/* A short query's scores lie close together, so its best bounds are often not those of its best scores. */
+static size_t first_round_spans(const struct scan_job *job)
+{
+    return MIN(job->keep, UINT32_MAX) * (job->queries->length <= MOST_SHORT_QUERY_ROWS ? 3 : 1);
+}
+
 /* Lists the spans that could be hits: those with each query's best bounds in the first round, and then the rest. */
 static bool list_round(struct verification *verification, struct worker *worker, struct error *err)
 {
@@ -113,7 +120,7 @@ static bool list_round(struct verification *verification, struct worker *worker,
         least[query] = score_table_least(&verification->bounds, verification->best[query].least_score);
         has_work |= least[query] < first_least[query];
     }
-    if (has_work && !select_scores(&verification->bounds, worker, is_first ? job->keep : SIZE_MAX, least,
+    if (has_work && !select_scores(&verification->bounds, worker, is_first ? first_round_spans(job) : SIZE_MAX, least,
                                    &verification->listed, err))
         return false;
 
@@ -183,6 +190,7 @@ static bool collect_pairs(struct verification *verification, struct error *err)
             return error_set(err, ERROR_DEVICE, "a score of %d lies above its bound of %u", hit.score, bound.score);
         best_hits_offer(&verification->best[bound.query], hit);
     }
+    verification->computed_cells += pair_run_computed_cells(verification->pairs);
     pair_run_destroy(verification->pairs);
     verification->pairs = NULL;
     return true;
@@ -219,11 +227,18 @@ double verification_progress(const struct verification *verification)
            (double)pair_count(&verification->job);
 }
 
+double verification_computed_cells(const struct verification *verification)
+{
+    return verification->computed_cells;
+}
+
 void verification_record(const struct verification *verification, struct screen_record *record)
 {
     const struct scan_job *job = &verification->job;
     double rows = 0;
 
+    if (!verification->bounds.scores)
+        return;
     for (size_t query = 0; query < job->query_count; query++)
         rows += job->queries[query].length;
 

@@ -24,6 +24,8 @@ enum step verification_step(struct verification *verification, struct worker *wo
                             struct error *err);
 /* Without bounds: the share of the work that is done, from 0 to 1. */
 double verification_progress(const struct verification *verification);
+/* The cells of its pairs so far, less those that the pairwise engine could leave out. */
+double verification_computed_cells(const struct verification *verification);
 /* Adds how much was screened, and how much of it had to be aligned again. */
 void verification_record(const struct verification *verification, struct screen_record *record);
 void verification_destroy(struct verification *verification); /* Accepts NULL. */

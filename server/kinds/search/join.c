@@ -84,9 +84,11 @@ bool search_split(const struct task *base, const void *joint_state, size_t membe
 
     if (!search_state_begin(own, first_queries[1] - first_queries[0], err))
         return false;
-    own->scanned_cells = joint->scanned_cells *
-                         (double)(queries->starts[first_queries[1]] - queries->starts[first_queries[0]]) /
-                         (double)queries->letter_count;
+    const double share =
+        (double)(queries->starts[first_queries[1]] - queries->starts[first_queries[0]]) / (double)queries->letter_count;
+
+    own->scanned_cells = joint->scanned_cells * share;
+    own->further_cells = joint->further_cells * share;
     for (uint32_t query = 0; query < own->result.query_count; query++) {
         const struct query_hits *found = &joint->result.queries[first_queries[0] + query];
 

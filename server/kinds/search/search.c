@@ -80,7 +80,7 @@ static double computed_cells(const struct task *base, const void *opaque)
     double rows = 0;
 
     if (search->parameters.iterations == 1)
-        return search->parameters.skips_spans ? fmin(state->scanned_cells, base->work) : base->work;
+        return fmin(state->scanned_cells + (search->parameters.skips_spans ? 0 : state->further_cells), base->work);
     for (size_t query = 0; query < state->result.query_count; query++)
         rows += state->result.queries[query].rounds * (double)sequence_length(search->profiles.queries, query);
     return base->work * rows / (double)search->profiles.queries->letter_count;
