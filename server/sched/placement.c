@@ -268,12 +268,22 @@ static double executor_share(const struct job *job, struct executor *executor, d
     return own->rate * MAX(forecast.end - own->start, LEAST_SPLIT_SECONDS / 4);
 }
 
-/* On a CPU, a second shard's packing and merging overlap the first one's kernel. A GPU does better with one wide
- * shard. Halving only while the other workers have nothing keeps the tail from crumbling into ever smaller shards. */
+static bool has_several_blocks(const struct job *job)
+{
+    const struct job_kind *kind = job->task->kind;
+
+    return kind->block &&
+           task_range_cost(job->task, &job->phase, kind->block(job->task, &job->phase, job_next_range(job)->first)) <=
+               job->pending_cost / 2;
+}
+
+/* A second shard's packing and merging overlap the first one's kernel. A GPU does better with one wide shard, so there
+ * only whole blocks are left. Halving only while the other workers have nothing keeps the tail from crumbling into ever
+ * smaller shards. */
 static bool should_leave_half(const struct job *job, struct executor *executor, double share)
 {
-    return executor->device->is_cpu && executor->device->compute_units > 1 && executor->idle_workers &&
-           !executor->running_slices && !is_slow(job, executor) &&
+    return (executor->device->is_cpu ? executor->device->compute_units > 1 : has_several_blocks(job)) &&
+           executor->idle_workers && !executor->running_slices && !is_slow(job, executor) &&
            share > 2 * LEAST_SPLIT_SECONDS * job_pace(job, executor)->rate;
 }
 

@@ -98,6 +98,7 @@ struct scene {
     struct device devices[2];
     struct worker_thread threads[2][2];
     struct job *job;
+    struct job_kind kind; /* The fake one, without blocks. */
 };
 
 static struct scene *scene_create(double fast_rate, double slow_rate, uint64_t units)
@@ -121,7 +122,12 @@ static struct scene *scene_create(double fast_rate, double slow_rate, uint64_t u
     scene->job = calloc(1, sizeof *scene->job + 2 * sizeof scene->job->executors[0]);
     EXPECT(scene->job, "out of memory");
     scene->job->scheduler = &scene->scheduler;
-    scene->job->task = fake_task(&(struct fake_spec){ .units = units });
+    struct task *task = fake_task(&(struct fake_spec){ .units = units });
+
+    scene->kind = *task->kind;
+    scene->kind.block = NULL;
+    task->kind = &scene->kind;
+    scene->job->task = task;
     scene->job->stage = STAGE_SHARDS;
     scene->job->phase.units = units;
     job_put_back(scene->job, (struct range){ 0, units });
@@ -284,7 +290,7 @@ static void test_a_tiny_job_goes_where_it_finishes_soonest(void **state)
     scene_destroy(scene);
 }
 
-static void test_only_a_cpu_leaves_half_for_its_other_worker(void **state)
+static void test_a_cpu_leaves_half_for_its_other_worker(void **state)
 {
     struct scene *scene = scene_create(1e9, 0, 1000);
 
@@ -296,6 +302,19 @@ static void test_only_a_cpu_leaves_half_for_its_other_worker(void **state)
     scene->executors[0].running_slices = 1;
     assert_int_equal(units_taken(scene, 0, SLICE), 1000);
     scene_destroy(scene);
+}
+
+static void test_a_gpu_leaves_whole_blocks_for_its_other_worker(void **state)
+{
+    (void)state;
+    for (uint64_t block_units = 250; block_units <= 1000; block_units += 250) {
+        struct scene *scene = scene_create(1e9, 0, 1000);
+
+        task_destroy((struct task *)scene->job->task);
+        scene->job->task = fake_task(&(struct fake_spec){ .units = 1000, .block_units = block_units });
+        assert_int_equal(units_taken(scene, 0, SLICE), block_units <= 500 ? 500 : 1000);
+        scene_destroy(scene);
+    }
 }
 
 static void test_ranges_end_between_blocks_where_the_budget_allows(void **state)
@@ -331,8 +350,9 @@ int main(void)
         cmocka_unit_test(test_a_job_is_no_smaller_for_having_all_of_its_work_under_way),
         cmocka_unit_test(test_a_rate_is_trusted_for_a_while_once_it_stops_rising),
         cmocka_unit_test(test_a_tiny_job_goes_where_it_finishes_soonest),
+        cmocka_unit_test(test_a_gpu_leaves_whole_blocks_for_its_other_worker),
         cmocka_unit_test(test_ranges_end_between_blocks_where_the_budget_allows),
-        cmocka_unit_test(test_only_a_cpu_leaves_half_for_its_other_worker),
+        cmocka_unit_test(test_a_cpu_leaves_half_for_its_other_worker),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
