@@ -153,6 +153,7 @@ static void test_tiny_records_count_as_they_are_stored_and_laid_out(void **state
         expect_status(put_tiny_records(server, name, *record, 500000), 201);
         expect_status(search_in(server, name), 200);
         assert_in_range(server_metric(server, MEMORY_CACHED), 12 * 500000, 16 << 20);
+        server_await_metric(server, MEMORY_HELD, 0); /* Until the job is freed, its dataset cannot be evicted. */
     }
     expect_status(search_in(server, "A"), 200);
 }
