@@ -7,7 +7,6 @@
 #define MOST_BATCH_ROWS 65536
 #define QUERIES_PER_WANTED_BATCH 4
 #define MOST_WANTED_BATCHES 48
-#define MANY_READS 64
 
 static uint64_t reach_of(const struct search *search, uint32_t query)
 {
@@ -73,11 +72,11 @@ uint64_t batch_letters(const struct search *search, const struct query_batch *ba
     return batch->windows->letters_before[windows] + search->short_records->letters_before[units - windows];
 }
 
-/* Only these are scored with a query in each lane. Skipping needs short windows. */
-static bool has_many_reads(const struct search *search)
+/* Then the scan fills its lanes with them. Profiles cannot do that, and skipping needs short windows. */
+static bool has_many_queries(const struct search *search, const struct query_batch *batch)
 {
-    return search->scoring->alphabet == SEQUENCE_DNA && search->parameters.mode == MODE_LOCAL && !search->model &&
-           !search->parameters.skips_spans && search->profiles.queries->count >= MANY_READS;
+    return !search->model && !search->parameters.skips_spans &&
+           batch->count * search->profiles.per_query >= SCAN_MANY_QUERIES;
 }
 
 static bool make_batches(struct search *search, struct error *err)
@@ -92,7 +91,7 @@ static bool make_batches(struct search *search, struct error *err)
 
         batch.windows =
             spans_of_long_targets(records, has_long_records ? farthest_reach(search, batch.first, batch.count) : 1,
-                                  has_many_reads(search), err);
+                                  has_many_queries(search, &batch), err);
         if ((ok = batch.windows != NULL)) {
             search->scan_cost += (double)rows * (double)batch_letters(search, &batch, batch_units(search, &batch));
             bytes_append(&batches, &batch, sizeof batch);

@@ -21,7 +21,8 @@
 #define LEAST_JOINED_ROWS 16384
 #define MOST_JOINED_ROWS ((uint64_t)1 << 19)
 #define MOST_JOINED_PROFILES 4096
-#define MOST_LETTERS_IN_SMALL_DATABASE 100000
+#define MOST_LETTERS_IN_SMALL_DATABASE 500000
+#define MOST_RECORDS_IN_SMALL_DATABASE 1024
 /* The more spans it sees at once, the more its best hits rule out. So a unit of its phase is so many of a layout's. */
 #define SKIPPING_UNITS 256
 /* About how many times as fast as a whole scan it is. */
@@ -92,9 +93,10 @@ static size_t plan_batch(const struct search *search, const struct search_state 
 static uint64_t joined_rows(const struct search *search, const struct search_state *state)
 {
     const uint64_t rows = search->profiles.queries->letter_count * search->profiles.per_query;
-    const uint64_t letters = search->database.records->letter_count;
+    const struct sequence_set *records = search->database.records;
 
-    if (is_skipping(search, state) || letters <= MOST_LETTERS_IN_SMALL_DATABASE)
+    if (is_skipping(search, state) ||
+        (records->letter_count <= MOST_LETTERS_IN_SMALL_DATABASE && records->count <= MOST_RECORDS_IN_SMALL_DATABASE))
         return MIN(MAX(rows / JOINED_BATCHES, LEAST_JOINED_ROWS), MOST_JOINED_ROWS);
     return state->has_skipped ? LEAST_BATCH_ROWS : 0;
 }

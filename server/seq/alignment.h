@@ -23,6 +23,12 @@ static inline enum alignment_mode alignment_mode_on_strand(enum alignment_mode m
     return is_reverse && ends && ends != both ? mode ^ both : mode;
 }
 
+/* With query and target in each other's place. */
+static inline enum alignment_mode alignment_mode_transposed(enum alignment_mode mode)
+{
+    return mode == MODE_LOCAL ? mode : (mode & (FREE_QUERY_START | FREE_QUERY_END)) << 2 | mode >> 2;
+}
+
 /* For a part of a target. The query may overhang only the target's true ends. */
 static inline enum alignment_mode alignment_mode_in_part(enum alignment_mode mode, bool is_at_start, bool is_at_end)
 {

@@ -303,11 +303,15 @@ static void compare_shapes(const char *const *environment)
         { "peptides of 15, semiglobal", "proteins", "{\"mode\":\"semiglobal\"}", peptides, 0.25 },
         { "peptides of 15, overlap", "proteins", "{\"mode\":\"overlap\"}", peptides, 0.25 },
         { "4,000 reads on a plasmid of 4 kb", "plasmid", NULL, reads_of(plasmid, 4000, 4000), 0.5 },
+        { "5,000 proteins against 20, by E-value", "few", "{\"top\":null}", sequences_of(EXAMPLE_PROTEINS, 5000), 0 },
         { "a protein against 20,000 relatives", "family", NULL, json_pack("[s]", protein), 0.5 },
     };
 
     example_search_upload(server);
     bench_upload(server, "plasmid", plasmid, 4000);
+    expect_status(
+        HTTP(server, .method = "PUT", .path = "/v1/datasets/few", .file = write_fasta(server, "few", proteins).text),
+        201);
     store_family(server, protein);
     const double local_gcups = searches_gcups(&local, 3);
     bench_report("20 proteins, local", local_gcups, "GCUPS", NO_TARGET, 0);
@@ -315,7 +319,8 @@ static void compare_shapes(const char *const *environment)
         struct searches searches = { server, shapes[i].dataset,         "score", shapes[i].queries,
                                      true,   .fields = shapes[i].fields };
 
-        bench_report(shapes[i].what, searches_gcups(&searches, 1) / local_gcups, "x local", AT_LEAST, shapes[i].target);
+        bench_report(shapes[i].what, searches_gcups(&searches, 1) / local_gcups, "x local",
+                     shapes[i].target > 0 ? AT_LEAST : NO_TARGET, shapes[i].target);
         json_decref(searches.results);
     }
     free(plasmid);

@@ -16,6 +16,7 @@ struct problem {
     struct scan_query *queries;
     int32_t *expected; /* By query and then span. */
     bool screens_always;
+    enum scan_way way;
 };
 
 static size_t query_count_of(const struct problem *problem)
@@ -136,7 +137,8 @@ static void check_problem(struct problem problem, size_t first_span, size_t keep
 {
     find_expected(&problem);
     FOR_EACH_RIG (rig) {
-        struct scan_hints hints = { .screens_always = problem.screens_always };
+        struct scan_hints hints = { .screens_always = problem.screens_always,
+                                    .stays_straight = problem.way == SCAN_STRAIGHT };
         const struct scan_job job = { &problem.inputs.scoring,
                                       problem.mode,
                                       problem.queries,
@@ -160,7 +162,7 @@ static void check_problem(struct problem problem, size_t first_span, size_t keep
             worker_rewind(rig->worker, 0);
         }
         EXPECT(step == STEP_DONE, "%s: %s", label, err.message);
-        EXPECT(scan_run_uses_kernels(run), "%s is no job for the scan", label);
+        EXPECT(scan_run_way(run) == problem.way, "%s goes way %d", label, scan_run_way(run));
         for (size_t query = 0; query < job.query_count; query++)
             check_query(&problem, &job, run, query, label);
         scan_run_destroy(run);
@@ -272,6 +274,33 @@ static void test_many_short_queries(void **state)
         check_problem(
             problem_create(with_sequences("{}", &random, PROTEIN_LETTERS, 70, longest, 300, 80), MODE_LOCAL, false), 0,
             longest % 2 ? 2 : SIZE_MAX, "short queries");
+    }
+}
+
+/* A long span makes the others wait, so the queries take the lanes. The matrix is not symmetric. */
+static void test_many_queries_against_few_spans(void **state)
+{
+    static const enum alignment_mode modes[] = { MODE_LOCAL,
+                                                 MODE_SEMIGLOBAL,
+                                                 MODE_LOCAL,
+                                                 MODE_OVERLAP,
+                                                 MODE_GLOBAL,
+                                                 FREE_TARGET_START,
+                                                 FREE_QUERY_END | FREE_TARGET_START };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        struct random random = { 70 + i };
+        const bool is_dna = i == 1 || i == 2;
+        const struct scoring_case *scoring = &scorings[is_dna ? 6 : 0];
+        json_t *fields = with_sequences(scoring->fields, &random, scoring->alphabet, 150, 20, i ? 3 * i : 70, 40);
+
+        append_owned(json_object_get(fields, "target"), random_letters(&random, scoring->alphabet, 300));
+        struct problem problem = problem_create(fields, modes[i], is_dna);
+
+        problem.inputs.scoring.substitution[letter_code('A')][letter_code('C')] = problem.inputs.scoring.best;
+        problem.way = SCAN_TURNED;
+        check_problem(i ? problem : screened(problem), 0, i % 2 ? 2 : SIZE_MAX, "turned");
     }
 }
 
@@ -460,6 +489,7 @@ int main(void)
         cmocka_unit_test(test_random_batches_match_the_oracle),
         cmocka_unit_test(test_free_ends_match_the_oracle),
         cmocka_unit_test(test_many_short_queries),
+        cmocka_unit_test(test_many_queries_against_few_spans),
         cmocka_unit_test(test_scores_around_each_lane_limit_are_exact),
         cmocka_unit_test(test_screened_searches_miss_nothing),
         cmocka_unit_test(test_bounds_hold_for_every_span),

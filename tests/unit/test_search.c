@@ -160,6 +160,30 @@ static void test_many_reads_on_a_plasmid(void **state)
     }
 }
 
+/* The queries take the lanes: proteins, and reads against windows. */
+static void test_many_queries_against_few_targets(void **state)
+{
+    (void)state;
+    for (size_t seed = 0; seed < 12; seed++) {
+        struct random random = { 2700 + seed };
+        const bool is_dna = seed % 2;
+        const char *letters = is_dna ? DNA_LETTERS : PROTEIN_LETTERS;
+        json_t *fields = random_options(&random, seed / 2 + is_dna, is_dna ? "dna" : "protein");
+        char *first = random_letters(&random, letters, seed == 1 ? 4200 : 200);
+
+        for (size_t i = 0; i < 70; i++) {
+            char *exact = strndup(first + i * (strlen(first) / 70), (size_t)random_between(&random, 8, 20));
+
+            append_owned(fields, "query", random_mutant(&random, letters, exact, 10));
+            free(exact);
+        }
+        append_owned(fields, "target", first);
+        for (size_t i = 0; i < seed; i++)
+            append_owned(fields, "target", random_letters(&random, letters, (size_t)random_between(&random, 1, 40)));
+        check_search(fields, &random, seed, &tally);
+    }
+}
+
 /* More queries than one batch holds, in an order that is not by length. */
 static void test_many_queries_keep_their_order(void **state)
 {
@@ -450,6 +474,7 @@ int main(void)
         cmocka_unit_test(test_windows_give_the_answer_of_one_sweep),
         cmocka_unit_test(test_deletions_longer_than_the_read_cross_window_borders),
         cmocka_unit_test(test_many_reads_on_a_plasmid),
+        cmocka_unit_test(test_many_queries_against_few_targets),
         cmocka_unit_test(test_many_queries_keep_their_order),
         cmocka_unit_test(test_max_evalue_keeps_exactly_the_hits_within_it),
         cmocka_unit_test(test_streamed_targets_give_the_same_hits),

@@ -51,11 +51,6 @@ static bool fits_tile(const struct pair_plan *plan, const struct pair *pair)
     return pair->query_length <= plan->sizes.tile_rows && pair->target_length <= plan->whole_columns;
 }
 
-static uint8_t transposed_mode(uint8_t mode)
-{
-    return mode == MODE_LOCAL ? MODE_LOCAL : (mode & (FREE_QUERY_START | FREE_QUERY_END)) << 2 | mode >> 2;
-}
-
 /* Leaves a pair to the grids. They copy its letters, so a flat one can simply be turned. */
 static void pass_over(struct pair_run *run, size_t index)
 {
@@ -64,7 +59,7 @@ static void pass_over(struct pair_run *run, size_t index)
     if (run->plan.may_transpose && !pair->is_reverse && pair->query_length <= MOST_TURNED_ROWS &&
         pair->target_length <= MOST_TURNED_COLUMNS)
         *pair = (struct pair){ pair->target, pair->query, pair->target_length, pair->query_length,
-                               .mode = transposed_mode(pair->mode) };
+                               .mode = alignment_mode_transposed(pair->mode) };
     bytes_append(&run->long_pairs, &(uint64_t){ index }, sizeof(uint64_t));
 }
 
@@ -158,7 +153,7 @@ static struct pair_job with_fewest_columns(struct pair_job job)
                               .target = job.query,
                               .query_length = job.target_length,
                               .target_length = job.query_length,
-                              .mode = transposed_mode(job.mode),
+                              .mode = alignment_mode_transposed(job.mode),
                               .is_transposed = true,
                               .band = job.band };
 }

@@ -47,6 +47,9 @@ struct alignment_list *pair_run_results(struct pair_run *run);
 double pair_run_computed_cells(const struct pair_run *run);
 void pair_run_destroy(struct pair_run *run); /* Accepts NULL. */
 
+/* Whether many local scores under it take about as long as they would in a scan. */
+bool pairs_score_in_bytes(const struct scoring *scoring);
+
 /* About the most bytes of the host's memory that a run needs for its longest pair, beyond the pairs and results. */
 uint64_t pair_run_memory(enum pair_detail detail, uint64_t query_length, uint64_t target_length);
 

@@ -165,14 +165,19 @@ static bool set_class_score(signed char *scores, unsigned *known, unsigned place
     return true;
 }
 
+bool pairs_score_in_bytes(const struct scoring *scoring)
+{
+    return scoring->alphabet == SEQUENCE_DNA && scoring->best <= MOST_MATCH_IN_BYTES && scoring->worst >= INT8_MIN &&
+           scoring->gap_open <= INT8_MAX;
+}
+
 /* Gives a class to each letter whose scores agree with those before it. False unless A, C, G and T get one. */
 static bool assign_base_classes(struct pair_scoring *table, const struct scoring *scoring)
 {
     static const char letters[] = "ACGTUNRYSWKMBDHV";
     unsigned known = 0;
 
-    if (scoring->alphabet != SEQUENCE_DNA || scoring->best > MOST_MATCH_IN_BYTES || scoring->worst < INT8_MIN ||
-        scoring->gap_open > INT8_MAX)
+    if (!pairs_score_in_bytes(scoring))
         return false;
     memset(table->query_classes, BASE_CLASS_NONE, sizeof table->query_classes);
     memset(table->target_classes, BASE_CLASS_NONE, sizeof table->target_classes);

@@ -62,10 +62,14 @@ struct scan_family {
 
 extern const struct scan_family scan_cpu_family, scan_gpu_family;
 
+static inline const struct scan_family *scan_family_of(const struct device *device)
+{
+    return device->family == FAMILY_GPU ? &scan_gpu_family : &scan_cpu_family;
+}
+
 static inline uint8_t scan_query_code(const struct scan_query *query, uint32_t row)
 {
-    return letter_code(query->is_reverse ? letter_complement(query->letters[query->length - 1 - row])
-                                         : query->letters[row]);
+    return letter_code(scan_query_letter(query, row));
 }
 
 /* Fills in what that row scores against each letter code. */

@@ -4,15 +4,17 @@
 
 #include "base/clock.h"
 #include "device/resident.h"
+#include "engines/pairs/pairs.h"
 #include "engines/scan/letters.h"
+#include "engines/scan/screening.h"
 #include "engines/scan/skipping.h"
+#include "engines/scan/turning.h"
 #include "engines/scan/verify.h"
 #include "engines/scan/widths.h"
 
 /* With fewer spans most lanes would idle, and lanes inside each pair are faster. */
 #define LEAST_SPANS 8
 /* Many DNA queries fill the pairwise engine's lanes instead, so then it takes more. */
-#define MANY_QUERIES 32
 #define LEAST_SPANS_FOR_MANY_ON_CPU 48
 #define LEAST_SPANS_PER_GPU_UNIT 1
 #define MOST_SCRATCH_ON_CPU ((uint64_t)128 << 20)
@@ -21,16 +23,6 @@
 #define BORDER_PADDING 40
 /* Every span of a table may tie for the last place, and is then listed on the host. */
 #define MOST_TABLE_SPANS_ON_CPU ((uint64_t)1 << 18)
-/* A screen saves up to a third of the time, and a cell aligned again costs about five screened ones. On a GPU those
- * few alignments leave it nearly idle for some milliseconds, which only a long scan earns back. */
-#define MOST_VERIFIED_SHARE 0.08
-#define FREE_VERIFIED_PER_HIT 30 /* So that a search is not judged by a small first shard. */
-#define LEAST_SCREENED_CELLS_PER_GPU_UNIT 1e8
-/* There each of a query's hits also brings some dozens of pairs for the host to handle, however short they are. */
-#define LEAST_GPU_CELLS_PER_SCREENED_HIT 1e8
-#define LEAST_SPANS_PER_SCREENED_HIT 100
-/* In best pairs: a score that no screen's bound reaches by chance in DNA. */
-#define LEAST_SCREENED_DNA_SCORE 40
 /* In a table of one query. Fewer go to the pairwise engine, with those of the other queries. */
 #define LEAST_CHOSEN_SPANS 64
 #define LEAST_OVERFLOWED_SPANS 24
@@ -51,6 +43,7 @@ struct scan_run {
     struct waiting_spans *waiting; /* Likewise. */
     struct verification *verification;
     struct skipping *skipping;
+    struct turning *turning; /* If there is one, it does all the work. */
     bool has_begun;
     bool is_unscanned; /* The verification has every span. */
     double unscanned_cells;
@@ -64,16 +57,6 @@ struct scan_run {
     size_t table_query;
     struct bytes listed_indexes, listed_spans;
 };
-
-static const struct scan_family *family_of(const struct device *device)
-{
-    return device->family == FAMILY_GPU ? &scan_gpu_family : &scan_cpu_family;
-}
-
-static struct screen_record *screen_record_on(const struct scan_job *job, const struct device *device)
-{
-    return &job->hints->screens[device->family == FAMILY_GPU];
-}
 
 /* A query may overhang only a target's true ends, which the kernels cannot tell from a window's. */
 static bool suits_kernels(const struct scan_run *run)
@@ -92,14 +75,13 @@ static bool is_faster_in_pairs(const struct scan_job *job, const struct device *
     const size_t least_spans =
         device->is_cpu ? LEAST_SPANS_FOR_MANY_ON_CPU : (size_t)LEAST_SPANS_PER_GPU_UNIT * device->compute_units;
 
-    return job->scoring->alphabet == SEQUENCE_DNA && job->mode == MODE_LOCAL && !job->queries->scores &&
-           !job->skipping.keep && !job->hints->screens_always && job->query_count >= MANY_QUERIES &&
-           job->part->count < least_spans;
+    return pairs_score_in_bytes(job->scoring) && job->mode == MODE_LOCAL && !job->queries->scores &&
+           !job->skipping.keep && job->query_count >= SCAN_MANY_QUERIES && job->part->count < least_spans;
 }
 
-bool scan_run_uses_kernels(const struct scan_run *run)
+enum scan_way scan_run_way(const struct scan_run *run)
 {
-    return !run->is_unscanned;
+    return run->turning ? SCAN_TURNED : run->is_unscanned ? SCAN_IN_PAIRS : SCAN_STRAIGHT;
 }
 
 double scan_slice_rows(const struct device *device, const struct sequence_set *targets)
@@ -107,12 +89,13 @@ double scan_slice_rows(const struct device *device, const struct sequence_set *t
     const uint64_t gathered = scan_streams_from_pinned(device, targets) ? 0 : scan_streamed_letters(device, targets);
 
     /* Runs that gather their letters should be about one pass each, so that the device's workers take turns. */
-    return family_of(device)->slice_rows(device) * (gathered ? 2.0 * RESIDENT_PIECE_LETTERS / (double)gathered : 1);
+    return scan_family_of(device)->slice_rows(device) *
+           (gathered ? 2.0 * RESIDENT_PIECE_LETTERS / (double)gathered : 1);
 }
 
 bool scan_warm_up(struct worker *worker, unsigned index)
 {
-    return family_of(worker_device(worker))->warm_up(worker, index);
+    return scan_family_of(worker_device(worker))->warm_up(worker, index);
 }
 
 struct scan_run *scan_run_create(const struct scan_job *job, struct error *err)
@@ -167,6 +150,7 @@ void scan_run_destroy(struct scan_run *run)
     }
     verification_destroy(run->verification);
     skipping_destroy(run->skipping);
+    turning_destroy(run->turning);
     free(run->best);
     free(run->waiting);
     free(run);
@@ -193,7 +177,7 @@ static void begin_pass(struct scan_run *run, size_t first, const struct device *
     const uint64_t most_borders = working_memory(device) / 4 * 3 / BORDER_BYTES;
     const struct span *spans = run->table.spans + first;
     const uint64_t streamed = scan_streamed_letters(device, run->job.targets);
-    const struct scan_family *family = family_of(device);
+    const struct scan_family *family = scan_family_of(device);
     const uint64_t most_letters =
         MIN(streamed ? streamed : UINT64_MAX,
             family->pass_letters ? family->pass_letters(&run->table, spans, run->rows, device) : UINT64_MAX);
@@ -209,47 +193,6 @@ static void begin_pass(struct scan_run *run, size_t first, const struct device *
     run->pass.spans = spans;
     run->pass.span_count = MIN(count, left);
     run->pass.first_score = (uint32_t)first;
-}
-
-/* A bound is too high by some extensions, and by the bad pairs that a gap skips by turning corners. Both must be small
- * beside a good pair for it to tell chance scores apart, as they are with protein matrices at their usual penalties. */
-static bool is_screen_tight(const struct scoring *scoring)
-{
-    return 6 * (int64_t)scoring->gap_extend <= scoring->best && -scoring->worst <= 8 * (int64_t)scoring->gap_extend;
-}
-
-static bool can_screen(const struct scan_run *run, const struct device *device)
-{
-    return family_of(device)->highest_bound(&run->table) > 0;
-}
-
-/* About how many of a query's spans a screen will leave as hits. */
-static size_t expected_hits(const struct scan_job *job, const struct device *device)
-{
-    if (!job->likely_hits)
-        return job->keep;
-    /* A genome's windows are few, and a query's significant hits in them fewer still. The record shows if not. */
-    return device->is_cpu && job->part->has_windows ? 0 : MIN(job->keep, job->likely_hits);
-}
-
-static bool should_screen(const struct scan_run *run, const struct device *device)
-{
-    const struct scan_job *job = &run->job;
-    const struct scan_pass *table = &run->table;
-    const struct screen_record *record = screen_record_on(job, device);
-    const double cells = (double)run->rows * (double)spans_estimate_letters(table->spans, table->span_count);
-    const size_t hits = expected_hits(job, device);
-    const double least_gpu_cells = MAX(LEAST_SCREENED_CELLS_PER_GPU_UNIT * device->compute_units,
-                                       LEAST_GPU_CELLS_PER_SCREENED_HIT * (double)hits * (double)job->query_count);
-
-    if (!can_screen(run, device))
-        return false;
-    if (job->hints->screens_always)
-        return true;
-    return is_screen_tight(job->scoring) && job->span_count / LEAST_SPANS_PER_SCREENED_HIT >= hits &&
-           (double)record->verified <=
-               MOST_VERIFIED_SHARE * (double)record->spans + FREE_VERIFIED_PER_HIT * (double)hits &&
-           (device->is_cpu || cells >= least_gpu_cells);
 }
 
 /* Sets up the next table, if there is one: waiting spans first, so that a query has one list of them at a time. */
@@ -268,26 +211,26 @@ static bool begin_table(struct scan_run *run, struct worker *worker, struct erro
         run->table_query = query;
         run->listed_indexes = run->waiting[query].spans;
         run->waiting[query].spans = (struct bytes){ 0 };
-        table->bits = choose_bits(&run->extent, family_of(device), 2 * run->waiting[query].bits, 0);
+        table->bits = choose_bits(&run->extent, scan_family_of(device), 2 * run->waiting[query].bits, 0);
         table->query_count = 1;
         table->span_count = BYTES_COUNT(&run->listed_indexes, uint32_t);
         for (size_t i = 0; i < table->span_count; i++)
             bytes_append(&run->listed_spans, &job->part->spans[BYTES_ITEMS(&run->listed_indexes, uint32_t)[i]],
                          sizeof(struct span));
         table->spans = BYTES_ITEMS(&run->listed_spans, struct span);
-        table->is_screen = !run->waiting[query].bits && can_screen(run, device) &&
-                           run->best[query].least_score >= (int64_t)LEAST_SCREENED_DNA_SCORE * job->scoring->best;
+        table->is_screen =
+            !run->waiting[query].bits && should_screen_chosen(table, run->best[query].least_score, device);
     } else if (!run->skipping && run->next_span < job->span_count) {
         run->table_query = 0;
         table->query_count = job->query_count;
         table->spans = job->part->spans + job->first_span + run->next_span;
         table->span_count = MIN(job->span_count - run->next_span, most_table_spans(job, device));
-        table->bits =
-            choose_bits(&run->extent, family_of(device), atomic_load(&job->hints->least_bits), table->spans[0].length);
+        table->bits = choose_bits(&run->extent, scan_family_of(device), atomic_load(&job->hints->least_bits),
+                                  table->spans[0].length);
         table->bias = (uint32_t)score_bias(&run->extent, table->spans[0].length);
         if (job->mode != MODE_LOCAL)
-            keep_to_wide_spans(&run->extent, family_of(device), table);
-        table->is_screen = should_screen(run, device);
+            keep_to_wide_spans(&run->extent, scan_family_of(device), table);
+        table->is_screen = should_screen(job, table, run->rows, device);
         run->next_span += table->span_count;
     } else {
         return true;
@@ -362,7 +305,7 @@ static bool collect_exact(struct scan_run *run, const struct score_table *table,
 
 static bool collect_scores(struct scan_run *run, struct worker *worker, struct error *err)
 {
-    const struct scan_family *family = family_of(worker_device(worker));
+    const struct scan_family *family = scan_family_of(worker_device(worker));
     struct scan_pass *whole = &run->table;
     const struct score_table table = { whole->scores, whole->query_count, whole->span_count,
                                        whole->is_screen ? family->highest_bound(whole)
@@ -392,7 +335,7 @@ static bool advance_table(struct scan_run *run, struct worker *worker, struct er
 
     if (!pass_letters_bind(&run->letters, &run->pass, &run->job, run->listed_indexes.size > 0, worker, err))
         return false;
-    const enum step step = family_of(worker_device(worker))->launch(&run->pass, worker, err);
+    const enum step step = scan_family_of(worker_device(worker))->launch(&run->pass, worker, err);
     const bool is_full = step == STEP_DONE && pass_end == run->table.span_count;
     if (step == STEP_FAILED || !(is_full ? collect_scores(run, worker, err) : worker_finish(worker, err)))
         return false;
@@ -478,9 +421,13 @@ static bool advance_skipping(struct scan_run *run, struct worker *worker, struct
 static bool begin_run(struct scan_run *run, const struct device *device, struct error *err)
 {
     const struct scan_job *job = &run->job;
+    const bool may_choose = !job->hints->stays_straight && !job->is_turned;
+    const bool prefers_pairs = may_choose && is_faster_in_pairs(job, device);
 
     run->has_begun = true;
-    if (!suits_kernels(run) || is_faster_in_pairs(job, device)) {
+    if (may_choose && !prefers_pairs && turning_pays(job, device))
+        return (run->turning = turning_create(job, run->best, err)) != NULL;
+    if (prefers_pairs || !suits_kernels(run)) {
         run->is_unscanned = true;
         run->next_span = job->span_count;
         return (run->verification = verification_create(job, NULL, job->first_span, run->best, err));
@@ -495,6 +442,11 @@ enum step scan_run_step(struct scan_run *run, struct worker *worker, double dead
 {
     if (!run->has_begun && !begin_run(run, worker_device(worker), err))
         return STEP_FAILED;
+    if (run->turning) {
+        const enum step step = turning_step(run->turning, worker, deadline, err);
+
+        return step != STEP_DONE || finish_hits(run, err) ? step : STEP_FAILED;
+    }
     for (bool is_first = true;; is_first = false) {
         if (!run->has_table && !run->verification && !align_short_lists(run, worker_device(worker), err))
             return STEP_FAILED;
@@ -520,7 +472,8 @@ uint64_t scan_run_memory(const struct scan_run *run)
         bytes += run->best[query].hits.size;
         largest = MAX(largest, run->best[query].hits.size);
     }
-    return bytes + largest + (run->skipping ? skipping_memory(run->skipping) : 0);
+    return bytes + largest + (run->skipping ? skipping_memory(run->skipping) : 0) +
+           (run->turning ? turning_memory(run->turning) : 0);
 }
 
 double scan_run_progress(const struct scan_run *run)
@@ -529,6 +482,8 @@ double scan_run_progress(const struct scan_run *run)
     const double start = (double)span_part_letters_before(job->part, job->first_span);
     double done = (double)span_part_letters_before(job->part, job->first_span + run->next_span);
 
+    if (run->turning)
+        return turning_progress(run->turning);
     if (run->is_unscanned)
         return run->verification ? verification_progress(run->verification) : 1;
     if (run->has_table && !run->listed_indexes.size) {

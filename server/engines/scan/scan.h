@@ -11,6 +11,9 @@
 #include "score/scoring.h"
 #include "seq/alignment.h"
 
+/* So many can fill the lanes in place of spans. */
+#define SCAN_MANY_QUERIES 24
+
 struct score_range {
     int32_t from, below;
 };
@@ -30,6 +33,11 @@ struct scan_query {
     struct score_range in_doubt; /* If the last that is kept lies in this range, so is every score from its start. */
 };
 
+static inline uint8_t scan_query_letter(const struct scan_query *query, uint32_t row)
+{
+    return query->is_reverse ? letter_complement(query->letters[query->length - 1 - row]) : query->letters[row];
+}
+
 /* What the runs of one search learn for each other. It changes no result. Starts as zeros. */
 struct scan_hints {
     atomic_uint least_bits; /* Narrower scores mostly overflow. */
@@ -38,6 +46,7 @@ struct scan_hints {
     } screens[2];                         /* Of the CPU family, and of the GPU family. */
     bool screens_always;                  /* Wherever the scoring fits a screen, whether or not that pays. */
     bool skips_always;                    /* Likewise, if the job allows it. */
+    bool stays_straight;                  /* Also where another way would be faster. */
 };
 
 /* For DNA: leave out spans that q-grams show to score too little; see skipping.h. */
@@ -61,6 +70,7 @@ struct scan_job {
     size_t likely_hits; /* If not 0, the least scores are likely to leave no more than so many for each query. */
     struct scan_skipping skipping;
     struct scan_hints *hints;
+    bool is_turned; /* Its queries are another job's spans; see turning.h. */
 };
 
 struct scan_hit {
@@ -77,11 +87,14 @@ static inline bool scan_takes_lists(const struct scan_job *job, const struct dev
     return device->family == FAMILY_CPU && job->mode == MODE_LOCAL;
 }
 
+enum scan_way { SCAN_STRAIGHT, SCAN_TURNED, SCAN_IN_PAIRS };
+
 struct scan_run;
 
 struct scan_run *scan_run_create(const struct scan_job *job, struct error *err);
-/* After the first step. A job that the scan kernels cannot do, or with too few spans, goes to the pairwise engine. */
-bool scan_run_uses_kernels(const struct scan_run *run);
+/* After the first step. A job that the scan kernels cannot do, or that has too few spans, goes to the pairwise engine.
+ */
+enum scan_way scan_run_way(const struct scan_run *run);
 /* Works until clock_seconds() passes `deadline`, and always gets somewhere. Every step of a run must be on the same
  * device, by any of its workers. */
 enum step scan_run_step(struct scan_run *run, struct worker *worker, double deadline, struct error *err);

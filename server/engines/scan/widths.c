@@ -3,27 +3,26 @@
 /* A kernel may sweep so many columns past a span, and store a cell so many extensions too high. */
 #define SLACK_COLUMNS 16
 
-static int64_t highest_score_of(const struct scoring *scoring, const struct scan_query *query)
+/* Only local mode has profiles, and it does not ask. */
+static int64_t highest_score_of(const struct scan_query *query, const int32_t *row_maxima)
 {
     int64_t score = 0;
 
-    for (uint32_t row = 0; row < query->length; row++) {
-        int32_t scores[SCORING_ROW], best = 0;
-
-        scan_query_row(scoring, query, row, scores);
-        for (size_t code = 0; code < LETTER_CODES; code++)
-            best = MAX(best, scores[code]);
-        score += best;
-    }
+    for (uint32_t row = 0; row < query->length; row++)
+        score += row_maxima[scan_query_code(query, row)];
     return score;
 }
 
 struct score_extent score_extent_of(const struct scan_job *job)
 {
     struct score_extent extent = { job->scoring, job->mode, .highest_score = 0 };
+    int32_t row_maxima[SCORING_ROW] = { 0 };
 
+    for (size_t row = 0; row < LETTER_CODES; row++)
+        for (size_t code = 0; code < LETTER_CODES; code++)
+            row_maxima[row] = MAX(row_maxima[row], job->scoring->substitution[row][code]);
     for (const struct scan_query *query = job->queries; query < job->queries + job->query_count; query++) {
-        const int64_t score = job->mode == MODE_LOCAL ? 0 : highest_score_of(job->scoring, query);
+        const int64_t score = job->mode == MODE_LOCAL ? 0 : highest_score_of(query, row_maxima);
 
         extent.longest_query = MAX(extent.longest_query, query->length);
         extent.highest_score = MAX(extent.highest_score, score);
