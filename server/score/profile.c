@@ -1,5 +1,6 @@
 /* A column's weighted letters are mixed with pseudocounts, which the matrix gives for those letters. The more diverse
- * the rows around it, the less the pseudocounts weigh. A score is the logarithm of the mixture's odds. */
+ * the rows around it, the less the pseudocounts weigh. A score is the logarithm of the mixture's odds. Under
+ * BLOSUM62 the column's context then shifts the scores, and gives the chances of gaps. */
 #include "score/profile.h"
 
 #include <math.h>
@@ -14,6 +15,18 @@
 
 /* Letters among gaps are often misaligned. So each gap makes a column so much more like the background. */
 #define GAP_DOUBT 0.3
+
+/* Taken whole, the network's scores draw in other families of like structure. Chosen on SCOP40's even folds. */
+#define CONTEXT_SHARE 0.7
+/* Added to its log odds of gaps: it learnt from best alignments, whose gaps are too few and too long. */
+#define OPENING_NATS 0.2
+#define STAYING_NATS (-0.3)
+
+/* What the levels of gap chances stand for. */
+#define MOST_OPENING_CHANCE 0.25
+#define OPENING_LEVEL_NATS 0.35
+#define MOST_STAYING_NATS 3
+#define STAYING_LEVEL_NATS 0.25
 
 /* Against a column's evidence. Those for protein were chosen on SCOP40's even folds. */
 static const double pseudocounts[] = { [SEQUENCE_DNA] = 1, [SEQUENCE_PROTEIN] = 10 };
@@ -36,6 +49,7 @@ static bool can_refine(const struct scoring *scoring, int32_t fineness)
 bool profile_model_init(struct profile_model *model, const struct scoring *scoring)
 {
     const struct ungapped ungapped = background_ungapped(scoring);
+    const struct scoring_terms blosum62 = default_terms(SEQUENCE_PROTEIN, 0);
     struct scoring *fine = &model->scoring;
     int32_t fineness = 1;
 
@@ -43,7 +57,9 @@ bool profile_model_init(struct profile_model *model, const struct scoring *scori
         return false;
     for (int32_t finer = 2; ungapped.lambda / fineness > MOST_NATS_IN_UNIT && finer <= INT8_MAX; finer++)
         fineness = can_refine(scoring, finer) ? finer : fineness;
-    *model = (struct profile_model){ *scoring, fineness, ungapped.lambda / fineness, ungapped.entropy };
+    *model =
+        (struct profile_model){ *scoring, fineness, ungapped.lambda / fineness, ungapped.entropy,
+                                scoring->alphabet == SEQUENCE_PROTEIN && background_scores_as(scoring, &blosum62) };
 
     int32_t *const values[] = { &fine->match, &fine->mismatch, &fine->gap_open, &fine->gap_extend,
                                 &fine->scale, &fine->best,     &fine->worst };
@@ -76,6 +92,7 @@ struct building {
     double odds[BACKGROUND_MOST_LETTERS][BACKGROUND_MOST_LETTERS]; /* The matrix's. */
     struct column *columns;
     uint32_t length;
+    double mean_diversity;
 };
 
 static void begin_building(struct building *building)
@@ -210,38 +227,135 @@ static int32_t own_score_of(const struct building *building, const struct msa *m
     return (int32_t)lround(fmax(nats, 0) / building->model->lambda);
 }
 
+static struct context_column context_of(const struct building *building, const struct column *column)
+{
+    struct context_column context = { .inputs = { [CONTEXT_DIVERSITY] = log1pf(column->diversity),
+                                                  [CONTEXT_MEAN_DIVERSITY] = (float)log1p(building->mean_diversity),
+                                                  [CONTEXT_ONE] = 1 } };
+
+    if (column->total == 0)
+        return context;
+    for (unsigned a = 0; a < CONTEXT_LETTERS; a++)
+        context.inputs[a] = sqrtf(column->weights[a] / column->total);
+    context.inputs[CONTEXT_GAPS] = sqrtf(column->gaps / (column->gaps + column->total));
+    return context;
+}
+
+double profile_opening_chance(int32_t level)
+{
+    return MOST_OPENING_CHANCE * exp(OPENING_LEVEL_NATS * level);
+}
+
+double profile_staying_chance(int32_t level)
+{
+    return 1 / (1 + exp(-MOST_STAYING_NATS - STAYING_LEVEL_NATS * level));
+}
+
+static int8_t gap_level(const struct scoring *scoring, double level)
+{
+    return bounded(scoring, fmin(fmax(level, PROFILE_LEAST_GAP_LEVEL), 0));
+}
+
+static void set_gap_chances(const struct scoring *scoring, const float *outputs, int8_t *scores)
+{
+    const double most = log(MOST_OPENING_CHANCE) - OPENING_NATS;
+
+    scores[PROFILE_DELETION] = gap_level(scoring, (outputs[CONTEXT_DELETION] - most) / OPENING_LEVEL_NATS);
+    scores[PROFILE_INSERTION] = gap_level(scoring, (outputs[CONTEXT_INSERTION] - most) / OPENING_LEVEL_NATS);
+    scores[PROFILE_LONGER_DELETION] =
+        gap_level(scoring, (outputs[CONTEXT_LONGER_DELETION] + STAYING_NATS - MOST_STAYING_NATS) / STAYING_LEVEL_NATS);
+}
+
+static void rescore_column(const struct building *building, const struct column *column, const float *outputs,
+                           int8_t *scores)
+{
+    const struct background *background = building->background;
+    double nats[CONTEXT_LETTERS], mean_odds = 0;
+
+    for (unsigned b = 0; b < CONTEXT_LETTERS; b++) {
+        nats[b] = log(odds_in(building, column, b, 0)) + CONTEXT_SHARE * outputs[b];
+        mean_odds += background_frequency(background, b) * exp(nats[b]);
+    }
+    const double mean_nats = log(mean_odds);
+
+    for (unsigned b = 0; b < CONTEXT_LETTERS; b++)
+        scores[letter_code(background->letters[b])] =
+            bounded(&building->model->scoring, (nats[b] - mean_nats) / building->model->lambda);
+}
+
+static bool add_context(const struct building *building, bool changes_scores, int8_t *scores, struct error *err)
+{
+    struct context_column *contexts = allocate(building->length, sizeof *contexts, err);
+
+    for (uint32_t index = 0; contexts && index < building->length; index++)
+        contexts[index] = context_of(building, &building->columns[index]);
+    const bool ok = contexts && context_predict(contexts, building->length, err);
+
+    for (uint32_t index = 0; ok && index < building->length; index++, scores += SCORING_ROW) {
+        set_gap_chances(&building->model->scoring, contexts[index].outputs, scores);
+        if (changes_scores && building->columns[index].total > 0)
+            rescore_column(building, &building->columns[index], contexts[index].outputs, scores);
+    }
+    free(contexts);
+    return ok;
+}
+
+/* Fills the columns, and returns the rows' weights. The caller frees both, whether or not this succeeds. */
+static double *mix_columns(struct building *building, const struct msa *msa, struct error *err)
+{
+    begin_building(building);
+    double *weights = (building->columns = allocate(msa->columns, sizeof *building->columns, err))
+                          ? msa_weights(msa, building->standard_codes, err)
+                          : NULL;
+
+    if (!weights)
+        return NULL;
+    count_letters(building, msa, weights);
+    for (uint32_t index = 0; index < msa->columns; index++) {
+        measure_diversity(building, &building->columns[index]);
+        building->mean_diversity += (double)building->columns[index].diversity / msa->columns;
+    }
+    for (uint32_t index = 0; index < msa->columns; index++)
+        add_pseudocounts(building, index);
+    return weights;
+}
+
 bool profile_build(const struct profile_model *model, const struct msa *msa, const uint8_t *query, int8_t *scores,
                    int32_t *own_scores, struct error *err)
 {
     struct building building = { model, background_of(model->scoring.alphabet), .length = msa->columns };
+    double *weights = mix_columns(&building, msa, err);
+    bool ok = weights != NULL;
 
-    begin_building(&building);
-    double *weights = msa_weights(msa, building.standard_codes, err);
-    const bool ok = weights && (building.columns = allocate(msa->columns, sizeof *building.columns, err));
-
-    if (ok) {
-        count_letters(&building, msa, weights);
-        for (uint32_t column = 0; column < msa->columns; column++)
-            measure_diversity(&building, &building.columns[column]);
-        for (uint32_t column = 0; column < msa->columns; column++) {
-            add_pseudocounts(&building, column);
-            score_column(&building, &building.columns[column], letter_code(query[column]),
-                         scores + (size_t)column * SCORING_ROW);
-        }
-        for (size_t i = 0; own_scores && i < msa_row_count(msa); i++)
-            own_scores[i] = own_score_of(&building, msa, msa_row_at(msa, i), weights[i]);
-    }
+    for (uint32_t index = 0; ok && index < msa->columns; index++)
+        score_column(&building, &building.columns[index], letter_code(query[index]),
+                     scores + (size_t)index * SCORING_ROW);
+    for (size_t i = 0; ok && own_scores && i < msa_row_count(msa); i++)
+        own_scores[i] = own_score_of(&building, msa, msa_row_at(msa, i), weights[i]);
+    ok = ok &&
+         (!model->has_context || add_context(&building, msa->has_seed || building.mean_diversity > 0, scores, err));
     free(building.columns);
     free(weights);
     return ok;
 }
 
-void profile_of_sequence(const struct profile_model *model, const uint8_t *query, uint32_t length, int8_t *scores)
+bool profile_describe(const struct profile_model *model, const struct msa *msa, struct context_column *contexts,
+                      struct error *err)
 {
-    for (uint32_t row = 0; row < length; row++, scores += SCORING_ROW)
-        for (size_t code = 0; code < SCORING_ROW; code++)
-            scores[code] =
-                (int8_t)(code && code < LETTER_CODES ? model->scoring.substitution[letter_code(query[row])][code] : 0);
+    struct building building = { model, background_of(SEQUENCE_PROTEIN), .length = msa->columns };
+    double *weights = mix_columns(&building, msa, err);
+    const bool ok = weights != NULL;
+
+    for (uint32_t index = 0; ok && index < msa->columns; index++) {
+        const struct column *column = &building.columns[index];
+
+        contexts[index] = context_of(&building, column);
+        for (unsigned b = 0; column->total > 0 && b < CONTEXT_LETTERS; b++)
+            contexts[index].outputs[b] = (float)log(odds_in(&building, column, b, 0));
+    }
+    free(building.columns);
+    free(weights);
+    return ok;
 }
 
 void profile_reverse_complement(const int8_t *scores, uint32_t length, int8_t *out)

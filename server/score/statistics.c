@@ -138,13 +138,15 @@ double evalue_of(const struct search_space *space, int32_t score, double bias, u
     return evalue < LEAST_EVALUE ? 0 : round_to_digits(evalue, 3);
 }
 
-bool evalue_is_within(const struct search_space *space, int32_t score, uint64_t target_length, double limit)
+bool evalue_is_within(const struct search_space *space, int32_t score, double bias, uint64_t target_length,
+                      double limit)
 {
-    const double unrounded = evalue_bound(space, score, (double)target_length, (double)target_length);
+    const double unrounded = evalue_bound(space, corrected_score(&space->statistics, score, bias),
+                                          (double)target_length, (double)target_length);
 
     if (limit > LEAST_EVALUE && fabs(unrounded - limit) > limit / 100)
         return unrounded < limit;
-    return evalue_of(space, score, 0, target_length) <= limit;
+    return evalue_of(space, score, bias, target_length) <= limit;
 }
 
 /* The least score, up to `enough`, whose bound for these lengths is within `limit`. */

@@ -55,8 +55,9 @@ double bit_score(const struct statistics *statistics, int32_t score, double bias
 /* The number of hits as good that chance alone would give. It never rises with the score or falls with the bias. It is
  * rounded to three digits, so it equals the number that any format prints; below 1e-300 it is 0. */
 double evalue_of(const struct search_space *space, int32_t score, double bias, uint64_t target_length);
-/* Whether that, without a bias, is at most `limit`. It seldom has to round. */
-bool evalue_is_within(const struct search_space *space, int32_t score, uint64_t target_length, double limit);
+/* Whether that is at most `limit`. It seldom has to round. */
+bool evalue_is_within(const struct search_space *space, int32_t score, double bias, uint64_t target_length,
+                      double limit);
 
 /* No lower score has an E-value of `max_evalue` or less in any target of the database. From 1 to INT32_MAX. For protein
  * the bound is set by very short targets, so check evalue_of() for a target's own length before tracing it. */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "search/sum_gain.h"
+
 /* One score has E-values up to some twenty times apart, in the shortest targets and in long ones. */
 #define DOUBTFUL_NATS 3
 
@@ -53,12 +55,16 @@ void assessor_init(struct assessor *assessor, const struct search *search, const
 
     const bool has_threshold = isfinite(parameters->max_evalue);
     const uint32_t length = query_profile_at(&search->profiles, query, 0).length;
-    const struct statistics *own = query_statistics(&search->profiles, query);
-    assessor->space = search_space_of(own ? own : statistics, MAX(length, 1), search->size);
+    assessor->fit = query_fit(&search->profiles, query);
+    assessor->space =
+        search_space_of(assessor->fit ? &assessor->fit->statistics : statistics, MAX(length, 1), search->size);
 
     const int32_t significant =
         least_significant_score(&assessor->space, has_threshold ? parameters->max_evalue : SIGNIFICANT_EVALUE);
-    assessor->least_significant = (int32_t)MAX(least, MIN(significant, assessor->copy_score));
+    const int32_t with_gain =
+        search_sums_alignments(search) ? sum_gain_least_score(assessor->fit, significant) : significant;
+
+    assessor->least_significant = (int32_t)MAX(least, MIN(with_gain, assessor->copy_score));
     assessor->in_doubt.from = assessor->least_significant;
     assessor->in_doubt.below =
         (int32_t)fmin(significant + DOUBTFUL_NATS / assessor->space.statistics.lambda, INT32_MAX);
@@ -90,10 +96,11 @@ struct verdict assess_prospect(const struct assessor *assessor, int32_t score, u
 {
     const struct search_parameters *parameters = &assessor->search->parameters;
     const double limit = isfinite(parameters->max_evalue) ? parameters->max_evalue : SIGNIFICANT_EVALUE;
+    const double most_gain = search_sums_alignments(assessor->search) ? sum_gain_most(assessor->fit, score) : 0;
     const bool is_within = parameters->has_evalues && score >= assessor->least_significant &&
-                           evalue_is_within(&assessor->space, score, residues, limit);
+                           evalue_is_within(&assessor->space, score, -most_gain, residues, limit);
 
-    return verdict_on(assessor, score, 0, is_within ? limit : INFINITY);
+    return verdict_on(assessor, score, -most_gain, is_within ? limit : INFINITY);
 }
 
 /* Allows for the three decimals that a table prints. */
@@ -117,23 +124,32 @@ static bool passes_filters(const struct search *search, const struct hit *hit, c
                    sequence_length(search->database.targets, alignment->target_index), parameters->min_target_coverage);
 }
 
-/* A member of the profile is worth what the other members make of it. If that is less than it was worth in the last
+/* Sets the hit's bias, and returns the bits that it loses in all. `alignment` lies in the record.
+ *
+ * A member of the profile is worth what the other members make of it. If that is less than it was worth in the last
  * round, it keeps that, less one bit for having had two chances. */
-static double bias_of_hit(const struct assessor *assessor, const struct bias_model *model,
+static double correct_hit(const struct assessor *assessor, const struct bias_model *model,
                           const struct query_profile *profile, uint32_t record, const struct alignment *alignment,
-                          const uint32_t *operations, struct membership membership)
+                          const uint32_t *operations, struct hit *hit)
 {
-    const struct sequence_set *records = assessor->search->database.records;
+    const struct search *search = assessor->search;
+    const struct sequence_set *records = search->database.records;
     const struct statistics *statistics = &assessor->space.statistics;
+    const struct membership membership = query_membership(&search->profiles, hit);
     const struct scored_letters query = { profile->letters, profile->scores, profile->length, statistics->lambda,
                                           membership.own_score };
-    const double bias = bias_of_profile(model, &query, sequence_letters(records, record),
-                                        (uint32_t)sequence_length(records, record), alignment, operations);
 
-    if (membership.bits <= 0)
-        return bias;
-    const double gained = bit_score(statistics, alignment->score, 0) - (membership.bits - 1);
-    return fmin(bias, fmax(ceil(10 * gained) / 10, 0));
+    hit->bias = bias_of_profile(model, &query, sequence_letters(records, record),
+                                (uint32_t)sequence_length(records, record), alignment, operations);
+    const double gain =
+        search_sums_alignments(search) ? sum_gain(search->model, assessor->fit, alignment, hit->bias) : 0;
+
+    if (membership.bits > 0) {
+        const double gained = bit_score(statistics, alignment->score, -gain) - (membership.bits - 1);
+
+        hit->bias = fmin(hit->bias, fmax(ceil(10 * gained) / 10, 0));
+    }
+    return hit->bias - gain;
 }
 
 struct assessed_hit assess_alignment(const struct assessor *assessor, const struct bias_model *model, unsigned matrix,
@@ -154,14 +170,12 @@ struct assessed_hit assess_alignment(const struct assessor *assessor, const stru
 
     hit->alignment.target_begin = (uint32_t)first.position;
     hit->alignment.target_end -= (uint32_t)(place.position - first.position);
-    if (model)
-        hit->bias = bias_of_hit(assessor, model, &profile, record, alignment, operations,
-                                query_membership(&search->profiles, hit));
-    assessed.verdict =
-        verdict_on(assessor, alignment->score, hit->bias,
-                   search->parameters.has_evalues
-                       ? evalue_of(&assessor->space, alignment->score, hit->bias, target_residues(database, target))
-                       : NAN);
+    const double loss = model ? correct_hit(assessor, model, &profile, record, alignment, operations, hit) : 0;
+
+    assessed.verdict = verdict_on(assessor, alignment->score, loss,
+                                  search->parameters.has_evalues ? evalue_of(&assessor->space, alignment->score, loss,
+                                                                             target_residues(database, target))
+                                                                 : NAN);
     hit->bits = search->parameters.has_evalues ? assessed.verdict.merit : NAN;
     hit->evalue = assessed.verdict.evalue;
     assessed.passes_filters = passes_filters(search, hit, operations);

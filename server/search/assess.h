@@ -9,6 +9,7 @@
 struct assessor {
     const struct search *search;
     uint32_t query;
+    const struct profile_fit *fit; /* NULL where the matrix scores. */
     struct search_space space;
     int64_t copy_score;  /* From here up a hit is a copy of the whole query, where those are kept. */
     int32_t least_score; /* No lower score passes the thresholds, on any target. */

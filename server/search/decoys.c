@@ -1,5 +1,8 @@
 /* Real sequences beat random letters against a profile, since they share its rhythms, such as a helix's oily side. So
- * decoys are made of pieces of the targets, written backwards: that keeps the rhythms and destroys any homology. */
+ * decoys are made of pieces of the targets, written backwards: that keeps the rhythms and destroys any homology.
+ *
+ * A profile with context also knows which way they run, as at a helix's two ends. Its decoys read forwards,
+ * and some that read backwards are kept as controls. */
 #include "search/decoys.h"
 
 #include <stdlib.h>
@@ -24,6 +27,7 @@ struct source {
     const struct background *background;
     uint64_t random;
     uint64_t words;
+    bool reads_forwards;
 };
 
 static uint64_t draw(struct source *source, uint64_t limit)
@@ -59,8 +63,11 @@ static void draw_piece(struct source *source, size_t count, uint8_t *out)
         translate_frame(source->genetic_code, letters, size, draw(source, 2) ? 1 : -1, 0, count, translated);
         letters = translated;
     }
-    while (count--)
-        *out++ = letter_code(letters[count]) == unknown ? draw_letter(source) : letters[count];
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t letter = letters[source->reads_forwards ? i : count - 1 - i];
+
+        out[i] = letter_code(letter) == unknown ? draw_letter(source) : letter;
+    }
 }
 
 /* Words are long enough to be rare by chance. */
@@ -98,11 +105,12 @@ static void draw_letters(struct source *source, size_t count, uint8_t *out)
             out[at] = draw_letter(source);
 }
 
-/* `variant` has the alphabet in its lowest byte, and above that the genetic code. */
+/* `variant` has the alphabet in its lowest byte, `read_forwards` in the next, and above that the genetic code. */
 static void *build_decoys(const struct sequence_set *targets, uint64_t variant, struct error *err)
 {
     const enum sequence_type alphabet = (enum sequence_type)(variant & UINT8_MAX);
-    struct source source = { targets, (unsigned)(variant >> 8), background_of(alphabet), .random = 1 };
+    const bool read_forwards = variant >> 8 & 1;
+    struct source source = { targets, (unsigned)(variant >> 16), background_of(alphabet), .random = 1 };
     const uint64_t length = MIN(MAX(residues_of(&source) / targets->count, SHORTEST_DECOY), LONGEST_DECOY);
     struct sequence_set view = { .type = alphabet, .count = DECOY_LETTERS / length, .longest = length };
     const size_t size = (view.count + 1) * sizeof(uint64_t) + DECOY_LETTERS + SEQUENCE_SET_SLACK;
@@ -112,6 +120,7 @@ static void *build_decoys(const struct sequence_set *targets, uint64_t variant, 
         return NULL;
     uint8_t *letters = (uint8_t *)(starts + view.count + 1);
     for (uint64_t decoy = 0; decoy < view.count; decoy++) {
+        source.reads_forwards = read_forwards && !decoy_is_control(decoy);
         draw_letters(&source, length, letters + view.letter_count);
         starts[decoy + 1] = view.letter_count += length;
     }
@@ -128,11 +137,13 @@ static void destroy_decoys(void *decoys)
 }
 
 const struct sequence_set *decoys_of(const struct target_database *database, enum sequence_type alphabet,
-                                     struct error *err)
+                                     bool read_forwards, struct error *err)
 {
     static const struct set_memo memo = { build_decoys, destroy_decoys };
 
-    return sequence_set_memo(database->targets, &memo, (uint64_t)database->reading.genetic_code << 8 | alphabet, err);
+    return sequence_set_memo(database->targets, &memo,
+                             (uint64_t)database->reading.genetic_code << 16 | (uint64_t)read_forwards << 8 | alphabet,
+                             err);
 }
 
 uint64_t decoys_memory(void)

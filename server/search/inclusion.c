@@ -91,24 +91,12 @@ static void add_row(const struct pairing *pairing, struct core core, struct msa 
     }
 }
 
-static void add_query(const struct search *search, const struct query_profile *query, struct msa *msa)
-{
-    if (search->alignment) {
-        msa_add_rows(msa, search->alignment);
-        return;
-    }
-    uint8_t *codes = msa_add_row(msa, 0, query->length);
-
-    for (uint32_t row = 0; codes && row < query->length; row++)
-        codes[row] = letter_code(query->letters[row]);
-}
-
 /* What a member of the last profile scored for being one is left out of both sides. */
 static bool owes_most_to_bias(const struct search *search, const struct hit *hit)
 {
-    const struct statistics *statistics = query_statistics(&search->profiles, hit->alignment.query_index);
+    const struct profile_fit *fit = query_fit(&search->profiles, hit->alignment.query_index);
     const double own_bits =
-        statistics ? query_membership(&search->profiles, hit).own_score * statistics->lambda / M_LN2 : 0;
+        fit ? query_membership(&search->profiles, hit).own_score * fit->statistics.lambda / M_LN2 : 0;
 
     return hit->bias - own_bits > hit->bits;
 }
@@ -161,7 +149,10 @@ bool inclusion_build_profile(const struct search *search, uint32_t query, const 
     struct msa msa = { .columns = forward.length, .has_seed = !search->alignment };
     struct bytes members = { 0 };
 
-    add_query(search, &forward, &msa);
+    if (search->alignment)
+        msa_add_rows(&msa, search->alignment);
+    else
+        msa_add_sequence(&msa, forward.letters);
     for (size_t i = 0; i < hit_list_count(hits); i++)
         add_hit(search, hits, hit_list_at(hits, i), &msa, &members);
     const bool ok = msa_check(&msa, err) && bytes_check(&members, err) &&

@@ -139,7 +139,8 @@ bool search_prepare(struct search *search, const struct search_parameters *param
     const uint64_t reach = parameters->has_circles ? farthest_reach(search, 0, queries->count) : 0;
     if (!target_database_init(&search->database, targets, parameters, reach, err) ||
         !(search->short_records = spans_of_short_targets(search->database.records, err)) ||
-        (search->model && !(search->decoys = decoys_of(&search->database, scoring->alphabet, err))))
+        (search->model &&
+         !(search->decoys = decoys_of(&search->database, scoring->alphabet, search->model->has_context, err))))
         return false;
     search->size = target_database_size(&search->database, search->profiles.per_query, search->short_records->shortest);
     return make_batches(search, err);

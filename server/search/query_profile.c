@@ -7,7 +7,7 @@
 struct profile_table {
     uint64_t first_place;
     struct table_entry {
-        struct statistics statistics;
+        struct profile_fit fit;
         uint64_t offset, member_count; /* The offset is that of the scores. */
     } entries[];
 };
@@ -45,7 +45,7 @@ void profile_table_begin(struct bytes *table, uint32_t first_place, uint32_t cou
 }
 
 void profile_table_add(struct bytes *table, const struct query_profiles *profiles, uint32_t query,
-                       const struct bytes *profile, const struct statistics *statistics)
+                       const struct bytes *profile, const struct profile_fit *fit)
 {
     const uint32_t length = (uint32_t)sequence_length(profiles->queries, query);
     const int8_t *scores = BYTES_ITEMS(profile, int8_t);
@@ -59,7 +59,7 @@ void profile_table_add(struct bytes *table, const struct query_profiles *profile
         return;
     struct profile_table *head = BYTES_ITEMS(table, struct profile_table);
     head->entries[profiles->places[query] - head->first_place] =
-        (struct table_entry){ *statistics, offset, (profile->size - size) / sizeof(struct profile_member) };
+        (struct table_entry){ *fit, offset, (profile->size - size) / sizeof(struct profile_member) };
     memcpy(forward, scores, size);
     if (profiles->per_query == 1)
         return;
@@ -75,9 +75,9 @@ static const struct table_entry *entry_of(const struct query_profiles *profiles,
     return &profiles->table->entries[profiles->places[query] - profiles->table->first_place];
 }
 
-const struct statistics *query_statistics(const struct query_profiles *profiles, uint32_t query)
+const struct profile_fit *query_fit(const struct query_profiles *profiles, uint32_t query)
 {
-    return profiles->table ? &entry_of(profiles, query)->statistics : NULL;
+    return profiles->table ? &entry_of(profiles, query)->fit : NULL;
 }
 
 struct locus locus_of(const struct hit *hit)

@@ -39,6 +39,17 @@ struct profile_member {
     struct membership membership;
 };
 
+/* A profile with context also knows its fold's common parts, which proteins of other folds share more than the decoys
+ * do. So beyond its best decoys, chance falls off at only this share of their lambda. */
+#define CONTEXT_TAIL_SHARE 0.9
+
+/* How a profile scores by chance. Plain data without padding. */
+struct profile_fit {
+    struct statistics statistics;
+    /* Where alignments are summed: the least score among the best decoys, and their mean sum_excess(). */
+    double summed_from, usual_excess;
+};
+
 /* The scores and statistics of some queries in one round. Plain bytes, aligned to 8 and a multiple of that. */
 struct profile_table;
 
@@ -62,7 +73,7 @@ uint64_t query_profiles_memory(const struct query_profiles *profiles);
 struct query_profile query_profile_at(const struct query_profiles *profiles, uint32_t query, unsigned index);
 
 /* NULL where the matrix scores. */
-const struct statistics *query_statistics(const struct query_profiles *profiles, uint32_t query);
+const struct profile_fit *query_fit(const struct query_profiles *profiles, uint32_t query);
 
 struct membership query_membership(const struct query_profiles *profiles, const struct hit *hit);
 
@@ -70,7 +81,7 @@ struct membership query_membership(const struct query_profiles *profiles, const 
  * scores of its forward strand, and then its members in the order of their loci. */
 void profile_table_begin(struct bytes *table, uint32_t first_place, uint32_t count);
 void profile_table_add(struct bytes *table, const struct query_profiles *profiles, uint32_t query,
-                       const struct bytes *profile, const struct statistics *statistics);
+                       const struct bytes *profile, const struct profile_fit *fit);
 
 int32_t query_profile_score(const struct query_profile *profile, const struct scoring *scoring, uint32_t row,
                             uint8_t letter);

@@ -97,6 +97,7 @@ bool region_set_result(struct regions *regions, struct region *region, const str
     best->query_end = (uint32_t)region->box.query_begin + found->query_end;
     best->target_begin = (uint32_t)region->box.target_begin + found->target_begin;
     best->target_end = (uint32_t)region->box.target_begin + found->target_end;
+    best->forward_nats = found->forward_nats;
     best->operation_count = found->operation_count;
     best->first_operation = BYTES_COUNT(&regions->operations, uint32_t);
     bytes_append(&regions->operations, operations, found->operation_count * sizeof *operations);

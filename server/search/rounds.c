@@ -17,7 +17,7 @@ struct entry {
 
 struct query_rounds {
     struct bytes profile; /* As profile_table_add() takes it. */
-    struct statistics statistics;
+    struct profile_fit fit;
     struct bytes entries;
     bool has_ended, has_converged;
 };
@@ -51,8 +51,13 @@ static bool make_first_profile(const struct search *search, struct rounds *round
     rounds->query_bytes += profile->capacity;
     if (search->alignment)
         return profile_build(search->model, search->alignment, query.letters, scores, NULL, err);
-    profile_of_sequence(search->model, query.letters, query.length, scores);
-    return true;
+
+    struct msa alone = { .columns = query.length, .has_seed = true };
+    msa_add_sequence(&alone, query.letters);
+    const bool ok = msa_check(&alone, err) && profile_build(search->model, &alone, query.letters, scores, NULL, err);
+
+    msa_free(&alone);
+    return ok;
 }
 
 static bool begin_cohort(const struct search *search, struct rounds *rounds, struct bytes *waiting, struct error *err)
@@ -99,15 +104,14 @@ bool rounds_make_table(const struct search *search, struct rounds *rounds, const
     for (const uint32_t *place = places; place < places + count; place++) {
         const struct query_rounds *query = query_at(rounds, *place);
 
-        profile_table_add(&rounds->table, &search->profiles, search->order[*place], &query->profile,
-                          &query->statistics);
+        profile_table_add(&rounds->table, &search->profiles, search->order[*place], &query->profile, &query->fit);
     }
     return bytes_check(&rounds->table, err);
 }
 
-void rounds_set_statistics(struct rounds *rounds, uint32_t place, const struct statistics *statistics)
+void rounds_set_fit(struct rounds *rounds, uint32_t place, const struct profile_fit *fit)
 {
-    query_at(rounds, place)->statistics = *statistics;
+    query_at(rounds, place)->fit = *fit;
 }
 
 /* The end of a phase's input. The table comes before it. */

@@ -35,7 +35,7 @@ MUST_USE bool rounds_advance(const struct search *search, struct rounds *rounds,
 /* Gathers the profiles of a pass, whose places ascend, with such statistics as they have. */
 MUST_USE bool rounds_make_table(const struct search *search, struct rounds *rounds, const uint32_t *places,
                                 size_t count, struct error *err);
-void rounds_set_statistics(struct rounds *rounds, uint32_t place, const struct statistics *statistics);
+void rounds_set_fit(struct rounds *rounds, uint32_t place, const struct profile_fit *fit);
 
 /* This round's search. It borrows from `search` and from the table. `depth` is the pass's. */
 struct search rounds_search(const struct search *search, const struct rounds *rounds, enum round_goal goal,

@@ -58,6 +58,12 @@ static inline const struct scoring *search_result_scoring(const struct search *s
     return search->model ? &search->model->scoring : search->scoring;
 }
 
+/* Whether a hit's bits also count the other alignments in its ranges. */
+static inline bool search_sums_alignments(const struct search *search)
+{
+    return search->model && search->model->has_context && search->parameters.corrects_bias;
+}
+
 /* A query and a target have a matrix for each of the query's profiles and each of the target's records. */
 static inline unsigned search_matrices(const struct search *search)
 {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "engines/forward/forward.h"
 #include "search/inclusion.h"
 #include "search/selection.h"
 #include "search/stages.h"
@@ -106,7 +107,9 @@ struct tracing {
     struct search search;
     struct bias_model bias_model;
     struct bytes running; /* uint32_t: the selections that have not ended. */
+    struct bytes asked;   /* struct pair */
     struct pair_run *pairs;
+    size_t summed;
     bool is_tracing; /* A round scores first. */
     bool is_past_first_round;
     double scored_cells;
@@ -121,6 +124,7 @@ static void discard_tracing(void *resume)
     for (size_t i = 0; i < tracing->count; i++)
         selection_clear(&tracing->selections[i]);
     pair_run_destroy(tracing->pairs);
+    bytes_free(&tracing->asked);
     bytes_free(&tracing->running);
     free(tracing);
 }
@@ -215,8 +219,9 @@ static struct region *asked_region(const struct tracing *tracing, const struct s
 /* Leaves `pairs` NULL if nothing is asked for. */
 static bool begin_pairs(const struct search *search, struct tracing *tracing, struct error *err)
 {
-    struct bytes pairs = { 0 };
+    struct bytes *pairs = &tracing->asked;
 
+    pairs->size = tracing->summed = 0;
     for (size_t i = 0; i < running_count(tracing); i++) {
         const struct selection *selection = running_at(tracing, i);
         const struct region *region;
@@ -224,16 +229,22 @@ static bool begin_pairs(const struct search *search, struct tracing *tracing, st
         for (size_t j = 0; (region = asked_region(tracing, selection, j)); j++) {
             const struct pair pair = region_pair(&selection->regions, region);
 
-            bytes_append(&pairs, &pair, sizeof pair);
+            bytes_append(pairs, &pair, sizeof pair);
         }
     }
-    const bool ok =
-        bytes_check(&pairs, err) &&
-        (!pairs.size ||
-         (tracing->pairs = pair_run_create(search->scoring, tracing->is_tracing ? PAIR_CIGAR : PAIR_SCORE,
-                                           BYTES_ITEMS(&pairs, struct pair), BYTES_COUNT(&pairs, struct pair), err)));
-    bytes_free(&pairs);
-    return ok;
+    return bytes_check(pairs, err) &&
+           (!pairs->size ||
+            (tracing->pairs = pair_run_create(search->scoring, tracing->is_tracing ? PAIR_CIGAR : PAIR_SCORE,
+                                              BYTES_ITEMS(pairs, struct pair), BYTES_COUNT(pairs, struct pair), err)));
+}
+
+static enum step step_pairs(const struct search *search, struct shard *shard, struct tracing *tracing,
+                            struct error *err)
+{
+    return tracing->is_tracing && search_sums_alignments(search)
+               ? forward_step(search->model, BYTES_ITEMS(&tracing->asked, struct pair), tracing->pairs,
+                              &tracing->summed, shard->worker, shard->deadline, err)
+               : pair_run_step(tracing->pairs, shard->worker, shard->deadline, err);
 }
 
 static bool take_results(struct tracing *tracing, struct error *err)
@@ -290,7 +301,7 @@ enum step trace_stage_run(const struct search *search, struct shard *shard, stru
         if (!tracing->pairs && !begin_pairs(search, tracing, err))
             return STEP_FAILED;
         if (tracing->pairs) {
-            const enum step step = pair_run_step(tracing->pairs, shard->worker, shard->deadline, err);
+            const enum step step = step_pairs(search, shard, tracing, err);
 
             has_worked = true;
             if (tracing->is_tracing && !tracing->is_past_first_round)

@@ -51,6 +51,7 @@ struct alignment {
     uint32_t operation_count;
     uint64_t first_operation; /* Index into the operations of the list that holds it. */
     bool is_reverse;
+    float forward_nats; /* Only where engines/forward has run. */
 };
 
 /* Alignments with their CIGARs. Starts as { 0 }. */

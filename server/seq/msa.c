@@ -24,6 +24,14 @@ uint8_t *msa_add_row(struct msa *msa, uint32_t begin, uint32_t end)
     return memset(codes, MSA_GAP, end - begin);
 }
 
+void msa_add_sequence(struct msa *msa, const uint8_t *letters)
+{
+    uint8_t *codes = msa_add_row(msa, 0, msa->columns);
+
+    for (uint32_t column = 0; codes && column < msa->columns; column++)
+        codes[column] = letter_code(letters[column]);
+}
+
 void msa_add_rows(struct msa *msa, const struct msa *other)
 {
     for (size_t i = 0; i < msa_row_count(other); i++) {

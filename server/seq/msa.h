@@ -39,6 +39,8 @@ struct msa_row msa_trim_row(const struct msa *msa, const struct msa_row *row);
 
 /* Adds a row of gaps, and returns its codes for the caller to fill; NULL without memory. */
 uint8_t *msa_add_row(struct msa *msa, uint32_t begin, uint32_t end);
+/* Adds a row without gaps, of a letter for each column. */
+void msa_add_sequence(struct msa *msa, const uint8_t *letters);
 /* Adds all rows of `other`, which has as many columns. */
 void msa_add_rows(struct msa *msa, const struct msa *other);
 MUST_USE bool msa_check(const struct msa *msa, struct error *err);

@@ -140,6 +140,31 @@ static void test_a_conserved_column_scores_more_than_a_varied_one(void **state)
     assert_true(own_scores[5] > 2 * own_scores[0] && own_scores[0] > 0);
 }
 
+/* In a helix's oily face a leucine is kept; in a loop it is not, and gaps are likelier. */
+static void test_a_letter_scores_by_its_context(void **state)
+{
+    static const char query[] = "SEEELLKKAEELLKEAKELLEKGGSPNGDLSGPNSGDPEEALKLLEEAIELAKKL";
+    enum { LENGTH = sizeof query - 1, IN_HELIX = 12, IN_LOOP = 29 };
+    const struct scoring_terms terms = default_terms(SEQUENCE_PROTEIN, 0);
+    struct msa msa = { .columns = LENGTH, .has_seed = true };
+    int8_t scores[LENGTH][SCORING_ROW];
+    struct profile_model model;
+    struct scoring scoring;
+    struct error err;
+
+    (void)state;
+    assert_true(query[IN_HELIX] == 'L' && query[IN_LOOP] == 'L');
+    scoring_build(&scoring, SEQUENCE_PROTEIN, &terms);
+    assert_true(profile_model_init(&model, &scoring));
+    msa_add_sequence(&msa, (const uint8_t *)query);
+    EXPECT_OK(profile_build(&model, &msa, (const uint8_t *)query, *scores, NULL, &err), err);
+    assert_true(scores[IN_HELIX][letter_code('L')] > scores[IN_LOOP][letter_code('L')]);
+    assert_true(scores[IN_HELIX][letter_code('P')] < scores[IN_LOOP][letter_code('P')]);
+    assert_true(scores[IN_HELIX][PROFILE_DELETION] < scores[IN_LOOP][PROFILE_DELETION]);
+    assert_true(scores[IN_HELIX][PROFILE_INSERTION] < scores[IN_LOOP][PROFILE_INSERTION]);
+    msa_free(&msa);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +172,7 @@ int main(void)
         cmocka_unit_test(test_too_many_rows_are_refused),
         cmocka_unit_test(test_copies_of_a_row_count_as_one),
         cmocka_unit_test(test_a_conserved_column_scores_more_than_a_varied_one),
+        cmocka_unit_test(test_a_letter_scores_by_its_context),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 
 #include "tests/oracle/alignment.h"
 #include "tests/support/families.h"
+#include "tests/support/folders.h"
 #include "tests/support/kind_checks.h"
 #include "tests/support/search_checks.h"
 
@@ -272,6 +273,51 @@ static void test_what_is_listed_does_not_change_the_profile(void **state)
     json_decref(fields);
 }
 
+/* The sum over alignments can lift a hit past a threshold or a limit that its score alone falls short of. */
+static void test_a_list_is_the_start_of_the_whole_ranking(void **state)
+{
+    struct random random = { 25 };
+    struct family family = family_create(&random, PROTEIN_LETTERS, 60);
+    json_t *fields = json_of("{'hits_per_target':1,'target':[]}");
+    size_t lifted = 0;
+
+    (void)state;
+    json_object_set_new(fields, "query_alignment", family_alignment(&family, &random, 3, 40));
+    for (size_t i = 0; i < 40; i++) {
+        char *member = family_member(&family, &random, 50),
+             *piece = random_mutant(&random, PROTEIN_LETTERS, member, 10 + (unsigned)i);
+
+        json_array_append_new(json_object_get(fields, "target"), json_sprintf("%.*s", 40, piece));
+        free(member);
+        free(piece);
+    }
+    append_unrelated(fields, &random, USUAL_PROTEIN_LETTERS, 60, 60);
+    json_t *whole = result_with(fields, "'top':1000"), *alone = result_with(fields, "'top':1000,'composition':false");
+    const json_t *all = json_object_get(whole, "hits");
+
+    for (size_t place = 0; place < 45; place += 3) {
+        const json_t *last = json_array_get(all, place), *hit;
+        const size_t target = (size_t)number_in(last, "target_index");
+        json_t *by_limit = result_with(fields, path_of("'top':%zu", place + 1).text);
+        json_t *by_threshold = result_with(fields, path_of("'max_evalue':%g", number_in(last, "evalue")).text);
+        size_t index;
+
+        lifted += number_in(last, "evalue") < number_in(hit_in(alone, target), "evalue") / 2;
+        json_array_foreach (all, index, hit) {
+            assert_true(index > place || json_equal(hit, json_array_get(json_object_get(by_limit, "hits"), index)));
+            assert_true(!hit_in(by_threshold, (size_t)number_in(hit, "target_index")) ==
+                        (number_in(hit, "evalue") > number_in(last, "evalue")));
+        }
+        json_decref(by_limit);
+        json_decref(by_threshold);
+    }
+    EXPECT(lifted >= 2, "the sum lifted only %zu hits", lifted);
+    json_decref(whole);
+    json_decref(alone);
+    json_decref(fields);
+    family_free(&family);
+}
+
 static void test_every_cut_and_rig_gives_one_result(void **state)
 {
     (void)state;
@@ -377,7 +423,30 @@ static void test_chance_hits_match_their_evalues(void **state)
     }
 }
 
-/* One sequence's scores come in coarse steps, and its true statistics are known. */
+/* The decoys are pieces of the targets, and here nearly every piece is a homologue's. */
+static void test_a_database_of_one_family_is_still_found(void **state)
+{
+    enum { MEMBERS = 2000 };
+    struct random random = { 65 };
+    struct family family = family_create(&random, PROTEIN_LETTERS, 100);
+    json_t *fields = json_of("{'target':[],'max_evalue':0.001,'max_targets':%d}", MEMBERS);
+
+    (void)state;
+    json_object_set_new(fields, "query_alignment", family_alignment(&family, &random, 12, 50));
+    for (size_t i = 0; i < MEMBERS; i++) {
+        char *member = family_member(&family, &random, 50);
+
+        append_owned(fields, "target", random_mutant(&random, PROTEIN_LETTERS, member, 20));
+        free(member);
+    }
+    json_t *result = result_with(fields, "");
+    assert_in_range(json_array_size(json_object_get(result, "hits")), MEMBERS * 9 / 10, MEMBERS);
+    json_decref(result);
+    json_decref(fields);
+    family_free(&family);
+}
+
+/* Without context, one sequence's scores come in coarse steps, and its true statistics are known. */
 static void test_the_fit_agrees_with_known_statistics(void **state)
 {
     enum { QUERIES = 8 };
@@ -390,8 +459,8 @@ static void test_the_fit_agrees_with_known_statistics(void **state)
 
         for (size_t i = 0; i < QUERIES; i++) {
             char *query = random_letters(&random, alphabet, 100);
-            json_t *fields =
-                json_of("{'query':'%s','target':['A'],'top':1,'preset':'blast','composition':false}", query);
+            json_t *fields = json_of("{'query':'%s','target':['A'],'top':1,'preset':'%s','composition':false}", query,
+                                     is_dna ? "blast" : "ssearch");
 
             append_unrelated(fields, &random, alphabet, 100, 200);
             json_array_set_new(json_object_get(fields, "target"), 0,
@@ -441,10 +510,12 @@ int main(void)
         cmocka_unit_test(test_one_sequence_gives_the_plain_scores),
         cmocka_unit_test(test_later_rounds_reach_remote_members),
         cmocka_unit_test(test_what_is_listed_does_not_change_the_profile),
+        cmocka_unit_test(test_a_list_is_the_start_of_the_whole_ranking),
         cmocka_unit_test(test_every_cut_and_rig_gives_one_result),
         cmocka_unit_test(test_a_chance_hit_that_enters_stays_a_chance_hit),
         cmocka_unit_test(test_what_lies_beside_the_domain_stays_out),
         cmocka_unit_test(test_chance_hits_match_their_evalues),
+        cmocka_unit_test(test_a_database_of_one_family_is_still_found),
         cmocka_unit_test(test_the_fit_agrees_with_known_statistics),
         cmocka_unit_test(test_refusals),
     };
