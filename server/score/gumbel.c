@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* The lowest scores lie furthest from the limit that the theory describes, so only their number counts. */
-#define CENSORED_SHARE 0.8
+#define CENSORED_SHARE 0.5
 /* The expected lambda weighs as much as so many decoys. */
 #define PRIOR_DECOYS 30
 #define BISECTIONS 16

@@ -4,7 +4,7 @@
 
 /* Chosen on SCOP40's even folds. Each further nat of gain has a search trace e times as many chance hits. */
 #define SUM_SHARE 0.8
-#define MOST_NATS 3
+#define MOST_NATS 2
 /* Chance hits have two ways to stand out, their score and their sum, and so each pays this. */
 #define TOLL_NATS 0.7
 

@@ -107,6 +107,13 @@ static void report_outcome(const struct scop *scop, const char *name, struct out
     hit_table_free(&outcome->table);
 }
 
+static void report_speed(const char *what, const struct outcome *ours, const struct outcome *jackhmmer,
+                         const struct outcome *psiblast)
+{
+    bench_report(what, jackhmmer->cpu_seconds / ours->cpu_seconds, "x jackhmmer", AT_LEAST, 3);
+    bench_report(what, psiblast->cpu_seconds / ours->cpu_seconds, "x psiblast", AT_LEAST, 1);
+}
+
 static void scop40(void)
 {
     double jackhmmer_coverage[COUNT_OF(false_hit_rates)], coverage[COUNT_OF(false_hit_rates)];
@@ -127,8 +134,13 @@ static void scop40(void)
     report_outcome(&scop, "jackhmmer", &jackhmmer, jackhmmer_coverage, NULL);
     report_outcome(&scop, "psiblast", &psiblast, coverage, NULL);
     report_outcome(&scop, "alignd", &ours, coverage, jackhmmer_coverage);
-    bench_report("SCOP40, 3 rounds", jackhmmer.cpu_seconds / ours.cpu_seconds, "x jackhmmer", AT_LEAST, 3);
-    bench_report("SCOP40, 3 rounds", psiblast.cpu_seconds / ours.cpu_seconds, "x psiblast", AT_LEAST, 1);
+    report_speed("SCOP40, 3 rounds", &ours, &jackhmmer, &psiblast);
+    server_stop(server);
+
+    server = bench_cpu_server(&(struct server_options){ .environment = LIST("POCL_KERNELLIB_NAME=avx2") });
+    ours = run_alignd(server, &scop);
+    report_outcome(&scop, "alignd with AVX2", &ours, coverage, jackhmmer_coverage);
+    report_speed("SCOP40, 3 rounds, with AVX2", &ours, &jackhmmer, &psiblast);
     server_stop(server);
     scop_close(&scop);
 }
