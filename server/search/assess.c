@@ -20,36 +20,25 @@ static int64_t copy_score_of(const struct search *search, uint32_t query)
     return score > 0 ? score : INT64_MAX;
 }
 
-/* Queries come in order of length, and those of one length have the same answer, which takes a search to find. */
-static int32_t least_significant_score(const struct search_space *space, double max_evalue)
+static int32_t least_significant_score(struct threshold_memo *last, const struct search_space *space, double max_evalue)
 {
-    static _Thread_local struct {
-        struct search_space space;
-        double max_evalue;
-        int32_t score;
-    } last;
-
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal values in other bytes only cost that search. */
-    if (last.max_evalue != max_evalue || memcmp(&last.space, space, sizeof *space) != 0) {
-        memcpy(&last.space, space, sizeof *space);
-        last.max_evalue = max_evalue;
-        last.score = evalue_least_score(space, max_evalue);
-    }
-    return last.score;
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal values in other bytes only cost a search. */
+    if (last->max_evalue != max_evalue || memcmp(&last->space, space, sizeof *space) != 0)
+        *last = (struct threshold_memo){ *space, max_evalue, evalue_least_score(space, max_evalue) };
+    return last->score;
 }
 
 void assessor_init(struct assessor *assessor, const struct search *search, const struct statistics *statistics,
-                   uint32_t query)
+                   uint32_t query, struct threshold_memo *memo)
 {
     const struct search_parameters *parameters = &search->parameters;
-    const int32_t least = parameters->min_score;
+    const int32_t least = parameters->min_score, by_score = parameters->has_min_score ? least : INT32_MAX;
 
     *assessor = (struct assessor){ .search = search,
                                    .query = query,
                                    .copy_score = copy_score_of(search, query),
                                    .least_score = least,
-                                   .least_significant = parameters->has_min_score ? least : INT32_MAX };
-    assessor->in_doubt = (struct score_range){ assessor->least_significant, assessor->least_significant };
+                                   .in_doubt = { by_score, by_score } };
     if (!parameters->has_evalues)
         return;
 
@@ -60,16 +49,15 @@ void assessor_init(struct assessor *assessor, const struct search *search, const
         search_space_of(assessor->fit ? &assessor->fit->statistics : statistics, MAX(length, 1), search->size);
 
     const int32_t significant =
-        least_significant_score(&assessor->space, has_threshold ? parameters->max_evalue : SIGNIFICANT_EVALUE);
+        least_significant_score(memo, &assessor->space, has_threshold ? parameters->max_evalue : SIGNIFICANT_EVALUE);
     const int32_t with_gain =
         search_sums_alignments(search) ? sum_gain_least_score(assessor->fit, significant) : significant;
 
-    assessor->least_significant = (int32_t)MAX(least, MIN(with_gain, assessor->copy_score));
-    assessor->in_doubt.from = assessor->least_significant;
+    assessor->in_doubt.from = (int32_t)MAX(least, MIN(with_gain, assessor->copy_score));
     assessor->in_doubt.below =
         (int32_t)fmin(significant + DOUBTFUL_NATS / assessor->space.statistics.lambda, INT32_MAX);
     if (has_threshold)
-        assessor->least_score = assessor->least_significant;
+        assessor->least_score = assessor->in_doubt.from;
 }
 
 int32_t assessor_least_score(const struct assessor *assessor, const struct query_profile *profile)
@@ -97,7 +85,7 @@ struct verdict assess_prospect(const struct assessor *assessor, int32_t score, u
     const struct search_parameters *parameters = &assessor->search->parameters;
     const double limit = isfinite(parameters->max_evalue) ? parameters->max_evalue : SIGNIFICANT_EVALUE;
     const double most_gain = search_sums_alignments(assessor->search) ? sum_gain_most(assessor->fit, score) : 0;
-    const bool is_within = parameters->has_evalues && score >= assessor->least_significant &&
+    const bool is_within = parameters->has_evalues && score >= assessor->in_doubt.from &&
                            evalue_is_within(&assessor->space, score, -most_gain, residues, limit);
 
     return verdict_on(assessor, score, -most_gain, is_within ? limit : INFINITY);

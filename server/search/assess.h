@@ -13,14 +13,22 @@ struct assessor {
     struct search_space space;
     int64_t copy_score;  /* From here up a hit is a copy of the whole query, where those are kept. */
     int32_t least_score; /* No lower score passes the thresholds, on any target. */
-    /* Nor is a lower one significant. Where that is a matter of tying with other hits, this is INT32_MAX. */
-    int32_t least_significant;
-    struct score_range in_doubt; /* From there, about as far as significance depends on the target's length. */
+    /* No score below this range is significant, and within it that depends on the target's length. Where significance
+     * is a matter of tying with other hits, it lies at INT32_MAX. */
+    struct score_range in_doubt;
+};
+
+/* The last query's least significant score, which takes a search to find. Queries come in order of length, and those of
+ * one length have the same. Starts as { 0 }. */
+struct threshold_memo {
+    struct search_space space;
+    double max_evalue;
+    int32_t score;
 };
 
 /* `statistics` are the matrix's. They are read only if the search has E-values, and the query none of its own. */
 void assessor_init(struct assessor *assessor, const struct search *search, const struct statistics *statistics,
-                   uint32_t query);
+                   uint32_t query, struct threshold_memo *memo);
 
 /* The lowest score that can pass in a profile's matrices. */
 int32_t assessor_least_score(const struct assessor *assessor, const struct query_profile *profile);

@@ -5,7 +5,7 @@
  *   fit         A profile with scores of its own gets its own statistics.       fit_stage.c, decoys.c
  *   scan        Every profile is scored against every span; the best are kept.  scan_stage.c, candidates.c
  *   trace       Those are aligned, and then what each alignment leaves free.    trace_stage.c, selection.c, regions.c
- *   assess      Each alignment gets its bias, bits and E-value.                 assess.c
+ *   assess      Each alignment gets its bias, bits and E-value.                 assess.c, sum_gain.c
  *   rank        Thresholds, filters and limits make the list.                   rank.c
  *   include     With `iterations`, the surest hits make the next profile.       inclusion.c, rounds.c
  *   write       In any format.                                                  report/
@@ -205,11 +205,13 @@ static bool begin_lists(const struct search *search, struct search_state *state,
         return false;
 
     const struct search wanted = rounds_search(search, &state->rounds, GOAL_RESULT, state->depth);
+    struct threshold_memo memo = { 0 };
+
     for (size_t slot = 0; slot < state->count; slot++) {
         const uint32_t query = search->order[pass_place(state, slot)];
         struct assessor assessor;
 
-        assessor_init(&assessor, &state->scanning, &state->statistics, query);
+        assessor_init(&assessor, &state->scanning, &state->statistics, query, &memo);
         state->candidates[slot] =
             (struct candidate_list){ &state->scanning, &state->limits, .in_doubt = assessor.in_doubt };
         if (state->scanning.parameters.max_evalue < wanted.parameters.max_evalue)

@@ -190,6 +190,7 @@ struct stretch {
     struct scan_job job;
     struct bytes queries, profiles; /* struct scan_query and struct scanned_profile, for each row of the job. */
     struct scan_run *run;
+    struct threshold_memo thresholds;
     double cells; /* Of the shard so far. */
 };
 
@@ -215,7 +216,7 @@ static void add_profiles(const struct search *search, const struct scan_plan *pl
     const int32_t reached = plan->depth == 0 ? search->floors[query] : INT32_MIN;
     struct assessor assessor;
 
-    assessor_init(&assessor, search, &plan->statistics, query);
+    assessor_init(&assessor, search, &plan->statistics, query, &stretch->thresholds);
     for (uint32_t index = 0; index < search->profiles.per_query; index++) {
         const struct query_profile profile = query_profile_at(&search->profiles, query, index);
         const int32_t least = assessor_least_score(&assessor, &profile);

@@ -339,9 +339,8 @@ static void add_spans(struct selection *selection, const struct candidate *candi
                          candidate->begin, candidate->end);
         spans[slot].matrices |= (uint64_t)1 << candidate->matrix;
 
-        const bool is_likely =
-            spans[slot].count++ < MAX(parameters->hits_per_target, 1) ||
-            (!parameters->hits_per_target && candidate->score >= selection->assessor.least_significant);
+        const bool is_likely = spans[slot].count++ < MAX(parameters->hits_per_target, 1) ||
+                               (!parameters->hits_per_target && candidate->score >= selection->assessor.in_doubt.from);
         if (index < regions_count(&selection->regions) && is_likely && hits <= parameters->top &&
             targets <= parameters->max_targets) {
             push(likely, index);
@@ -433,14 +432,14 @@ static bool try_without_tracing(struct selection *selection, struct error *err)
 
 bool selection_begin(struct selection *selection, const struct search *search, const struct statistics *statistics,
                      const struct bias_model *bias_model, uint32_t query, const struct candidate *candidates,
-                     size_t count, struct error *err)
+                     size_t count, struct threshold_memo *memo, struct error *err)
 {
     struct target_spans *spans;
     struct bytes likely = { 0 };
 
     if (!count)
         return true;
-    assessor_init(&selection->assessor, search, statistics, query);
+    assessor_init(&selection->assessor, search, statistics, query, memo);
     selection->regions.assessor = selection->ranking.assessor = &selection->assessor;
     selection->bias_model = bias_model;
     selection->ranked_size = SIZE_MAX;

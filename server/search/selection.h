@@ -31,7 +31,8 @@ struct selection {
  * candidate_list_finish(). Begins the first round. */
 MUST_USE bool selection_begin(struct selection *selection, const struct search *search,
                               const struct statistics *statistics, const struct bias_model *bias_model, uint32_t query,
-                              const struct candidate *candidates, size_t count, struct error *err);
+                              const struct candidate *candidates, size_t count, struct threshold_memo *memo,
+                              struct error *err);
 
 /* Begins the next round, once every region of this one has its result. */
 MUST_USE bool selection_advance(struct selection *selection, struct error *err);

@@ -172,6 +172,7 @@ static bool begin_tracing(const struct search *search, struct shard *shard, stru
     const struct candidate *candidates = (const struct candidate *)(plan->queries + shard->phase->units + 1);
     struct tracing *tracing = allocate(1, sizeof *tracing + shard->range.count * sizeof *tracing->selections, err);
     const bool corrects_bias = search->parameters.corrects_bias;
+    struct threshold_memo memo = { 0 };
 
     if (!tracing)
         return false;
@@ -188,7 +189,7 @@ static bool begin_tracing(const struct search *search, struct shard *shard, stru
         if (!selection_begin(selection, &tracing->search, &plan->statistics,
                              corrects_bias ? &tracing->bias_model : NULL, search->order[query->place],
                              candidates + query->first_candidate, query[1].first_candidate - query->first_candidate,
-                             err))
+                             &memo, err))
             return false;
         if (!selection_has_ended(selection))
             bytes_append(&tracing->running, &index, sizeof index);
