@@ -169,6 +169,18 @@ INLINE void build_profile(const char_vector *columns, global const char_vector *
     }
 }
 
+/* In a screen, the first column's diagonal comes from the block before, and its excess comes off here. */
+INLINE void adjust_profile(scores *profile, uint letters, struct cpu_parameters parameters)
+{
+    const scores excess = (scores)((score)(COLUMNS * parameters.gap_extend));
+
+    for (uint rest = letters; rest; rest &= rest - 1) {
+        scores *first = profile + lowest_letter(rest) * COLUMNS;
+
+        *first = SWEEP == SWEEP_SCREEN ? *first - excess : SUBTRACT(*first, excess);
+    }
+}
+
 #endif
 
 /* What a segment has found so far. A screen's scores count from a base for each lane; see cpu_screen.h. */
@@ -206,7 +218,7 @@ INLINE void sweep_group(global const uchar *letters, const uint2 *spans, uint sh
         if (j % TRANSPOSED == 0)
             load_columns(letters, spans, j, columns);
         build_profile(columns + j % TRANSPOSED, tables, group.letters, profile);
-#if SWEEP == SWEEP_SCREEN && !PROFILE
+#if (SWEEP == SWEEP_SCREEN || SWEEP == SWEEP_ENDS_SCREEN) && !PROFILE
         adjust_profile(profile, group.letters, parameters);
 #endif
         for (uint s = 0; s < group.segment_count; s++) {

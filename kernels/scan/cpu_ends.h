@@ -32,14 +32,24 @@ INLINE scores opening(struct cpu_parameters parameters)
     return (scores)((score)(parameters.gap_open - parameters.gap_extend));
 }
 
+INLINE scores left_border(struct segment segment, uint row, struct cpu_parameters parameters)
+{
+    const uint cost = segment.mode & FREE_QUERY_START ? 0 : gap_cost(parameters, segment.rows_before + row + 1);
+
+    return stored(parameters, cost, segment.rows + segment.rows_after - row - 1, 0);
+}
+
+/* The edge has a row's H, and after it its gap. In a screen two rows share the gap, and H keeps the excess of a block's
+ * last column, which the first column's substitutions take off. */
+#define ROWS_PER_GAP (SWEEP == SWEEP_ENDS_SCREEN ? 2 : 1)
+#define EDGE_EXCESS (SWEEP == SWEEP_ENDS_SCREEN ? COLUMNS : 0)
+#define EDGE_OF(row) ((row) + (row) / ROWS_PER_GAP)
+
 INLINE void begin_edge(struct segment segment, global scores *edge, struct cpu_parameters parameters)
 {
     for (uint i = 0; i < segment.rows; i++) {
-        const uint cost = segment.mode & FREE_QUERY_START ? 0 : gap_cost(parameters, segment.rows_before + i + 1);
-        const scores h = stored(parameters, cost, segment.rows + segment.rows_after - i - 1, 0);
-
-        edge[2 * i] = h;
-        edge[2 * i + 1] = SUBTRACT(h, opening(parameters));
+        edge[EDGE_OF(i)] = left_border(segment, i, parameters) + extensions(parameters, EDGE_EXCESS);
+        edge[EDGE_OF(i) + 1] = SUBTRACT(left_border(segment, i, parameters), opening(parameters));
     }
 }
 
@@ -54,7 +64,7 @@ INLINE void screen_rows(struct block block, global const uchar *restrict codes, 
     const scores open = opening(parameters), block_width = extensions(parameters, COLUMNS);
     const size_t last = i + count - 1;
     const struct row upper_row = row_at(block, codes, i), lower_row = row_at(block, codes, last);
-    scores upper_left = edge[2 * i], lower_left = edge[2 * last], g = edge[2 * last + 1];
+    scores upper_left = edge[0], lower_left = edge[count - 1], g = edge[count];
 
 #pragma unroll
     for (int c = 0; c < COLUMNS; c++) {
@@ -70,15 +80,16 @@ INLINE void screen_rows(struct block block, global const uchar *restrict codes, 
         if (column_bests)
             column_bests[c] = MAX(ADD(column_bests[c], extensions(parameters, 1)), lower_left);
     }
-    edge[2 * i] = SUBTRACT(upper_left, block_width);
-    edge[2 * last] = SUBTRACT(lower_left, block_width);
-    edge[2 * last + 1] = SUBTRACT(g, block_width);
+    edge[0] = upper_left;
+    edge[count - 1] = lower_left;
+    edge[count] = SUBTRACT(g, block_width);
 }
 
 INLINE void sweep_rows(struct block block, uint rows, global const uchar *restrict codes, global scores *restrict edge,
                        scores *diagonal, scores *f, scores *column_bests, struct cpu_parameters parameters)
 {
-    for (size_t i = 0; i + 1 < rows; i += 2)
+#pragma unroll 2
+    for (size_t i = 0; i + 1 < rows; i += 2, edge += 3)
         screen_rows(block, codes, i, 2, edge, diagonal, f, column_bests, parameters);
     if (rows % 2)
         screen_rows(block, codes, rows - 1, 1, edge, diagonal, f, column_bests, parameters);
@@ -143,7 +154,9 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
     for (int c = 0; c < COLUMNS; c++) {
         const scores above = top_border(segment, block.column, c + 1, parameters);
 
-        diagonal[c] = parameters.reads_border ? border[2 * c] : top_border(segment, block.column, c, parameters);
+        diagonal[c] = parameters.reads_border ? border[2 * c]
+                                              : top_border(segment, block.column, c, parameters) +
+                                                    extensions(parameters, c ? 0 : EDGE_EXCESS);
         f[c] = parameters.reads_border ? border[2 * c + 1] : SUBTRACT(above, opening(parameters));
         ends[c] = parameters.reads_border ? (scores)(FLOOR) : above;
     }
@@ -169,11 +182,11 @@ INLINE scores sweep(struct block block, struct segment segment, global const uch
 #pragma unroll
     for (int c = 0; c < COLUMNS; c++)
         ends[c] = c + 1 < COLUMNS ? SUBTRACT(diagonal[(c + 1) % COLUMNS], extensions(parameters, c + 1))
-                                  : edge[2 * segment.rows - 2];
+                                  : SUBTRACT(edge[EDGE_OF(segment.rows - 1)], extensions(parameters, EDGE_EXCESS));
     if (!(segment.mode & FREE_TARGET_END))
         return has_last_column ? MAX(best, at_last_columns(block, ends)) : best;
 #pragma unroll
     for (int c = 0; c < COLUMNS; c++)
         best = MAX(best, ends[c]);
-    return MAX(best, diagonal[0]);
+    return MAX(best, SUBTRACT(diagonal[0], extensions(parameters, EDGE_EXCESS)));
 }

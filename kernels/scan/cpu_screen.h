@@ -53,13 +53,6 @@ INLINE void begin_edge(struct segment segment, global scores *edge, struct cpu_p
             edge[tile * TILE_EDGE + k] = edge_zero(parameters, k);
 }
 
-/* The first column's diagonal comes from the tile before, and its excess comes off here. */
-INLINE void adjust_profile(scores *profile, uint letters, struct cpu_parameters parameters)
-{
-    for (uint rest = letters; rest; rest &= rest - 1)
-        profile[lowest_letter(rest) * COLUMNS] -= (score)(COLUMNS * parameters.gap_extend);
-}
-
 INLINE bool is_any_positive(scores values)
 {
     return vector_sign_bits(values > (score)0) != 0;

@@ -283,7 +283,12 @@ static void store_family(struct server *server, const char *protein)
     bytes_free(&fasta);
 }
 
-/* Other shapes of work, beside the local protein search. */
+static double run_second_searches(void *both)
+{
+    return run_searches((struct searches *)both + 1);
+}
+
+/* Other shapes of work, each in turns with the local protein search. */
 static void compare_shapes(const char *const *environment)
 {
     struct server *server = bench_cpu_server(&(struct server_options){ .environment = environment });
@@ -313,15 +318,19 @@ static void compare_shapes(const char *const *environment)
         HTTP(server, .method = "PUT", .path = "/v1/datasets/few", .file = write_fasta(server, "few", proteins).text),
         201);
     store_family(server, protein);
-    const double local_gcups = searches_gcups(&local, 3);
-    bench_report("20 proteins, local", local_gcups, "GCUPS", NO_TARGET, 0);
+    bench_report("20 proteins, local", searches_gcups(&local, 3), "GCUPS", NO_TARGET, 0);
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        struct searches searches = { server, shapes[i].dataset,         "score", shapes[i].queries,
-                                     true,   .fields = shapes[i].fields };
+        struct searches both[] = {
+            { server, shapes[i].dataset, "score", shapes[i].queries, true, .fields = shapes[i].fields }, local
+        };
 
-        bench_report(shapes[i].what, searches_gcups(&searches, 1) / local_gcups, "x local",
+        both[1].results = NULL;
+        const double speed = bench_compare(run_searches, run_second_searches, both, 3).ratio;
+
+        bench_report(shapes[i].what, speed * both[0].cells / both[1].cells, "x local",
                      shapes[i].target > 0 ? AT_LEAST : NO_TARGET, shapes[i].target);
-        json_decref(searches.results);
+        json_decref(both[0].results);
+        json_decref(both[1].results);
     }
     free(plasmid);
     free(protein);

@@ -79,6 +79,7 @@ struct pair_run {
     uint16_t *bands;           /* By pair, as in struct pair_job; NULL for none. */
     size_t next_to_split;      /* The first pair that has not had its chance of anchors. */
     struct split_batch *split; /* The current similar pairs. */
+    bool seems_unrelated;      /* The last sample had none. */
     bool *is_split;            /* By pair; NULL for none. */
     size_t next;               /* The first pair that no batch has looked at. */
     struct bytes long_pairs;   /* uint64_t: the index of each pair that batches passed over, under a key to sort by. */

@@ -8,6 +8,7 @@
 
 #define LEAST_SAMPLE 8
 #define LEAST_SAMPLE_STRIDE 7
+#define UNRELATED_LAUNCHES 4 /* That one sample stands for, after one without anchors. */
 
 #define FREE_STARTS (FREE_QUERY_START | FREE_TARGET_START)
 #define FREE_ENDS (FREE_QUERY_END | FREE_TARGET_END)
@@ -156,12 +157,12 @@ static bool open_batch(struct pair_run *run, const struct anchor_search *sample,
 }
 
 /* Of many pairs, leaves in `sample` only some, with every large one, and moves the others to `rest`. */
-static void draw_sample(const struct pair_run *run, struct bytes *sample, struct bytes *rest)
+static void draw_sample(const struct pair_run *run, unsigned launches, struct bytes *sample, struct bytes *rest)
 {
     size_t *indexes = BYTES_ITEMS(sample, size_t), kept = 0;
     const uint32_t count = BYTES_COUNT(sample, size_t);
     /* Odd, since the strands of a query take turns. */
-    const uint32_t stride = MIN(count / LEAST_SAMPLE, run->plan.sizes.sample_stride) | 1;
+    const uint32_t stride = MIN(count / LEAST_SAMPLE, run->plan.sizes.sample_stride * launches) | 1;
     double cells = 0;
 
     if (stride < LEAST_SAMPLE_STRIDE)
@@ -181,9 +182,12 @@ static void draw_sample(const struct pair_run *run, struct bytes *sample, struct
 static bool split_next_pairs(struct pair_run *run, struct worker *worker, struct error *err)
 {
     struct anchor_search sample = { 0 }, rest = { 0 };
+    const unsigned launches =
+        run->seems_unrelated && !run->plan.is_gpu && !worker_is_hurried(worker) ? UNRELATED_LAUNCHES : 1;
     uint64_t letters = 0;
 
-    for (; run->next_to_split < run->count && letters < run->plan.sizes.anchor_letters; run->next_to_split++) {
+    for (; run->next_to_split < run->count && letters < launches * run->plan.sizes.anchor_letters;
+         run->next_to_split++) {
         const struct pair *pair = &run->pairs[run->next_to_split];
 
         if (pair_is_worth_anchors(run, pair)) {
@@ -191,11 +195,12 @@ static bool split_next_pairs(struct pair_run *run, struct worker *worker, struct
             letters += (uint64_t)pair->query_length + pair->target_length;
         }
     }
-    draw_sample(run, &sample.indexes, &rest.indexes);
+    draw_sample(run, launches, &sample.indexes, &rest.indexes);
     const bool ok =
         run_search(run, worker, &sample, err) &&
         (!sample.part_count || (run_search(run, worker, &rest, err) && open_batch(run, &sample, &rest, err)));
 
+    run->seems_unrelated = !sample.part_count;
     bytes_free(&sample.indexes);
     bytes_free(&rest.indexes);
     return ok;
