@@ -211,9 +211,9 @@ INLINE struct anchor_range prove_anchors(const struct seeded_pair *pair, global 
     return range;
 }
 
-/* An anchor needs the guide to lose less than the counted seeds, so under one edit for each seed. Then over a third of
- * the seeds are exact, and an eighth follow an exact one. In a long pair the group counts that, since one work-item
- * takes long to find the guide. This adds the work-item's part of the surplus. */
+/* An anchor needs the guide to lose less than the counted seeds, so under three edits for four seeds. Then about half
+ * of the seeds are exact, and over a fifth follow an exact one. In a long pair the group counts that, since one
+ * work-item takes long to find the guide. This adds the work-item's part of the surplus. */
 INLINE void count_chained_seeds(const struct seeded_pair *pair, local int *surplus)
 {
     int own = 0;
@@ -224,7 +224,7 @@ INLINE void count_chained_seeds(const struct seeded_pair *pair, local int *surpl
         const uint hit = pair->seeds[seed].hit;
 
         if (hit != HIT_MANY)
-            own += hit != HIT_NONE && pair->seeds[seed + 1].hit == hit + pair->seed_length ? 7 : -1;
+            own += hit != HIT_NONE && pair->seeds[seed + 1].hit == hit + pair->seed_length ? 4 : -1;
     }
     atomic_add(surplus, own);
 }
