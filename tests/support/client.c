@@ -14,6 +14,15 @@
 
 static pthread_key_t handle_key;
 
+#ifdef __SANITIZE_THREAD__
+/* libcurl draws a form's boundary from OpenSSL, whose lock-free tables in version 3.5 the sanitizer cannot follow. This
+ * holds for the tests' own process, and not for a server. */
+const char *__tsan_default_suppressions(void)
+{
+    return "called_from_lib:libcrypto.so\n";
+}
+#endif
+
 static void drop_handle(void *handle)
 {
     curl_easy_cleanup(handle);
