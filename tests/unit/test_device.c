@@ -7,7 +7,7 @@
 #include "tests/support/rigs.h"
 #include "tests/support/testing.h"
 
-static const struct kernel_name find_maxima = { "scan/select.cl", "find_maxima", "-DCLASSES=4" };
+static const struct kernel_name find_maxima = { "scan/select.cl", "find_maxima", NULL };
 
 static void expect_error(bool ok, const struct error *err, enum error_code code, const char *words)
 {
@@ -32,19 +32,18 @@ static void test_failed_launches_name_their_cause(void **state)
 {
     (void)state;
     FOR_EACH_RIG (rig) {
-        const struct argument arguments[] = { ARG_BUFFER(NULL), ARG_VALUE(uint32_t, 0), ARG_BUFFER(NULL),
-                                              ARG_VALUE(uint32_t, 0) };
+        const struct argument arguments[] = { ARG_BUFFER(NULL), ARG_VALUE(uint32_t, 0), ARG_VALUE(uint32_t, 4),
+                                              ARG_BUFFER(NULL), ARG_VALUE(uint32_t, 0) };
         const struct device *device = worker_device(rig->worker);
         struct error err;
 
-        expect_error(worker_launch(rig->worker, &find_maxima, 1, device->max_group_size + 1, arguments, 3, &err), &err,
+        expect_error(worker_launch(rig->worker, &find_maxima, 1, device->max_group_size + 1, arguments, 4, &err), &err,
                      ERROR_DEVICE, "do not fit");
-        expect_error(worker_launch(rig->worker, &find_maxima, 1, 1, arguments, 4, &err), &err, ERROR_DEVICE,
-                     "CL_INVALID_ARG_INDEX (-49) for argument 3");
-        expect_error(
-            worker_build(rig->worker, &(struct kernel_name){ "scan/select.cl", "absent", "-DCLASSES=4" }, &err), &err,
-            ERROR_DEVICE, "CL_INVALID_KERNEL_NAME");
-        expect_error(worker_build(rig->worker, &(struct kernel_name){ "scan/select.cl", "find_maxima", NULL }, &err),
+        expect_error(worker_launch(rig->worker, &find_maxima, 1, 1, arguments, 5, &err), &err, ERROR_DEVICE,
+                     "CL_INVALID_ARG_INDEX (-49) for argument 4");
+        expect_error(worker_build(rig->worker, &(struct kernel_name){ "scan/select.cl", "absent", NULL }, &err), &err,
+                     ERROR_DEVICE, "CL_INVALID_KERNEL_NAME");
+        expect_error(worker_build(rig->worker, &(struct kernel_name){ "match/match.cl", "quick_search", NULL }, &err),
                      &err, ERROR_DEVICE, "CL_BUILD_PROGRAM_FAILURE");
         expect_error(worker_build(rig->worker, &(struct kernel_name){ "absent.cl", "absent", NULL }, &err), &err,
                      ERROR_INTERNAL, "kernels/absent.cl is missing");
@@ -146,7 +145,7 @@ static void *launch_ever_larger(void *context)
         const size_t items = 4 * (launch * LAUNCHERS + launcher->index + 1);
         struct buffer *maxima = scratch_take(worker, items * sizeof *scores, &err);
         const struct argument arguments[] = { ARG_BUFFER(scratch_upload(worker, scores, sizeof scores, &err)),
-                                              ARG_VALUE(uint32_t, 4), ARG_BUFFER(maxima) };
+                                              ARG_VALUE(uint32_t, 4), ARG_VALUE(uint32_t, 4), ARG_BUFFER(maxima) };
         const void *found = worker_launch(worker, &find_maxima, items, 1, arguments, COUNT_OF(arguments), &err)
                                 ? buffer_fetch(worker, maxima, items * sizeof *scores, &err)
                                 : NULL;
