@@ -49,6 +49,24 @@ struct warp_memory {
     local const uint4 *profile;
 };
 
+/* The four words of one part of a lane's profile, for the letter whose profile starts at `code`. */
+struct part_words {
+    uint at[4];
+};
+
+INLINE struct part_words load_part(local const uchar *lane_profile, uint code, int part)
+{
+    const uint4 words = ((local const uint4 *)(lane_profile + code))[part * STRIP_LANES];
+
+    return (struct part_words){ { words.x, words.y, words.z, words.w } };
+}
+
+/* Where a row lies in a letter's profile, counted in rows. */
+INLINE uint place_of_row(uint row)
+{
+    return row / ROWS_IN_PART * STRIP_LANES * ROWS_IN_PART + row % ROWS_IN_PART;
+}
+
 #if SCREEN
 #include "scan/gpu_screen.h"
 #else

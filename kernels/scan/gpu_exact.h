@@ -8,29 +8,24 @@ struct substitutions {
 INLINE void look_up(const int rows, local const uchar *lane_profile, uint first_row, uint2 codes,
                     struct substitutions *found)
 {
-    local const uint4 *first = (local const uint4 *)(lane_profile + codes.x);
-    local const uint4 *second = (local const uint4 *)(lane_profile + codes.y);
-
     if (rows == ROWS) {
 #pragma unroll
         for (int part = 0; part < PARTS; part++) {
-            const uint4 a = first[part * STRIP_LANES], b = second[part * STRIP_LANES];
-            const uint a_words[] = { a.x, a.y, a.z, a.w }, b_words[] = { b.x, b.y, b.z, b.w };
+            const struct part_words a = load_part(lane_profile, codes.x, part),
+                                    b = load_part(lane_profile, codes.y, part);
 #pragma unroll
             for (int r = 0; r < ROWS_IN_PART; r++)
                 found->rows[part * ROWS_IN_PART + r] =
-                    TARGETS == 2 ? pick_bytes(a_words[r / 4], b_words[r / 4], 0xc480 + 0x1111 * (r % 4))
-                                 : a_words[r % 4];
+                    TARGETS == 2 ? pick_bytes(a.at[r / 4], b.at[r / 4], 0xc480 + 0x1111 * (r % 4)) : a.at[r % 4];
         }
         return;
     }
 #pragma unroll
     for (int r = 0; r < ROWS * STRIP_LANES / WARP; r++) {
-        const uint row = first_row + r, at = row / ROWS_IN_PART * STRIP_LANES * ROWS_IN_PART + row % ROWS_IN_PART;
+        const uint at = place_of_row(first_row + r);
 
-        found->rows[r] = TARGETS == 2
-                             ? pick_bytes(((local const uchar *)first)[at], ((local const uchar *)second)[at], 0xc480)
-                             : ((local const uint *)first)[at];
+        found->rows[r] = TARGETS == 2 ? pick_bytes(lane_profile[codes.x + at], lane_profile[codes.y + at], 0xc480)
+                                      : ((local const uint *)(lane_profile + codes.x))[at];
     }
 }
 

@@ -19,28 +19,26 @@ struct substitutions {
 INLINE void look_up(const int rows, local const uchar *lane_profile, uint first_row, uint2 codes,
                     struct substitutions *found)
 {
-    local const uint4 *first = (local const uint4 *)(lane_profile + codes.x);
-    local const uint4 *second = (local const uint4 *)(lane_profile + codes.y);
-
     if (rows == ROWS) {
 #pragma unroll
         for (int part = 0; part < PARTS; part++) {
-            const uint4 a = first[part * STRIP_LANES], b = second[part * STRIP_LANES];
-            const uint a_words[] = { a.x, a.y, a.z, a.w }, b_words[] = { b.x, b.y, b.z, b.w };
+            const struct part_words a = load_part(lane_profile, codes.x, part),
+                                    b = load_part(lane_profile, codes.y, part);
 #pragma unroll
             for (int r = 0; r < ROWS_IN_PART; r++) {
-                found->first[part * ROWS_IN_PART + r] = a_words[r / ROWS_IN_WORD];
-                found->second[part * ROWS_IN_PART + r] = b_words[r / ROWS_IN_WORD];
+                found->first[part * ROWS_IN_PART + r] = a.at[r / ROWS_IN_WORD];
+                found->second[part * ROWS_IN_PART + r] = b.at[r / ROWS_IN_WORD];
             }
         }
         return;
     }
 #pragma unroll
     for (int r = 0; r < ROWS * STRIP_LANES / WARP; r++) {
-        const uint row = first_row + r, at = row / ROWS_IN_PART * STRIP_LANES * ROWS_IN_PART + row % ROWS_IN_PART;
+        const uint at = place_of_row(first_row + r);
 
-        found->first[r] = TARGETS == 2 ? ((local const uchar *)first)[at] : ((local const ushort *)first)[at];
-        found->second[r] = TARGETS == 2 ? ((local const uchar *)second)[at] : 0;
+        found->first[r] =
+            TARGETS == 2 ? lane_profile[codes.x + at] : ((local const ushort *)(lane_profile + codes.x))[at];
+        found->second[r] = TARGETS == 2 ? lane_profile[codes.y + at] : 0;
     }
 }
 
