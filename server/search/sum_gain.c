@@ -7,6 +7,9 @@
 #define MOST_NATS 2
 /* Chance hits have two ways to stand out, their score and their sum, and so each pays this. */
 #define TOLL_NATS 0.7
+/* From here a hit is beyond doubt, and gains the most. Otherwise its sum would only shuffle close homologues, and a short
+ * list would have to trace them all. */
+#define SURE_NATS 50
 
 /* Among scores that many decoys reach, it fades to nothing. */
 double sum_gain_most(const struct profile_fit *fit, int32_t score)
@@ -35,5 +38,7 @@ double sum_gain(const struct profile_model *model, const struct profile_fit *fit
     const double by_bias = fmax(model->lambda / lambda - 1, 0) * bias * M_LN2;
     const double nats = SUM_SHARE * (sum_excess(fit, alignment) - fit->usual_excess - by_bias) - TOLL_NATS;
 
+    if (lambda * alignment->score - bias * M_LN2 >= SURE_NATS)
+        return most;
     return fmax(fmin(round(10 * nats / M_LN2) / 10, most), -most);
 }
