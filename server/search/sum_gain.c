@@ -7,8 +7,8 @@
 #define MOST_NATS 2
 /* Chance hits have two ways to stand out, their score and their sum, and so each pays this. */
 #define TOLL_NATS 0.7
-/* From here a hit is beyond doubt, and gains the most. Otherwise its sum would only shuffle close homologues, and a short
- * list would have to trace them all. */
+/* From here a hit is beyond doubt, and gains the most. Otherwise its sum would only shuffle close homologues, and a
+ * short list would have to trace them all. */
 #define SURE_NATS 50
 
 /* Among scores that many decoys reach, it fades to nothing. */

@@ -467,6 +467,20 @@ static void test_profiles_match_the_oracle(void **state)
     }
 }
 
+/* The last that is kept is a chance score. So many bounds reach it that a CPU scans those spans again as a list. */
+static void test_a_profiles_screen_leaves_many_spans(void **state)
+{
+    (void)state;
+    for (size_t seed = 0; seed < 3; seed++) {
+        struct random random = { seed };
+        json_t *fields =
+            with_sequences("{\"alphabet\":\"protein\"}", &random, PROTEIN_LETTERS, 1 + seed, 90 + 5 * seed, 1500, 200);
+
+        check_problem(screened(with_profiles(problem_create(fields, MODE_LOCAL, false), 2, 4, &random)), 0,
+                      520 + 100 * seed, "many left");
+    }
+}
+
 static void test_tiny(void **state)
 {
     struct random random = { 1 };
@@ -495,6 +509,7 @@ int main(void)
         cmocka_unit_test(test_bounds_hold_for_every_span),
         cmocka_unit_test(test_bounds_hold_with_free_ends),
         cmocka_unit_test(test_profiles_match_the_oracle),
+        cmocka_unit_test(test_a_profiles_screen_leaves_many_spans),
         cmocka_unit_test(test_queries_longer_than_a_strip),
         cmocka_unit_test(test_every_height_of_the_last_strip),
     };

@@ -32,7 +32,7 @@
 /* The spans of one query that wait for a table of their own. */
 struct waiting_spans {
     struct bytes spans; /* uint32_t, in order */
-    unsigned bits;      /* That they overflowed; 0 if skipping chose them. */
+    unsigned bits;      /* That they overflowed; 0 if skipping or a screen chose them. */
 };
 
 struct scan_run {
@@ -354,6 +354,12 @@ static bool advance_verification(struct scan_run *run, struct worker *worker, do
     const enum step step = verification_step(run->verification, worker, deadline, err);
 
     if (step == STEP_DONE) {
+        for (uint32_t query, span; verification_next_left(run->verification, &query, &span);) {
+            run->waiting[query].bits = 0;
+            bytes_append(&run->waiting[query].spans, &span, sizeof span);
+            if (!bytes_check(&run->waiting[query].spans, err))
+                return false;
+        }
         if (run->is_unscanned)
             run->unscanned_cells = verification_computed_cells(run->verification);
         else if (!run->skipping)

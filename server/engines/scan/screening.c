@@ -8,6 +8,7 @@
 /* There each of a query's hits also brings some dozens of pairs for the host to handle, however short they are. */
 #define LEAST_GPU_CELLS_PER_SCREENED_HIT 1e8
 #define LEAST_SPANS_PER_SCREENED_HIT 100
+#define LEAST_SPANS_PER_PROFILE_HIT 25 /* On a CPU, where most of what its screen leaves is scanned as a list. */
 /* In best pairs: a score that no screen's bound reaches by chance in DNA. */
 #define LEAST_SCREENED_DNA_SCORE 40
 
@@ -38,6 +39,8 @@ bool should_screen(const struct scan_job *job, const struct scan_pass *table, ui
     const struct screen_record *record = screen_record_on(job, device);
     const double cells = (double)rows * (double)spans_estimate_letters(table->spans, table->span_count);
     const size_t hits = expected_hits(job, device);
+    const size_t spans_per_hit = table->has_profiles && scan_takes_lists(job, device) ? LEAST_SPANS_PER_PROFILE_HIT
+                                                                                      : LEAST_SPANS_PER_SCREENED_HIT;
     const double least_gpu_cells = MAX(LEAST_SCREENED_CELLS_PER_GPU_UNIT * device->compute_units,
                                        LEAST_GPU_CELLS_PER_SCREENED_HIT * (double)hits * (double)job->query_count);
 
@@ -45,7 +48,7 @@ bool should_screen(const struct scan_job *job, const struct scan_pass *table, ui
         return false;
     if (job->hints->screens_always)
         return true;
-    return is_screen_tight(job->scoring) && job->span_count / LEAST_SPANS_PER_SCREENED_HIT >= hits &&
+    return is_screen_tight(job->scoring) && job->span_count / spans_per_hit >= hits &&
            (double)record->verified <=
                MOST_VERIFIED_SHARE * (double)record->spans + FREE_VERIFIED_PER_HIT * (double)hits &&
            (device->is_cpu || cells >= least_gpu_cells);

@@ -7,6 +7,8 @@
 
 #define MOST_PAIRS_AT_ONCE 16384
 #define ROUNDS 2
+/* What a cell costs in a listed scan, beside one in the pairwise engine. */
+#define LISTED_CELL_COST 0.25
 #define MOST_SHORT_QUERY_ROWS 64
 
 struct verification {
@@ -196,6 +198,29 @@ static bool collect_pairs(struct verification *verification, struct error *err)
     return true;
 }
 
+/* A profile's gentle scores leave loose bounds, and so many spans for the last round that the scan kernels are faster.
+ */
+static bool leaves_last_round(const struct verification *verification, const struct device *device)
+{
+    return verification->rounds_listed == ROUNDS && verification->bounds.scores && !verification->span_indexes.size &&
+           verification->job.queries->scores && scan_takes_lists(&verification->job, device);
+}
+
+bool verification_next_left(struct verification *verification, uint32_t *query, uint32_t *span)
+{
+    const struct scan_job *job = &verification->job;
+
+    if (!listed_left(verification))
+        return false;
+    const struct picked_score bound =
+        BYTES_ITEMS(&verification->listed, struct picked_score)[verification->listed_done++];
+
+    *query = bound.query;
+    *span = span_at(verification, bound);
+    verification->cells += LISTED_CELL_COST * job->queries[*query].length * job->part->spans[*span].length;
+    return true;
+}
+
 enum step verification_step(struct verification *verification, struct worker *worker, double deadline,
                             struct error *err)
 {
@@ -204,7 +229,7 @@ enum step verification_step(struct verification *verification, struct worker *wo
             if (!(verification->bounds.scores ? list_round(verification, worker, err)
                                               : list_unscreened(verification, err)))
                 return STEP_FAILED;
-        if (!listed_left(verification))
+        if (!listed_left(verification) || leaves_last_round(verification, worker_device(worker)))
             return STEP_DONE;
         if (!is_first && clock_seconds() >= deadline)
             return STEP_PAUSED;

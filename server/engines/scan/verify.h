@@ -22,6 +22,8 @@ struct verification *verification_of_pairs(const struct scan_job *job, struct by
 /* Works like scan_run_step(). */
 enum step verification_step(struct verification *verification, struct worker *worker, double deadline,
                             struct error *err);
+/* After STEP_DONE: takes the next pair that it has left for the caller to score, if any. A query's spans ascend. */
+bool verification_next_left(struct verification *verification, uint32_t *query, uint32_t *span);
 /* Without bounds: the share of the work that is done, from 0 to 1. */
 double verification_progress(const struct verification *verification);
 /* The cells of its pairs so far, less those that the pairwise engine could leave out. */
