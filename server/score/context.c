@@ -10,6 +10,7 @@
 #define WINDOW (2 * REACH + 1)
 #define FIRST_UNITS 64
 #define SECOND_UNITS 48
+#define MOST_LAYER_INPUTS (WINDOW * TRAITS)
 
 /* Each matrix has a row for each of its inputs. */
 static const struct network {
@@ -21,14 +22,22 @@ static const struct network {
 #include "score/context_weights.inc"
 };
 
-/* Inputs that are not positive count as 0. */
+/* Inputs that are not positive count as 0. A branch on that would be mispredicted half of the time, so the others are
+ * listed first. */
 static inline void add_layer(const float *restrict inputs, size_t input_count, const float *restrict weights,
                              float *restrict sums, size_t sum_count)
 {
-    for (size_t input = 0; input < input_count; input++, weights += sum_count)
-        if (inputs[input] > 0)
-            for (size_t sum = 0; sum < sum_count; sum++)
-                sums[sum] += inputs[input] * weights[sum];
+    uint16_t positive[MOST_LAYER_INPUTS];
+    size_t count = 0;
+
+    for (size_t input = 0; input < input_count; input++) {
+        positive[count] = (uint16_t)input;
+        count += inputs[input] > 0;
+    }
+    for (size_t i = 0; i < count; i++)
+#pragma GCC unroll 64
+        for (size_t sum = 0; sum < sum_count; sum++)
+            sums[sum] += inputs[positive[i]] * weights[positive[i] * sum_count + sum];
 }
 
 static void predict_column(struct context_column *column, const float *window)

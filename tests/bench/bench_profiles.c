@@ -189,45 +189,80 @@ static double scan_plain(void *context)
     return time_search(scanning->server, scanning->plain_body);
 }
 
-static char *search_body(const char *field, const char *text, size_t size)
+static char *search_body(const char *field, const char *text, size_t size, const char *dataset)
 {
-    json_t *fields = json_pack("{s:s%,s:{s:s},s:i}", field, text, size, "target", "dataset", "proteins", "top", 10);
+    json_t *fields = json_pack("{s:s%,s:{s:s},s:i}", field, text, size, "target", "dataset", dataset, "top", 10);
     char *body = json_dumps(fields, 0);
 
     json_decref(fields);
     return body;
 }
 
+static const char *const families[] = { "Pkinase", "globins4", "fn3" };
+
+/* The peer is a plain search with the family's consensus. */
+static struct bench_comparison time_family(struct server *server, const char *name, const char *dataset)
+{
+    struct bytes family = read_file(path_of("%s/%s.sto", EXAMPLE_FAMILIES, name).text);
+    struct scanning scanning = { server,
+                                 search_body("query_alignment", (const char *)family.data, family.size, dataset),
+                                 NULL };
+    struct http_response a3m = BENCH_SEND(server, .path = "/v1/search?format=a3m", .body = scanning.profile_body);
+    const char *consensus = strchr((const char *)a3m.body.data, '\n') + 1;
+
+    scanning.plain_body = search_body("query", consensus, strcspn(consensus, "\n"), dataset);
+    const struct bench_comparison times = bench_compare(scan_profile, scan_plain, &scanning, 15);
+
+    free(scanning.profile_body);
+    free(scanning.plain_body);
+    http_response_free(&a3m);
+    bytes_free(&family);
+    return times;
+}
+
 static void scan(void)
 {
-    static const char *const families[] = { "Pkinase", "globins4", "fn3" };
-    struct scanning scanning = { .server = bench_cpu_server(NULL) };
+    struct server *server = bench_cpu_server(NULL);
 
-    example_search_upload(scanning.server);
-    server_await_warm(scanning.server);
-    for (size_t i = 0; i < COUNT_OF(families); i++) {
-        struct bytes family = read_file(path_of("%s/%s.sto", EXAMPLE_FAMILIES, families[i]).text);
-
-        scanning.profile_body = search_body("query_alignment", (const char *)family.data, family.size);
-        struct http_response a3m =
-            BENCH_SEND(scanning.server, .path = "/v1/search?format=a3m", .body = scanning.profile_body);
-        const char *consensus = strchr((const char *)a3m.body.data, '\n') + 1;
-
-        scanning.plain_body = search_body("query", consensus, strcspn(consensus, "\n"));
+    example_search_upload(server);
+    for (size_t i = 0; i < COUNT_OF(families); i++)
         bench_report(path_of("%s against the 20,000, with its fit", families[i]).text,
-                     bench_compare(scan_profile, scan_plain, &scanning, 15).ratio, "x the plain rate", AT_LEAST, 0.6);
-        free(scanning.profile_body);
-        free(scanning.plain_body);
-        http_response_free(&a3m);
-        bytes_free(&family);
+                     time_family(server, families[i], "proteins").ratio, "x the plain rate", AT_LEAST, 0.6);
+    server_stop(server);
+}
+
+/* Making and fitting a profile takes about as long as a GPU's scan, so the scan's rate comes from two sizes. */
+static void scan_on_gpu(void)
+{
+    struct server *server = bench_gpu_server(NULL);
+
+    for (size_t i = 0; i < 2; i++) {
+        struct bytes fasta = repeated_proteins(i ? 96 : 24);
+
+        bench_upload(server, i ? "large" : "small", fasta.data, fasta.size);
+        bytes_free(&fasta);
     }
-    server_stop(scanning.server);
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        const struct bench_comparison small = time_family(server, families[i], "small");
+        const struct bench_comparison large = time_family(server, families[i], "large");
+
+        bench_report(path_of("%s, the scan alone", families[i]).text,
+                     (large.peer_seconds - small.peer_seconds) / (large.seconds - small.seconds), "x the plain rate",
+                     AT_LEAST, 0.9);
+        bench_report("  with its fit, against 480,000 proteins", small.ratio, "x the plain rate", NO_TARGET, 0);
+        bench_report("  with its fit, against 1,920,000", large.ratio, "x the plain rate", NO_TARGET, 0);
+    }
+    server_stop(server);
 }
 
 int main(int argument_count, char **arguments)
 {
     static const struct bench_case cases[] = {
-        { "scop40", scop40, false }, { "reversed", reversed, false }, { "scan", scan, false }, { 0 }
+        { "scop40", scop40, false },
+        { "reversed", reversed, false },
+        { "scan", scan, false },
+        { "gpu-scan", scan_on_gpu, true },
+        { 0 },
     };
 
     return bench_main(argument_count, arguments, cases);
