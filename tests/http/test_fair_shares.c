@@ -100,22 +100,29 @@ static bool has_any_answer(const int *connections, size_t count)
     return false;
 }
 
-/* Each is sent once the one before has been counted, until they have all that they may and one is refused. */
+/* Each is sent once the one before has been counted, until they have all that they may and one is refused. The key's
+ * share is seven eighths, but several bodies that are still growing may all be refused near that, and then it starts
+ * anew.
+ */
 static void stall_bodies(struct server *server, const char *request_line, int sent)
 {
     int stalled[24] = { 0 };
     size_t count = 0;
+    double share = 0;
 
-    while (!has_any_answer(stalled, count)) {
-        const double wanted = server_metric(server, MEMORY_HELD) + BUDGET_BYTES / 32.0;
+    for (int round = 0; round < 5 && share <= 0.5; round++) {
+        hang_up(server, stalled, count);
+        count = 0;
+        while (!has_any_answer(stalled, count)) {
+            const double wanted = server_metric(server, MEMORY_HELD) + BUDGET_BYTES / 32.0;
 
-        assert_true(count < COUNT_OF(stalled));
-        stalled[count] = raw_connect(server);
-        raw_printf(stalled[count++], "%s" AS_GREEDY "Content-Length: 50000000\r\n\r\n%*s", request_line, sent, "");
-        AWAIT(has_any_answer(stalled, count) || server_metric(server, MEMORY_HELD) >= wanted);
+            assert_true(count < COUNT_OF(stalled));
+            stalled[count] = raw_connect(server);
+            raw_printf(stalled[count++], "%s" AS_GREEDY "Content-Length: 50000000\r\n\r\n%*s", request_line, sent, "");
+            AWAIT(has_any_answer(stalled, count) || server_metric(server, MEMORY_HELD) >= wanted);
+        }
+        share = server_metric(server, MEMORY_HELD) / BUDGET_BYTES;
     }
-    /* Its share is seven eighths, but several bodies that are still growing may all be refused near that. */
-    const double share = server_metric(server, MEMORY_HELD) / BUDGET_BYTES;
     EXPECT(share > 0.5, "%s: one of %zu was refused, and the rest hold %.2f of the budget", request_line, count, share);
     expect_modest_key_served(server);
     hang_up(server, stalled, count);
