@@ -119,7 +119,9 @@ static void stall_bodies(struct server *server, const char *request_line, int se
             assert_true(count < COUNT_OF(stalled));
             stalled[count] = raw_connect(server);
             raw_printf(stalled[count++], "%s" AS_GREEDY "Content-Length: 50000000\r\n\r\n%*s", request_line, sent, "");
-            AWAIT(has_any_answer(stalled, count) || server_metric(server, MEMORY_HELD) >= wanted);
+            /* `wanted` is never reached if it counted a block that was still being read. */
+            int looks = 0;
+            AWAIT(has_any_answer(stalled, count) || server_metric(server, MEMORY_HELD) >= wanted || ++looks == 80);
         }
         share = server_metric(server, MEMORY_HELD) / BUDGET_BYTES;
     }
